@@ -1,0 +1,60 @@
+"""Backpropagation on single numbers, with every step on show. Start at `ops.py` and `value.py`."""
+
+from autograd import copying as copying
+from autograd.derivatives import grad, hessian, jacobian, jvp
+from autograd.draw import Picture, draw
+from autograd.formula.parse import parse
+from autograd.formula.tokens import FormulaError
+from autograd.formula.write import to_latex, to_text
+from autograd.functions import dot, leaky_relu, logsumexp, mean, primitive, softmax, vector
+from autograd.graph import find
+from autograd.ops import (
+    UndefinedError,
+    cos,
+    exp,
+    log,
+    maximum,
+    minimum,
+    relu,
+    sigmoid,
+    sin,
+    softplus,
+    sqrt,
+    tanh,
+)
+from autograd.value import Value, topological_order
+
+__all__ = [
+    "FormulaError",
+    "Picture",
+    "UndefinedError",
+    "Value",
+    "cos",
+    "dot",
+    "draw",
+    "exp",
+    "find",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jvp",
+    "leaky_relu",
+    "log",
+    "logsumexp",
+    "maximum",
+    "mean",
+    "minimum",
+    "parse",
+    "primitive",
+    "relu",
+    "sigmoid",
+    "sin",
+    "softmax",
+    "softplus",
+    "sqrt",
+    "tanh",
+    "to_latex",
+    "to_text",
+    "topological_order",
+    "vector",
+]

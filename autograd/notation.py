@@ -1,0 +1,77 @@
+"""How numbers and names are shown."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import count
+from math import isfinite
+
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+
+_INDEXED = re.compile(r"(.+)\[([0-9]+(?:,[0-9]+)*)\]")
+_NUMBERED = re.compile(r"([^\W\d_])([0-9]*)")
+
+
+def short(x: float, digits: int = 3) -> str:
+    """A number to a few significant digits.
+
+    >>> short(-0.04952), short(2e-6), short(8.2903e30), short(1234.5)
+    ('−0.0495', '2e−6', '8.29e30', '1234')
+    """
+    text = f"{x:.0f}" if isfinite(x) and 10**digits <= abs(x) < 1e5 else f"{x + 0.0:.{digits}g}"
+    return _tidy(text)
+
+
+def exact(x: float) -> str:
+    """A number with just the digits needed to read it back."""
+    return _tidy(repr(x + 0.0).removesuffix(".0"))
+
+
+def _tidy(number: str) -> str:
+    return re.sub(r"e\+?(-?)0*", r"e\1", number).replace("-", "−")
+
+
+def split_index(label: str) -> tuple[str, str]:
+    """'W1[2,3]' gives ('W1', '2,3'): the vector that a quantity belongs to, and its place in it."""
+    match = _INDEXED.fullmatch(label)
+    return (match[1], match[2]) if match else (label, "")
+
+
+@lru_cache(maxsize=4096)
+def split_name(label: str) -> tuple[str, str, str]:
+    """A label as (letter, subscript, rest). Any other kind of label stays whole, as typed."""
+    vector, index = split_index(label)
+    match = _NUMBERED.fullmatch(vector)
+    if not match:
+        return printable(label), "", ""
+    if "," in index:
+        return match[1], match[2], f"[{index}]"
+    return match[1], ",".join(filter(None, (match[2], index))), ""
+
+
+def pretty(label: str) -> str:
+    """A label with real subscripts.
+
+    >>> pretty("x1"), pretty("u1[2]"), pretty("W1[1,2]"), pretty("w_{1}")
+    ('x₁', 'u₁,₂', 'W₁[1,2]', 'w_{1}')
+    """
+    letter, subscript, rest = split_name(label)
+    return letter + subscript.translate(SUBSCRIPTS) + rest
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that they cannot act on any output."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def spare_names(taken: Iterable[str]) -> Iterator[str]:
+    """v1, v2, … for unnamed quantities, passing over the names in use."""
+    used = {pretty(label) for label in taken if label.startswith("v")}
+    return (name for i in count(1) if pretty(name := f"v{i}") not in used)
+
+
+def counted(n: int, noun: str) -> str:
+    """'1 path', '2 paths', '1,024 paths'."""
+    amount = f"{n:,}" if n < 10**24 else f"about 2^{n.bit_length() - 1}"
+    return f"{amount} {noun}{'' if n == 1 else 's'}"

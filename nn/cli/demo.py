@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from typer import Option
+
+from autograd import Value, draw, topological_order
+from autograd.graph import rerun
+from autograd.notation import pretty, short
+from autograd.table import Table
+from nn import MLP, fit
+from nn.reference import reference_network
+
+STEP = 1e-5
+
+
+def demo(
+    out: Annotated[Path, Option(help="The folder to write into.")] = Path("retrograd-demo"),
+) -> None:
+    """Take a 2-2-1 network through forward and backward, draw it, then train on Iris."""
+    _, loss = reference_network()
+    loss.backward()
+    print(_gradients(loss), end="\n\n")
+    print("Wrote", draw(loss, view="layers").save(out / "network.svg"), end="\n\n")
+    _iris()
+
+
+def _gradients(loss: Value) -> Table:
+    """Each quantity's gradient, beside what nudging that quantity does to the loss."""
+    quantities = [node for node in topological_order(loss) if node.label and node.role != "target"]
+    quantities.sort(key=lambda node: node.role != "input")
+    rows, gaps = [], []
+    for node in quantities:
+        up, down = (rerun(loss, {node: node.data + h})[loss].data for h in (STEP, -STEP))
+        slope = (up - down) / (2 * STEP)
+        gaps.append(abs(slope - node.grad))
+        rows.append([pretty(node.label), *(short(x, 8) for x in (node.data, node.grad, slope))])
+    return Table(
+        ["quantity", "value", "gradient of ℓ", "finite difference"],
+        rows,
+        above="x → u1 → h → u2 → ŷ → ℓ, with sigmoids, ℓ = (y − ŷ)² and y = 1\n",
+        below=f"\nBackpropagation and finite differences differ by at most {short(max(gaps), 1)}.",
+    )
+
+
+def _iris() -> None:
+    from sklearn.datasets import load_iris
+    from sklearn.model_selection import train_test_split
+
+    X, y = load_iris(return_X_y=True)
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
+    centre, spread = X.mean(0), X.std(0)
+    model = MLP(4, [8, 3], output="softmax", seed=0)
+    fit(model, (X - centre) / spread, y, epochs=60)
+    for name, rows, labels in (("training", X, y), ("test", X_test, y_test)):
+        right = model.predict((rows - centre) / spread).argmax(1) == labels
+        print(f"Iris {name} accuracy: {np.mean(right):.1%}")

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def retrograd(tmp_path):
+    """Run the command in a process of its own, in an empty folder."""
+
+    def run(*arguments, typed=""):
+        result = subprocess.run(
+            [sys.executable, "-c", "from nn.cli import main; main()", *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+            input=typed,
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run
