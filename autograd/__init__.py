@@ -2,7 +2,10 @@
 
 from autograd import copying as copying
 from autograd.derivatives import grad, hessian, jacobian, jvp
-from autograd.draw import Picture, draw
+from autograd.draw import Picture, Steps, draw, steps
+from autograd.explain.jacobians import jacobians
+from autograd.explain.order import wrong_order
+from autograd.explain.paths import paths
 from autograd.formula.parse import parse
 from autograd.formula.tokens import FormulaError
 from autograd.formula.write import to_latex, to_text
@@ -27,6 +30,7 @@ from autograd.value import Value, topological_order
 __all__ = [
     "FormulaError",
     "Picture",
+    "Steps",
     "UndefinedError",
     "Value",
     "cos",
@@ -37,6 +41,7 @@ __all__ = [
     "grad",
     "hessian",
     "jacobian",
+    "jacobians",
     "jvp",
     "leaky_relu",
     "log",
@@ -45,6 +50,7 @@ __all__ = [
     "mean",
     "minimum",
     "parse",
+    "paths",
     "primitive",
     "relu",
     "sigmoid",
@@ -52,9 +58,11 @@ __all__ = [
     "softmax",
     "softplus",
     "sqrt",
+    "steps",
     "tanh",
     "to_latex",
     "to_text",
     "topological_order",
     "vector",
+    "wrong_order",
 ]

@@ -136,13 +136,18 @@ def _run(f: Callable[..., Any], xs: Sequence[Scalar]) -> tuple[list[Value], Any,
 
 def _slopes(output: Scalar, inputs: list[Value], symbolic: bool) -> list[Any]:
     root = output if isinstance(output, Value) else Value(output)
-    order = downstream(topological_order(root), inputs)
-    if not order:
+    return grad_along(topological_order(root), inputs, symbolic)
+
+
+def grad_along(order: Sequence[Value], inputs: list[Value], symbolic: bool = False) -> list[Any]:
+    """The gradient of the last node of `order`, passing only through what depends on the inputs."""
+    between = downstream(order, inputs)
+    if not between:
         return [0.0] * len(inputs)
-    gradients = sweep(order)
-    _require_finite(order, gradients)
+    gradients = sweep(between)
+    _require_finite(between, gradients)
     if symbolic:
-        gradients = sweep(order, symbolic_edges)
+        gradients = sweep(between, symbolic_edges)
     return [gradients.get(x, 0.0) for x in inputs]
 
 

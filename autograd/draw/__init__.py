@@ -2,5 +2,6 @@
 
 from autograd.draw.boxes import draw
 from autograd.draw.picture import Picture
+from autograd.draw.walkthrough import Steps, steps
 
-__all__ = ["Picture", "draw"]
+__all__ = ["Picture", "Steps", "draw", "steps"]

@@ -11,7 +11,7 @@ from autograd.functions import Scalar
 from autograd.ops import Op, UndefinedError
 from autograd.value import Value, data_of
 
-MAX_NESTING = 100
+MAX_NESTING = 60
 
 _CONSTANTS = {"e": math.e, "pi": math.pi, "π": math.pi}
 _NAMED = (ops.exp, ops.log, ops.sqrt, ops.sin, ops.cos, ops.abs, ops.tanh, ops.sigmoid,
@@ -147,7 +147,7 @@ class _Parser:
 
     def nested(self, token: Token, read: Callable[[], Any]) -> Any:
         if len(self.open) >= MAX_NESTING:
-            raise self.error(f"This is nested over {MAX_NESTING} deep. Name some of its parts.")
+            raise self.error(f"This is nested over {MAX_NESTING} deep. Name some parts.", token)
         self.open.append(token.kind)
         result = read()
         self.open.pop()
@@ -225,7 +225,7 @@ class _Parser:
             parts.append(Token("word", word[start:end], token.position + start))
             start = end
         if start < len(word):
-            raise self.error(self.unknown(token.text), token)
+            raise self.unknown(token)
         self.tokens += reversed(parts)
         return self.tokens.pop()
 
@@ -235,14 +235,17 @@ class _Parser:
             return end == len(word)
         return meaning is not None and not word[end : end + 1].isdigit()
 
-    def unknown(self, word: str) -> str:
+    def unknown(self, token: Token) -> FormulaError:
+        word = token.text
         if len(word) > 2 and self.next.kind == "(":
-            return f"There is no function {word}. There are: {', '.join(op.name for op in _NAMED)}."
-        close = get_close_matches(word, [*self.names], 1) or [
-            n for n in self.given if n.lower() == word.lower()
-        ]
+            known = ", ".join(op.name for op in _NAMED)
+            return self.error(f"There is no function {word}. There are: {known}.", token)
+        close = [name for name in self.given if name.lower() == word.lower()]
+        close += get_close_matches(word, list(self.names), 1)
         guess = f" Did you mean {close[0]}?" if close else ""
-        return f"{word} has no value. Give it one, as in {word}=1.{guess}"
+        error = self.error(f"{word} has no value. Give it one, as in {word}=1.{guess}", token)
+        error.missing = word
+        return error
 
     def skip_arguments(self, name: Token) -> None:
         """After g(x) = …, g(x) is g itself. It must not be taken for the product g·x."""

@@ -25,6 +25,8 @@ _TOKEN = re.compile(
 class FormulaError(ValueError):
     """A formula could not be read or has no value. `position` is the character at fault."""
 
+    missing = ""  # the word that has no value, if that is the fault
+
     def __init__(self, problem: str, text: str = "", position: int = 0) -> None:
         start = max(0, position - 50)
         before = printable(text[start:position].replace("\n", ";"))
@@ -48,7 +50,7 @@ class Token(NamedTuple):
 def spelling(name: str) -> str:
     """One spelling for x1, x_1, x₁ and x[1]."""
     plain = unicodedata.normalize("NFKC", name)  # as Python does to the names of keyword arguments
-    return re.sub(r"^(.)(?:_([0-9]+)|\[([0-9]+)\])$", r"\1\2\3", plain)
+    return re.sub(r"_([0-9]+)|(?<![0-9])\[([0-9]+)\]", r"\1\2", plain)
 
 
 def tokenise(text: str) -> Iterator[Token]:

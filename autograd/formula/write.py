@@ -11,7 +11,7 @@ from autograd.notation import exact, pretty, spare_names
 from autograd.value import Value, topological_order
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term holds together
-LONGEST = 60  # operations and operands in one formula; more than this cannot be read
+LONGEST = 50  # operations and operands in one formula; more than this cannot be read
 
 
 class Term(NamedTuple):

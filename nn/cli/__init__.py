@@ -6,7 +6,7 @@ import sys
 import typer
 
 from autograd.notation import printable
-from nn.cli import demo
+from nn.cli import demo, draw, paths, steps
 
 BAD_INPUT = 2
 
@@ -25,7 +25,7 @@ def _commands() -> None:
     pass
 
 
-for command in (demo.demo,):
+for command in (demo.demo, draw.draw, steps.steps, paths.paths):
     app.command()(command)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from autograd import Value, draw, topological_order
+from autograd import Value, draw, steps, topological_order
 from autograd.graph import rerun
 from autograd.notation import pretty, short
 from autograd.table import Table
@@ -21,7 +21,8 @@ def demo(
     _, loss = reference_network()
     loss.backward()
     print(_gradients(loss), end="\n\n")
-    print("Wrote", draw(loss, view="layers").save(out / "network.svg"), end="\n\n")
+    print("Wrote", draw(loss, view="layers").save(out / "network.svg"))
+    print("Wrote", *steps(loss, lr=0.5).save(out / "steps.html"), end="\n\n")
     _iris()
 
 
