@@ -1,8 +1,11 @@
 """Backpropagation on single numbers, with every step on show. Start at `ops.py` and `value.py`."""
 
 from autograd import copying as copying
+from autograd.check.report import assert_gradients, gradcheck
 from autograd.derivatives import grad, hessian, jacobian, jvp
 from autograd.draw import Picture, Steps, draw, steps
+from autograd.exercises.exercise import exercise
+from autograd.exercises.mistakes import MISTAKES, Mistake, diagnose
 from autograd.explain.jacobians import jacobians
 from autograd.explain.order import wrong_order
 from autograd.explain.paths import paths
@@ -28,17 +31,23 @@ from autograd.ops import (
 from autograd.value import Value, topological_order
 
 __all__ = [
+    "MISTAKES",
     "FormulaError",
+    "Mistake",
     "Picture",
     "Steps",
     "UndefinedError",
     "Value",
+    "assert_gradients",
     "cos",
+    "diagnose",
     "dot",
     "draw",
+    "exercise",
     "exp",
     "find",
     "grad",
+    "gradcheck",
     "hessian",
     "jacobian",
     "jacobians",

@@ -1,6 +1,7 @@
 """Writing a file whole or not at all."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -24,3 +25,14 @@ def write_whole(path: PathLike, content: str | bytes) -> Path:
     finally:
         draft.unlink(missing_ok=True)
     return Path(path)
+
+
+def require_apart(inputs: Iterable[PathLike | None], outputs: Iterable[PathLike | None]) -> None:
+    """Refuse to write over a file that is being read, or to write two things to one file."""
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if Path(path).resolve() in taken:
+            raise ValueError(
+                f"Writing {path} would replace a file that is in use here. Choose another name."
+            )
+        taken.add(Path(path).resolve())

@@ -58,7 +58,7 @@ def vector(name: str, values: Iterable[Scalar]) -> list[Value]:
     return [node.named(f"{name}[{i}]") for i, node in enumerate(nodes, 1)]
 
 
-def primitive(name: str, value: Callable[..., float], partials: Callable[..., Any]) -> Op:
+def primitive(name: str, value: Callable[..., Any], partials: Callable[..., Any]) -> Op:
     """An operation of your own. `partials(*inputs, output)` gives one derivative per input.
 
     Write `partials` with arithmetic and this library's functions, and the operation will also have

@@ -1,6 +1,6 @@
 """Ways to walk, search and re-run a graph. None recurses, and none changes the graph."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from operator import attrgetter
 
 from autograd.notation import pretty
@@ -64,6 +64,18 @@ def rerun(root: Value, changes: Mapping[Value, float]) -> dict[Value, Value]:
         copy.label, copy.role, copy.data = node.label, node.role, changes.get(node, copy.data)
         copies[node] = copy
     return copies
+
+
+def outline(roots: Sequence[Value], inputs: Sequence[Value]) -> list[object]:
+    """All that a graph is, apart from its inputs' numbers. Equal outlines are one function."""
+    places: dict[Value, int] = {x: -i for i, x in enumerate(inputs, 1)}
+    rows: list[object] = []
+    for node in topological_order(*roots):
+        if node not in places:
+            places[node] = len(rows)
+            operands = [(places[x],) if isinstance(x, Value) else x for x in node.operands]
+            rows.append((node.op, operands) if node.op else node.data)
+    return [*rows, [places[root] for root in roots]]
 
 
 def is_stale(order: Iterable[Value]) -> bool:

@@ -13,7 +13,9 @@ class Table:
         self, header: Sequence[str], rows: Iterable[Sequence[str]], above: str = "", below: str = ""
     ) -> None:
         self.rows = [[printable(cell) for cell in row] for row in (header, *rows)]
-        self.above, self.below = above, below
+        self.above, self.below = (
+            "\n".join(map(printable, text.split("\n"))) for text in (above, below)
+        )
 
     def _is_numeric(self, column: int) -> bool:
         return all(row[column][:1] in "0123456789−±" for row in self.rows[1:])

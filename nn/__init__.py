@@ -1,5 +1,6 @@
 """Networks made of `Value`s, and what it takes to train them."""
 
+from nn.grading import grade
 from nn.layers import MLP, Layer, Module, Neuron
 from nn.losses import (
     binary_cross_entropy,
@@ -28,6 +29,7 @@ __all__ = [
     "binary_cross_entropy",
     "cross_entropy",
     "fit",
+    "grade",
     "hinge",
     "one_hot",
     "predict",

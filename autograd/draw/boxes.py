@@ -66,6 +66,20 @@ def draw(root: Any, view: str | None = None) -> Picture:
     return Picture(graph)
 
 
+def blank(root: Value) -> Picture:
+    """The graph with only its names and given numbers, for a student to fill in."""
+    drawing = Drawing(choose_view(root))
+    drawing.labels = dict.fromkeys(drawing.labels, " " * 8)
+    gap = "_" * 7
+    faces = {
+        box: Face(
+            face.title, [gap] if box.incoming else face.values, gradient_lines(box, None, gap)
+        )
+        for box, face in drawing.faces.items()
+    }
+    return Picture(drawing.graph(faces))
+
+
 def gradient_lines(box: Box, gradient: Sequence[float] | None, missing: str = "?") -> list[str]:
     """The lines of a box that give its gradient. There are as many when it is missing."""
     if box.role == "target":

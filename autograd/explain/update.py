@@ -26,7 +26,7 @@ def updates(view: View, optimizer: Optimizer | None, lr: float) -> Iterator[Step
     weights = (
         optimizer.parameters if optimizer else [n for n in view.order if n.role == "parameter"]
     )
-    if not weights:
+    if not weights or not (optimizer or lr):
         return
     found = gradients_of(view.root)
     if found.keys().isdisjoint(weights):

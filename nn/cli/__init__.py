@@ -6,7 +6,7 @@ import sys
 import typer
 
 from autograd.notation import printable
-from nn.cli import demo, draw, paths, steps
+from nn.cli import check, demo, draw, exercise, grade, paths, steps
 
 BAD_INPUT = 2
 
@@ -25,7 +25,15 @@ def _commands() -> None:
     pass
 
 
-for command in (demo.demo, draw.draw, steps.steps, paths.paths):
+for command in (
+    demo.demo,
+    draw.draw,
+    steps.steps,
+    paths.paths,
+    check.check,
+    exercise.exercise,
+    grade.grade,
+):
     app.command()(command)
 
 

@@ -1,0 +1,1 @@
+"""Questions, the mistakes that students make in them, and feedback."""

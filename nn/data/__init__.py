@@ -1,0 +1,1 @@
+"""Built-in sets, reading tables, and encoding their columns."""

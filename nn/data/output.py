@@ -1,0 +1,21 @@
+"""Writing CSV that a spreadsheet will not mistake for formulas."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+from autograd.notation import printable
+from nn.data.cells import is_number
+
+
+def to_csv(rows: Iterable[Iterable[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    return out.getvalue()
+
+
+def _as_text(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    active = len(cell) > 1 and cell[0] in "=+-@" and not is_number(cell)
+    return "'" * active + printable(cell)
