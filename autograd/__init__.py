@@ -28,12 +28,14 @@ from autograd.ops import (
     sqrt,
     tanh,
 )
+from autograd.tape import NotRecordableError, record
 from autograd.value import Value, topological_order
 
 __all__ = [
     "MISTAKES",
     "FormulaError",
     "Mistake",
+    "NotRecordableError",
     "Picture",
     "Steps",
     "UndefinedError",
@@ -61,6 +63,7 @@ __all__ = [
     "parse",
     "paths",
     "primitive",
+    "record",
     "relu",
     "sigmoid",
     "sin",

@@ -6,13 +6,13 @@ so that the derivative is itself a graph and can be differentiated again.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
-from math import isfinite
+from math import isfinite, isnan
 from typing import Any
 
 from autograd import ops
 from autograd.functions import Scalar
 from autograd.graph import downstream
-from autograd.value import Value, first_fault, topological_order
+from autograd.value import Value, first_fault, peek, topological_order
 
 Edges = Callable[[Value], Iterable[tuple[Value, Any]]]
 
@@ -145,7 +145,8 @@ def grad_along(order: Sequence[Value], inputs: list[Value], symbolic: bool = Fal
     if not between:
         return [0.0] * len(inputs)
     gradients = sweep(between)
-    _require_finite(between, gradients)
+    if not isnan(peek(between[0])):  # NaN is the tape's placeholder
+        _require_finite(between, gradients)
     if symbolic:
         gradients = sweep(between, symbolic_edges)
     return [gradients.get(x, 0.0) for x in inputs]

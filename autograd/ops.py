@@ -4,6 +4,8 @@ A rule takes the operation's inputs and then its output, and gives one derivativ
 uses only arithmetic and other operations, never an `if` on an input. So on floats it gives the
 local derivatives, and on `Value`s it builds their graph, which is what higher derivatives, printed
 formulas and the tape are made from.
+
+Every value function passes NaN on, so that a fault is never hidden by a later operation.
 """
 
 from __future__ import annotations
@@ -149,9 +151,9 @@ leaky_relu = Op("leaky_relu", "leaky_relu", lambda x, leak: x if x > 0 else leak
                 lambda x, leak, y: (leak + (1 - leak) * step(x), minimum(x, 0.0)), 2)
 
 # At a tie each input gets half.
-maximum = Op("maximum", "max", lambda a, b: a if a > b else b,
+maximum = Op("maximum", "max", lambda a, b: a if a > b or a != a else b,
              lambda a, b, y: ((1 + sign(a - b)) / 2, (1 - sign(a - b)) / 2), 2)
-minimum: Op = Op("minimum", "min", lambda a, b: a if a < b else b,
+minimum: Op = Op("minimum", "min", lambda a, b: a if a < b or a != a else b,
                  lambda a, b, y: ((1 - sign(a - b)) / 2, (1 + sign(a - b)) / 2), 2)
 
 total = Op("total", "Σ", lambda *xs: sum(xs), lambda *xs_and_y: (1.0,) * (len(xs_and_y) - 1), None)
@@ -159,10 +161,12 @@ dot = Op("dot", "Σ w·x", _weighted_sum, _weighted_sum_partials, None)
 logsumexp = Op("logsumexp", "logsumexp", _logsumexp, _logsumexp_partials, None)
 
 # Operations that exist so that the rules above, and the losses, need no `if`.
-step: Op = Op("step", "step", lambda x: 1.0 if x > 0 else 0.0, lambda x, y: (0.0,))
-sign: Op = Op("sign", "sign", lambda x: 1.0 if x > 0 else -1.0 if x < 0 else 0.0,
+step: Op = Op("step", "step", lambda x: 1.0 if x > 0 else 0.0 if x <= 0 else x,
               lambda x, y: (0.0,))
-equal = Op("equal", "equal", lambda a, b: 1.0 if a == b else 0.0, lambda a, b, y: (0.0, 0.0), 2)
+sign: Op = Op("sign", "sign", lambda x: 1.0 if x > 0 else -1.0 if x < 0 else x,
+              lambda x, y: (0.0,))
+equal = Op("equal", "equal", lambda a, b: 1.0 if a == b else 0.0 if a < b or a > b else a - b,
+           lambda a, b, y: (0.0, 0.0), 2)
 # 0ˣ is flat, so the logarithm of a power's base counts as 0 at 0.
 log_base: Op = Op("log_base", "log", lambda x: math.log(x) if x else 0.0, lambda x, y: (1 / x,))
 # Subtracting from 1 would round to 0 in the tails, so these two are worked out directly.

@@ -28,6 +28,7 @@ class Task:
     Y: Array
     batch_size: int
     mean: bool  # or else the sum over the batch
+    is_builtin: bool  # whether the model and the loss are free of any user's code
 
 
 class EagerTrainer:
@@ -60,6 +61,9 @@ class EagerTrainer:
 
     def publish(self) -> None:
         """Put the trained weights into the model's `Value`s. Here they are there already."""
+
+    def refresh(self) -> None:
+        """Take up any change that was made to those `Value`s since."""
 
 
 def numbers(outputs: Any) -> list[float]:

@@ -1,20 +1,23 @@
 """`fit`: epochs of batches, until the loss is low enough or the epochs run out."""
 
 from collections.abc import Callable
+from importlib import import_module
 from math import ceil
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from autograd import UndefinedError, Value, ops, topological_order
+from autograd import NotRecordableError, UndefinedError, Value, ops, topological_order
 from autograd.derivatives import as_list
 from autograd.functions import scores_behind
 from autograd.value import NOT_COMPUTED
 from nn import eager
 from nn.arrays import Array, as_examples, as_rows
 from nn.eager import EagerTrainer, Model, Task
+from nn.layers import MLP, Layer
 from nn.losses import (
+    LOSSES,
     Loss,
     binary_cross_entropy,
     cross_entropy,
@@ -27,6 +30,7 @@ from nn.optim import Adam, Optimizer
 from nn.progress import Progress
 
 DEFAULT_UPDATES, FEWEST_DEFAULT_EPOCHS = 2000, 20
+TAPE_PAYS_AFTER = 0.3  # seconds of eager work; loading numba takes about as long
 
 
 class History(list[float]):
@@ -83,11 +87,16 @@ def fit(
     optimizer = optimizer or Adam(model.parameters())
     if not isinstance(optimizer, Optimizer):
         raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
-    example_loss = _rehearse(
+    example_loss, seconds = _rehearse(
         model, loss, optimizer, X, Y if held_out is None else np.vstack([Y, held_out[1]])
     )
-    task = Task(example_loss, optimizer, X, Y, batch_size, reduction == "mean")
-    trainer = EagerTrainer(task)
+    task = Task(
+        example_loss, optimizer, X, Y, batch_size, reduction == "mean", _is_builtin(model, loss)
+    )
+    rows_seen = epochs * (len(X) + (len(held_out[0]) // 2 if held_out else 0))
+    trainer = _on_engine(
+        engine, seconds * rows_seen, lambda tape: tape.TapeTrainer(task), lambda: EagerTrainer(task)
+    )
 
     history, bar, rng = History(), Progress(epochs * len(X), progress), np.random.default_rng(seed)
     try:
@@ -104,6 +113,7 @@ def fit(
             if on_epoch:
                 trainer.publish()
                 on_epoch(history)
+                trainer.refresh()
             if threshold is not None and history[-1] < threshold:
                 history.stopped = "threshold"
                 break
@@ -118,12 +128,44 @@ def fit(
 def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
     """The output for each row of X as a plain number, or a row of them if there are several."""
     rows = _checked_width(model, as_rows(X, "X"))
-    outputs = eager.predict(model, rows)
+    seconds = _eager_seconds(as_list(model(rows[0].tolist()))) * len(rows) / 2
+    outputs: Array = _on_engine(
+        engine,
+        seconds,
+        lambda tape: tape.predict(model, rows, _is_builtin(model)),
+        lambda: eager.predict(model, rows),
+    )
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
 def default_epochs(rows: int, batch_size: int) -> int:
     return max(FEWEST_DEFAULT_EPOCHS, ceil(DEFAULT_UPDATES / ceil(rows / batch_size)))
+
+
+def _on_engine(
+    engine: str, eager_seconds: float, taped: Callable[[Any], Any], untaped: Callable[[], Any]
+) -> Any:
+    if engine not in ("auto", "eager", "tape"):
+        raise ValueError(f"engine is 'auto', 'eager' or 'tape', not {engine!r}.")
+    if engine == "tape" or (engine == "auto" and eager_seconds > TAPE_PAYS_AFTER):
+        try:
+            return taped(import_module("nn.taped"))
+        except NotRecordableError:
+            if engine == "tape":
+                raise
+    return untaped()
+
+
+def _eager_seconds(outputs: list[Any]) -> float:
+    """An estimate for one example. It is counted, not timed, so every run picks the same engine."""
+    nodes = topological_order(*(y for y in outputs if isinstance(y, Value)))
+    return 3e-5 + sum(2e-6 + 1.5e-7 * len(node.parents) for node in nodes if node.parents)
+
+
+def _is_builtin(model: Model, loss: Loss | None = None) -> bool:
+    layers = model.layers if type(model) is MLP else [None]
+    plain = all(type(x) is Layer and isinstance(x.activation, str) for x in layers)
+    return plain and loss in (None, *LOSSES.values())
 
 
 def _suitable_loss(outputs: list[Any], Y: Array) -> Loss:
@@ -139,8 +181,8 @@ def _suitable_loss(outputs: list[Any], Y: Array) -> Loss:
 
 def _rehearse(
     model: Model, loss: Loss | None, optimizer: Optimizer, X: Array, Y: Array
-) -> Callable[[list[Any], list[Any]], Any]:
-    """The loss of one example, tried out so that a mistake is reported before any weight moves."""
+) -> tuple[Callable[[list[Any], list[Any]], Any], float]:
+    """The loss of one example and its cost, tried out to find mistakes before any weight moves."""
     try:
         prediction = model(_checked_width(model, X)[0].tolist())
     except UndefinedError as error:
@@ -177,7 +219,7 @@ def _rehearse(
         raise ValueError(
             "The optimiser holds another model's parameters. Make it from this model's."
         )
-    return lambda x, y: loss_of(model(x), y)
+    return lambda x, y: loss_of(model(x), y), _eager_seconds(nodes)
 
 
 def _telling_rows(Y: Array) -> set[int]:

@@ -20,7 +20,7 @@ from nn import (
     squared_error,
 )
 
-ENGINES = ["eager"]
+ENGINES = ["eager", "tape"]
 XOR_X, XOR_Y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 
 

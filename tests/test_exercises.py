@@ -184,7 +184,9 @@ def test_the_solution_passes_and_each_mistake_is_named(by_hand):
         for name, (right, mistakes) in by_hand(sheet).items():
             assert sheet.solution[name] == approx(right, rel=1e-5)
             for mistake, number in mistakes.items():
-                feedback = sheet.check(rounded | {name: three_digits(round(number, 8))})
+                feedback = sheet.check(
+                    rounded | {name: three_digits(number * (abs(number / right) > 1e-6))}
+                )
                 assert not feedback.correct, (seed, mistake)
                 assert mistake in [m.name for m in feedback.first_wrong.mistakes], (seed, feedback)
 

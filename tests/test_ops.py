@@ -1,5 +1,7 @@
 """Every row of the table, to second order and in both modes, against mpmath."""
 
+import math
+
 import mpmath as mp
 import pytest
 from hypothesis import assume, given
@@ -32,6 +34,12 @@ def test_value_and_two_derivatives(op, data):
 
     assert ours(*point) == approx(float(exact(*map(mp.mpf, point))), rel=1e-12, abs=1e-14)
     check_derivatives(ours, exact, point)
+
+
+@pytest.mark.parametrize("op", ops.TABLE, ids=str)
+def test_nan_is_passed_on_from_any_input(op):
+    for operands in {(math.nan, 2.0)[: op.arity], (2.0, math.nan)[-(op.arity or 2) :]}:
+        assert math.isnan(op(*operands)) or (op is ops.leaky_relu and operands[0] > 0)
 
 
 @given(programs, points)

@@ -1,0 +1,163 @@
+"""Calculations gathered into instructions.
+
+Memory is a table with a row for each cell and a column, or lane, for each example. An instruction
+does one thing to a run of rows, so the cost of interpreting it is shared by many numbers.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from autograd import ops
+from autograd.tape.calculations import ELEMENTWISE, Cell, Operand, PythonCall
+from autograd.tape.layers import Dense
+from autograd.tape.lower import Lowered, Product
+
+# An instruction is (opcode, out, a, b, n, m, stride). The opcodes before these are the places of
+# the operations in ELEMENTWISE, which set n rows at `out` from n rows at `a` and `b`.
+GATHER = len(ELEMENTWISE)  # n rows, from those listed at a
+TOTAL = GATHER + 1  # the sum of the n rows listed at a
+SPREAD = GATHER + 2  # the n weights listed at a, copied to every lane
+COLLECT = GATHER + 3  # n rows at `out`, added into the gradients of the weights listed at a
+FORWARD = GATHER + 4  # n weighted sums of m rows at a, with the weights at b
+BACKWARD = GATHER + 5  # the gradients of those m rows, from the n gradients at a
+OUTER = GATHER + 6  # the gradients of the weights at b, from n gradients at `out` and m rows at a
+CALL = GATHER + 7  # call a of the program's calls into Python
+
+SHORTEST_RUN = 4  # shorter runs are cheaper gathered together than given an instruction each
+
+
+class Program:
+    def __init__(self, lowered: Lowered) -> None:
+        self.weights, self._place = lowered.weights, lowered.place
+        self.code: list[tuple[int, ...]] = []
+        self.lists: list[int] = []
+        self.calls: list[tuple[PythonCall, int, list[int]]] = []  # with its output and input rows
+        self.constants: dict[tuple[float, ...], int] = {}
+        self.rows = len(lowered.inputs)
+        self._row = {cell: cell.index for cell in lowered.inputs}
+        self._block = dict.fromkeys(lowered.inputs, 0)  # the first row of what made each cell
+        self._gathered: dict[tuple[int, ...], int] = {}
+
+        for op, cells in _like_cells(lowered.needed_cells()):
+            self._compute(op, cells)
+        for layer, signals, inputs in lowered.layer_gradients:
+            self._dense(OUTER, layer, self._run_of(signals), self._run_of(inputs))
+        if lowered.weight_gradients:
+            places, terms = zip(*lowered.weight_gradients, strict=True)
+            self._emit(COLLECT, self._run_of(terms), self._list(places), n=len(places))
+        self.outputs = list(map(self._row_of, lowered.outputs))
+
+    def _emit(
+        self, opcode: int, out: int, a: int, b: int = 0, n: int = 1, m: int = 0, stride: int = 0
+    ) -> None:
+        self.code.append((opcode, out, a, b, n, m, stride))
+
+    def _dense(self, opcode: int, layer: Dense, out: int, a: int) -> None:
+        self._emit(
+            opcode,
+            out,
+            a,
+            self._place[layer.weights[0]],
+            len(layer.sums),
+            len(layer.inputs),
+            layer.stride,
+        )
+
+    def _reserve(self, count: int, cells: Sequence[Cell] = ()) -> int:
+        first, self.rows = self.rows, self.rows + count
+        for i, cell in enumerate(cells):
+            self._row[cell] = first + (cell.index if isinstance(cell.op, Product) else i)
+            self._block[cell] = first
+        return first
+
+    def _list(self, numbers: Sequence[int]) -> int:
+        self.lists += numbers
+        return len(self.lists) - len(numbers)
+
+    def _row_of(self, x: Operand) -> int:
+        return self._row[x] if isinstance(x, Cell) else self._run_of([x])
+
+    def _run_of(self, operands: Sequence[Operand]) -> int:
+        """The first of consecutive rows that hold the operands, copied there if need be."""
+        numbers = tuple(x for x in operands if not isinstance(x, Cell))
+        if len(numbers) == len(operands):
+            if numbers not in self.constants:
+                self.constants[numbers] = self._reserve(len(numbers))
+            return self.constants[numbers]
+        rows = tuple(map(self._row_of, operands))
+        if rows == tuple(range(rows[0], rows[0] + len(rows))):
+            return rows[0]
+        if rows not in self._gathered:
+            self._gathered[rows] = self._reserve(len(rows))
+            self._emit(GATHER, self._gathered[rows], self._list(rows), n=len(rows))
+        return self._gathered[rows]
+
+    def _compute(self, op: Any, cells: list[Cell]) -> None:
+        if isinstance(op, Product):
+            layer, source = op.layer, self._run_of(cells[0].args)
+            out = self._reserve(len(layer.inputs if op.transposed else layer.sums), cells)
+            self._dense(BACKWARD if op.transposed else FORWARD, layer, out, source)
+        elif op == "weight":
+            places = self._list([cell.index for cell in cells])
+            self._emit(SPREAD, self._reserve(len(cells), cells), places, n=len(cells))
+        elif op in ELEMENTWISE:
+            for run in self._runs(cells):
+                a, *b = [
+                    self._run_of(column) for column in zip(*(c.args for c in run), strict=True)
+                ]
+                self._emit(
+                    ELEMENTWISE.index(op),
+                    self._reserve(len(run), run),
+                    a,
+                    b[0] if b else a,
+                    len(run),
+                )
+        else:
+            for cell in cells:
+                rows = list(map(self._row_of, cell.args))
+                out = self._reserve(1, [cell])
+                if op is ops.total:
+                    self._emit(TOTAL, out, self._list(rows), n=len(rows))
+                else:
+                    self._emit(CALL, out, len(self.calls))
+                    self.calls.append((op, out, rows))
+
+    def _runs(self, cells: list[Cell]) -> list[list[Cell]]:
+        """The cells, in runs whose operands lie in consecutive rows as far as they can."""
+
+        def place(cell: Cell) -> tuple[list[int], list[int]]:
+            blocks = [self._block[x] if isinstance(x, Cell) else -1 for x in cell.args]
+            return blocks, [self._row[x] for x in cell.args if isinstance(x, Cell)]
+
+        runs: list[list[Cell]] = []
+        last: tuple[list[int], list[int]] = ([], [])
+        for here, cell in sorted(
+            zip(map(place, cells), cells, strict=True), key=lambda pair: pair[0]
+        ):
+            if here[0] != last[0] or any(
+                b - a not in (0, 1) for a, b in zip(last[1], here[1], strict=True)
+            ):
+                runs.append([])
+            runs[-1].append(cell)
+            last = here
+        strays = [run for run in runs if len(run) < SHORTEST_RUN]
+        if len(strays) < SHORTEST_RUN:
+            return runs
+        return [run for run in runs if len(run) >= SHORTEST_RUN] + [
+            [c for run in strays for c in run]
+        ]
+
+
+def _like_cells(cells: list[Cell]) -> list[tuple[Any, list[Cell]]]:
+    """Cells with the same operation at the same depth cannot depend on each other."""
+    depth: dict[object, int] = {}
+    groups = defaultdict[tuple[int, Any], list[Cell]](list)
+    for cell in cells:
+        key = cell.op if isinstance(cell.op, Product) else cell
+        if key not in depth:
+            depth[key] = 1 + max((depth[x] for x in cell.args if isinstance(x, Cell)), default=0)
+        depth[cell] = depth[key]
+        if cell.op != "input":
+            groups[depth[cell], cell.op].append(cell)
+    return [(op, groups[level, op]) for level, op in sorted(groups, key=lambda group: group[0])]

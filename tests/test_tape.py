@@ -1,0 +1,328 @@
+"""The tape against the eager engine, which is itself checked against mpmath."""
+
+import math
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import OURS, points, programs, run
+from pytest import approx
+
+import autograd
+from autograd import (
+    NotRecordableError,
+    UndefinedError,
+    Value,
+    dot,
+    grad,
+    jacobian,
+    log,
+    ops,
+    primitive,
+    record,
+    sqrt,
+)
+from autograd.tape.replay import Tape
+from nn import (
+    MLP,
+    SGD,
+    DivergenceError,
+    Layer,
+    LinearDecay,
+    Module,
+    fit,
+    predict,
+    softmax_cross_entropy,
+)
+from nn.activations import ELEMENTWISE
+from nn.eager import EagerTrainer
+from nn.losses import LOSSES
+from nn.optim import OPTIMIZERS
+
+X = np.random.default_rng(0).normal(size=(23, 3))
+CLASSES = np.arange(23) % 3
+
+
+@pytest.fixture
+def no_fallback(monkeypatch):
+    """A tape that handed its work to the eager engine would agree with it trivially."""
+    monkeypatch.delattr(Tape, "_eager")
+    monkeypatch.setattr("nn.taped.EagerTrainer", None)
+
+
+@settings(max_examples=200)
+@given(programs, points)
+def test_random_graphs(no_fallback, program, point):
+    def f(*xs):
+        return run(program, OURS, *xs)
+
+    tape, rows = record(f, len(point)), np.array(point) * np.linspace(0.2, 1, 5)[:, None]
+    values, gradients = tape(rows)
+    for row, value, gradient in [*zip(rows, values, gradients, strict=True), (point, *tape(point))]:
+        assert [value, *gradient] == approx([f(*row), *jacobian(f)(*row)[0]], rel=1e-10, abs=1e-12)
+
+
+@pytest.mark.parametrize("op", ops.TABLE, ids=str)
+def test_every_operation_over_its_whole_range(no_fallback, op):
+    shapes = {ops.power: lambda x: x**-1.5, ops.exponential: lambda x: 2**x}
+    f, n = shapes.get(op, op), 1 if op in shapes else op.arity or 3
+    rng, rows, expected = np.random.default_rng(0), [], []
+    for row in (rng.choice([-1, 1], (400, n)) * 10 ** rng.uniform(-12, 2.8, (400, n))).tolist():
+        try:
+            expected.append([f(*map(Value, row)).data, *jacobian(f)(*row)[0]])
+            rows.append(row)
+        except UndefinedError:
+            continue
+    assert np.column_stack(record(f, n)(rows)) == approx(np.array(expected), rel=1e-12, abs=1e-300)
+
+
+def test_many_like_terms_and_derivatives_of_derivatives(no_fallback):
+    def f(*x):
+        return sum(100 * (x[i + 1] - x[i] ** 2) ** 2 + (1 - x[i * 7 % 30]) ** 2 for i in range(29))
+
+    rows = np.random.default_rng(0).normal(size=(3001, 30))
+    values, gradients = record(f, 30)(rows)
+    for i in (0, 1500, 3000):
+        assert (values[i], gradients[i]) == (approx(f(*rows[i])), approx(grad(f)(*rows[i])))
+    assert record(grad(lambda x: x**5), 1)([2])[1] == approx([160])
+
+
+def test_a_tape_reads_the_weights_as_they_now_are(no_fallback):
+    model = MLP(2, [3, 1], seed=0)
+    tape = record(lambda *x: model(x), 2)
+    tape([1, 2])
+    model.parameters()[0].data += 1
+    assert tape([1, 2])[0] == approx(model([1, 2]).data)
+
+
+def same_training(make, Y, optimizer=lambda ps: SGD(ps, 0.05), **options):
+    outcomes = []
+    for engine in ("eager", "tape"):
+        model = make()
+        descent = optimizer(model.parameters())
+        settings = {"batch_size": 5, "epochs": 3, "validation": (X[:7], Y[:7])} | options
+        for _ in range(2):  # the second run carries on from the optimiser's state
+            history = fit(model, X, Y, optimizer=descent, engine=engine, **settings)
+        weights = [p.data for p in model.parameters()]
+        outcomes.append(
+            [*history, *history.validation, *weights, *predict(model, X, engine=engine).flat]
+        )
+    assert outcomes[1] == approx(outcomes[0], rel=1e-10, abs=1e-11)
+
+
+@settings(max_examples=40)
+@given(
+    hidden=st.lists(st.integers(1, 5), max_size=2),
+    activation=st.sampled_from(list(ELEMENTWISE)),
+    loss=st.sampled_from(
+        ["squared_error", "cross_entropy", "softmax_cross_entropy", "binary_cross_entropy"]
+    ),
+    optimizer=st.sampled_from(list(OPTIMIZERS)),
+    lr=st.sampled_from([0.01, LinearDecay(0.02, 0.001, 9), lambda t: 0.02 / (1 + t)]),
+    decay=st.sampled_from([0, 0.01]),
+    batch_size=st.sampled_from([1, 5, None]),
+    bias=st.booleans(),
+)
+def test_whole_training_runs(
+    no_fallback, hidden, activation, loss, optimizer, lr, decay, batch_size, bias
+):
+    output = {"cross_entropy": "softmax", "binary_cross_entropy": "sigmoid"}.get(loss)
+    same_training(
+        lambda: MLP(3, [*hidden, 3], activation, output, bias=bias, seed=1),
+        CLASSES,
+        lambda ps: OPTIMIZERS[optimizer](ps, lr, weight_decay=decay),
+        loss=LOSSES[loss],
+        batch_size=batch_size,
+    )
+
+
+class Tied(Module):
+    """A layer used twice, weights shared between sums, and a weight on its own."""
+
+    def __init__(self):
+        self.layer, self.gain = Layer(3, 3, seed=0), Value(0.5)
+        self.filter = [Value(0.3), Value(-0.2)]
+
+    def __call__(self, x):
+        h = self.layer(self.layer(x))
+        return (
+            self.gain * dot(self.filter, h[:2])
+            + dot(h[1:], self.filter[::-1])
+            + x[0] * self.gain**2
+        )
+
+    def parameters(self):
+        return [self.gain, *self.layer.parameters(), *self.filter]
+
+
+def test_a_users_own_model_loss_and_frozen_weights(no_fallback):
+    same_training(
+        Tied, X[:, 1], lambda ps: SGD(ps, 0.05, momentum=0.9), loss=lambda p, y: abs(p - y)
+    )
+    same_training(Tied, np.sign(X[:, 1]), lambda ps: SGD(ps[:6], 0.05), loss=LOSSES["hinge"])
+    same_training(
+        lambda: MLP(3, [4, 3], seed=0),
+        CLASSES,
+        lambda ps: SGD(ps[16:]),
+        loss=lambda u, y: 2 * softmax_cross_entropy(u, y),
+    )
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        primitive("soft", lambda x: x / sqrt(1 + x * x), lambda x, y: (1 + x * x) ** -1.5),
+        primitive("atan", math.atan, lambda x, y: 1 / (1 + x * x)),
+        primitive(
+            "elu", lambda x: x if x > 0 else math.expm1(x), lambda x, y: 1 if x > 0 else y + 1
+        ),
+        primitive("wrong on purpose", lambda x: x * x / 4, lambda x, y: 0.5),
+    ],
+    ids=str,
+)
+def test_a_users_primitive(no_fallback, own):
+    same_training(lambda: MLP(3, [4, 1], own, seed=0), X[:, 0])
+
+
+def swallowed(x):
+    try:
+        return x * x.data
+    except TypeError:
+        return x
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: x if x > 0 else -x,
+        lambda x: x * x.data,
+        lambda x: max(x, 0),
+        lambda x: x if x else x + 1,
+        lambda x: x if x == 0 else 2 * x,
+        lambda x, w=Value(2.0): x * w.data,  # noqa: B008
+        lambda x: x * random.random(),
+        lambda x: x * np.random.default_rng().normal(),
+        swallowed,
+    ],
+)
+def test_what_cannot_be_replayed_is_refused_or_run_eagerly(f, monkeypatch):
+    with pytest.raises(NotRecordableError, match="cannot be replayed"):
+        record(f, 1)
+    with pytest.raises(NotRecordableError, match="cannot be replayed"):
+        fit(MLP(3, [2, 1], f), X, X[:, 0], engine="tape")
+    monkeypatch.setattr(sys.modules["nn.train"], "TAPE_PAYS_AFTER", 0)
+    assert len(fit(MLP(3, [2, 1], f), X, X[:, 0], epochs=1)) == 1
+
+
+def test_auto_takes_the_tape_for_long_work(monkeypatch):
+    monkeypatch.delattr(EagerTrainer, "train")
+    assert fit(MLP(3, [4, 3], seed=0), X, CLASSES, epochs=2000)[-1] < 0.3
+
+
+@pytest.mark.parametrize(
+    ("f", "x"),
+    [
+        (lambda x: log(x).relu(), -1),
+        (sqrt, 0),
+        (lambda x: 1 / x.exp(), 1000),
+        (lambda x: (x * x).tanh(), 1e200),
+        (primitive("acos", math.acos, lambda x, y: -1 / math.sin(y)), 2),
+    ],
+)
+def test_undefined_values_give_the_eager_error(f, x):
+    with pytest.raises(UndefinedError) as eager:
+        grad(f)(x)
+    for where in ([x], [[0.5]] * 200 + [[x]]):
+        with pytest.raises(UndefinedError) as taped:
+            record(f, 1)(where)
+        assert str(taped.value) == str(eager.value)
+
+
+def test_divergence_in_the_middle_of_an_epoch():
+    outcomes = []
+    for engine in ("eager", "tape"):
+        model = MLP(3, [1], seed=0)
+        with pytest.raises(DivergenceError) as caught:
+            fit(
+                model,
+                X,
+                X[:, 0],
+                optimizer=SGD(model.parameters(), 50, 0.5),
+                batch_size=2,
+                engine=engine,
+            )
+        outcomes.append((str(caught.value), [p.data for p in model.parameters()]))
+    assert outcomes[1] == (outcomes[0][0], approx(outcomes[0][1], rel=1e-10))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGALRM")
+def test_ctrl_c_stops_a_long_run_and_keeps_its_weights():
+    model = MLP(3, [8, 3], seed=0)
+    first = fit(model, X, CLASSES, epochs=1, engine="tape")[0]
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 1)
+            fit(model, np.tile(X, (5000, 1)), np.tile(CLASSES, 5000), epochs=10**6)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert fit(model, X, CLASSES, epochs=1)[0] < first / 2
+
+
+def test_memory_beyond_the_data_does_not_grow():
+    def peak(rows, epochs):
+        data, labels = np.ones((rows, 50)), np.arange(rows) % 3
+        tracemalloc.start()
+        fit(MLP(50, [8, 3]), data, labels, epochs=epochs, batch_size=10, engine="tape")
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak(10, 1)
+    small = peak(2000, 2)
+    assert peak(2000, 200) < small + 100_000
+    assert peak(100_000, 2) < small + 100_000 * 40  # a few numbers a row, for the shuffle
+
+
+def test_other_threads_may_read_data_during_a_recording():
+    seen = []
+
+    def f(x):
+        other = threading.Thread(target=lambda: seen.append(Value(3.0).data))
+        other.start()
+        other.join()
+        return x * x
+
+    assert record(f, 1)([2])[0] == 4 and seen == [3, 3]
+
+
+def test_the_cache_follows_the_rules_and_survives_a_crowd_and_no_disk(tmp_path):
+    """Three processes start at once on a copy of the package whose relu was changed."""
+    record(lambda x: x, 1)([1])  # so that the usual cache holds the usual relu
+    copy = shutil.copytree(Path(autograd.__file__).parent, tmp_path / "autograd")
+    rules = copy / "ops.py"
+    rules.write_text(
+        rules.read_text("utf-8").replace("0.0 if x <= 0 else x", "7.0 if x <= 0 else x"), "utf-8"
+    )
+    code = "from autograd import *; print(record(relu, 1)([-1])[0])"
+    unwritable = {"RETROGRAD_CACHE": str(rules / "below a file")}
+    crowd = [
+        subprocess.Popen(
+            [sys.executable, "-c", code],
+            cwd=tmp_path,
+            env=os.environ | extra,
+            stdout=subprocess.PIPE,
+        )
+        for extra in ({}, {}, unwritable)
+    ]
+    assert [process.communicate()[0].strip() for process in crowd] == [b"7.0"] * 3
