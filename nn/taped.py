@@ -1,6 +1,7 @@
 """Training and prediction on the tape. On any trouble the eager engine takes over that batch, so
 the errors are its own."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from autograd.tape import NotRecordableError
 from autograd.tape.compiler import update_function
 from autograd.tape.lower import Lowered
 from autograd.tape.machine import NOTHING, Machine, aligned, frozen
+from autograd.tape.matrices import WIDTH
 from autograd.tape.program import Program
 from autograd.tape.trace import Trace, trace
 from nn.arrays import Array
@@ -30,10 +32,13 @@ class TapeTrainer:
             width + task.Y.shape[1],
             task.is_builtin,
         )
-        lowered = Lowered(self._graph, trained=optimizer.parameters)
+        lowered = Lowered(
+            self._graph, trained=optimizer.parameters, multiple=WIDTH if task.batch_size > 1 else 1
+        )
         self._places = np.array([lowered.place[p] for p in optimizer.parameters])
         self._machine = Machine(Program(lowered), task.batch_size)
-        self._memory = aligned(optimizer.memory.size).reshape(optimizer.memory.shape)
+        shape = len(optimizer.memory), lowered.trained_count
+        self._memory = aligned(math.prod(shape)).reshape(shape)
         self._X, self._Y = frozen(task.X), frozen(task.Y)
         self.rows_at_once = max(1, self._machine.rows_per_call // task.batch_size) * task.batch_size
         self.refresh()
@@ -46,7 +51,7 @@ class TapeTrainer:
         self._constants = np.array(constants)
         machine.setup[6:] = (
             address,
-            len(self._places),
+            self._memory.shape[1],
             self._memory.ctypes.data,
             self._constants.ctypes.data,
             self.task.mean,

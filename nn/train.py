@@ -193,7 +193,7 @@ def _rehearse(
         raise TypeError(
             f"loss must be a function, such as squared_error without quotes, not {loss!r}."
         )
-    whole = Y.shape[1] == 1 and len(outputs) > 1 and not (Y % 1).any()
+    whole = Y.shape[1] == 1 and len(outputs) > 1 and np.array_equal(Y, Y.round())
 
     def loss_of(prediction: Any, y: list[Any]) -> Any:
         if whole and chosen in (squared_error, binary_cross_entropy, hinge):
@@ -224,8 +224,8 @@ def _rehearse(
 
 def _telling_rows(Y: Array) -> set[int]:
     """The rows most likely to hold a target that the loss will refuse."""
-    measures = (Y.min(1), Y.max(1), Y.sum(1), np.abs(Y).min(1), (Y % 1).max(1))
-    return {int(pick(measure)) for measure in measures for pick in (np.argmin, np.argmax)}
+    measures = (Y, abs(Y), Y - Y.round(), Y.sum(1, keepdims=True))
+    return {int(pick(m)) // m.shape[1] for m in measures for pick in (np.argmin, np.argmax)}
 
 
 def _checked_width(model: Model, X: Array) -> Array:

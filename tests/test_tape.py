@@ -291,7 +291,7 @@ def test_memory_beyond_the_data_does_not_grow():
     peak(10, 1)
     small = peak(2000, 2)
     assert peak(2000, 200) < small + 100_000
-    assert peak(100_000, 2) < small + 100_000 * 40  # a few numbers a row, for the shuffle
+    assert peak(100_000, 2) < small + 100_000 * 60  # the shuffle and the targets, as floats
 
 
 def test_other_threads_may_read_data_during_a_recording():

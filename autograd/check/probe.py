@@ -37,6 +37,8 @@ def _inherited(node: Value, noise: dict[Value, float]) -> float:
     """How far the parents' rounding errors can move this node."""
     if node.op is None:
         return 0.0
+    if any(noise[parent] == inf for parent in node.parents):
+        return inf
     if node.op in _SUMS:
         within = EPS if node.op.arity is None else 0.0  # a long sum rounds along the way too
         return sum(abs(d) * (noise[x] + within * abs(x.data)) for x, d in numeric_edges(node))
@@ -53,7 +55,7 @@ def _inherited(node: Value, noise: dict[Value, float]) -> float:
                 ]
             except (ArithmeticError, ValueError):
                 return inf
-            if node.op in (ops.sin, ops.cos) and noise[x] > 0.1:
+            if node.op in (ops.sin, ops.cos) and noise[x] > 0.01:
                 return inf  # a wave may come back to where it was
             total += max(abs(y - node.data) for y in moved)
     return total

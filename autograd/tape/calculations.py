@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from autograd import ops
@@ -77,7 +77,7 @@ class Calculations:
             ):
                 return self.value(ops.sub, x, y)
             case (ops.total, *terms) if len(terms) < 4:
-                return reduce(lambda a, b: self.value(ops.add, a, b), terms)
+                return reduce(partial(self.value, ops.add), args)
             case (ops.dot, *_):
                 n = len(args) // 2
                 products = [

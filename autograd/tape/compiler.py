@@ -23,7 +23,7 @@ from autograd.tape.calculations import ELEMENTWISE, Calculations, Cell, Operand
 from autograd.tape.trace import NotRecordableError, trace
 
 _HERE = Path(__file__).parent
-_INGREDIENTS = ("../ops.py", "../retarget.py", "native.py", "program.py")
+_INGREDIENTS = ("../ops.py", "../retarget.py", "matrices.py", "native.py", "program.py")
 
 # These pass on any infinity or NaN that they are given, so their operands need no check.
 _TRANSPARENT = (ops.add, ops.sub, ops.mul, ops.neg, ops.identity)
@@ -115,6 +115,8 @@ def _load(source: str) -> ModuleType:
     name = "retrograd_" + hashlib.sha256("".join(texts).encode()).hexdigest()[:24]
     path = _folder() / f"{name}.py"
     if not path.exists() or path.read_bytes() != source.encode():
+        if "def replay" in source and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+            print("Compiling the tape's kernel, which takes a few seconds, once.", file=sys.stderr)
         write_whole(path, source)
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader

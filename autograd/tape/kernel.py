@@ -7,58 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from numba import int64, njit
 
-from autograd.tape.native import call, floats
+from autograd.tape.matrices import multiply_add, transpose
+from autograd.tape.native import call, floats, merged, part, reordering
 from autograd.tape.program import BACKWARD, CALL, COLLECT, FORWARD, GATHER, OUTER, SPREAD, TOTAL
 
 if TYPE_CHECKING:
     elementwise: Any = ...
-
-part = njit(
-    error_model="numpy",
-    fastmath={"contract"},
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-    _nrt=False,
-)
-reordering = njit(
-    error_model="numpy",
-    fastmath={"contract", "reassoc"},
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-    _nrt=False,
-)
-
-PLAIN, TRANSPOSED = ord("N"), ord("T")
-
-
-@part
-def multiply(
-    blas: int, scratch: Any, ta: int, tb: int, sizes: Any, a: int, b: int, c: int, keep: bool
-) -> None:
-    """BLAS's C = A·B, or C += A·B. It counts by columns, so it sees each matrix transposed."""
-    scratch[0], scratch[1] = ta, tb
-    for i in range(6):  # rows, columns, inner size, and the three strides
-        scratch[2 + i] = sizes[i]
-    at = int64(scratch.ctypes.data)
-    floats(at + 64)[0], floats(at + 72)[0] = 1.0, 1.0 if keep else 0.0
-    call(
-        blas,
-        (
-            at,
-            at + 8,
-            at + 16,
-            at + 24,
-            at + 32,
-            at + 64,
-            a,
-            at + 40,
-            b,
-            at + 48,
-            at + 72,
-            c,
-            at + 56,
-        ),
-    )
 
 
 @reordering
@@ -69,14 +23,38 @@ def add_up(address: int, n: int) -> float:
     return total
 
 
-@reordering
-def forward(
-    blas: int, scratch: Any, lanes: int, out: int, x: int, w: int, n: int, m: int, stride: int
+@part
+def lanes_to_rows(
+    target: int, stride: int, source: int, n: int, lanes: int, count: int, addresses: Any
 ) -> None:
+    """Turn n rows of memory into one row for each of the first `count` examples."""
+    for i in range(n):
+        addresses[i] = source + 8 * lanes * i
+    transpose(target, 8 * stride, addresses, n, count)
+
+
+@part
+def rows_to_lanes(
+    target: int, lanes: int, table: Any, rows: Any, start: int, count: int, addresses: Any
+) -> None:
+    """Put one example in each lane. Spare lanes repeat the last, to hold sound numbers."""
+    width = table.shape[1]
+    for lane in range(lanes if width else 0):
+        addresses[lane] = int64(table.ctypes.data) + 8 * width * rows[start + min(lane, count - 1)]
+    if lanes > 1:
+        transpose(target, 8 * lanes, addresses, lanes, width)
+    else:
+        example = floats(addresses[0])
+        for j in range(width):
+            floats(target)[j] = example[j]
+
+
+@reordering
+def forward(lanes: int, out: int, x: int, w: int, n: int, m: int, stride: int, biased: int) -> None:
     sums, inputs = floats(out), floats(x)
     for i in range(n):
         weights = floats(w + 8 * i * stride)
-        total = weights[m] if stride > m else 0.0
+        total = weights[m] if biased else 0.0
         if lanes == 1:
             for j in range(m):
                 total += weights[j] * inputs[j]
@@ -85,80 +63,76 @@ def forward(
             for lane in range(lanes):
                 sums[i * lanes + lane] = total
     if lanes > 1:
-        multiply(blas, scratch, PLAIN, PLAIN, (lanes, n, m, lanes, stride, lanes), x, w, out, True)
+        multiply_add(out, w, 8 * stride, 8, x, n, m, lanes)
 
 
-@part
-def backward(
-    blas: int, scratch: Any, lanes: int, out: int, d: int, w: int, n: int, m: int, stride: int
-) -> None:
-    if lanes > 1:
-        multiply(
-            blas, scratch, PLAIN, TRANSPOSED, (lanes, m, n, lanes, stride, lanes), d, w, out, False
-        )
-        return
-    gradients, signals, weights = floats(out), floats(d), floats(w)
-    for j in range(m):
-        total = 0.0
-        for i in range(n):
-            total += weights[i * stride + j] * signals[i]
-        gradients[j] = total
+@merged
+def backward(lanes: int, out: int, signals: int, w: int, n: int, m: int, stride: int) -> None:
+    if lanes == 1:
+        for j in range(m):
+            total = 0.0
+            for i in range(n):
+                total += floats(w)[i * stride + j] * floats(signals)[i]
+            floats(out)[j] = total
+    else:
+        for i in range(m * lanes):
+            floats(out)[i] = 0.0
+        multiply_add(out, w, 8, 8 * stride, signals, m, n, lanes)
 
 
-@part
+@merged
 def outer(
-    blas: int, scratch: Any, lanes: int, d: int, x: int, g: int, n: int, m: int, stride: int
+    lanes: int,
+    signals: int,
+    x: int,
+    g: int,
+    n: int,
+    m: int,
+    stride: int,
+    biased: int,
+    spare: int,
+    addresses: Any,
 ) -> None:
-    inputs = floats(x)
-    for i in range(n):
-        gradients = floats(g + 8 * i * stride)
-        signal = floats(d)[i] if lanes == 1 else add_up(d + 8 * i * lanes, lanes)
-        if stride > m:
-            gradients[m] += signal
-        if lanes == 1:
+    if lanes == 1:
+        for i in range(n):
+            gradients, signal = floats(g + 8 * i * stride), floats(signals)[i]
             for j in range(m):
-                gradients[j] += signal * inputs[j]
-    if lanes > 1:
-        multiply(
-            blas, scratch, TRANSPOSED, PLAIN, (m, n, lanes, lanes, lanes, stride), x, d, g, True
-        )
+                gradients[j] += signal * floats(x)[j]
+            if biased:
+                gradients[m] += signal
+    else:
+        lanes_to_rows(spare, stride, x, m, lanes, lanes, addresses)
+        for lane in range(lanes if biased else 0):
+            floats(spare)[lane * stride + m] = 1.0  # a bias is a weight whose input is 1
+        multiply_add(g, signals, 8 * lanes, 8, spare, n, lanes, stride)
 
 
-@part
+@merged
 def run(
     code: Any,
     lists: Any,
-    scratch: Any,
+    addresses: Any,
     lanes: int,
     memory: int,
     weights: int,
     gradients: int,
-    blas: int,
     python: int,
 ) -> bool:
     """Carry out every instruction. True if a number that was not finite went out of sight."""
     row, lost = 8 * lanes, False
     for k in range(len(code)):
-        opcode, a, b, n, m, stride = (
-            code[k, 0],
-            code[k, 2],
-            code[k, 3],
-            code[k, 4],
-            code[k, 5],
-            code[k, 6],
-        )
-        target = memory + row * code[k, 1]
+        opcode, a, b, n = code[k, 0], code[k, 2], code[k, 3], code[k, 4]
+        target, first = memory + row * code[k, 1], memory + row * a
         out = floats(target)
         if opcode < GATHER:
-            lost |= elementwise(
-                opcode, out, floats(memory + row * a), floats(memory + row * b), n * lanes
-            )
+            lost |= elementwise(opcode, out, floats(first), floats(memory + row * b), n * lanes)
         elif opcode == FORWARD:
-            forward(blas, scratch, lanes, target, memory + row * a, weights + 8 * b, n, m, stride)
+            forward(lanes, target, first, weights + 8 * b, n, code[k, 5], code[k, 6], code[k, 7])
         elif opcode == BACKWARD:
-            backward(blas, scratch, lanes, target, memory + row * a, weights + 8 * b, n, m, stride)
+            backward(lanes, target, first, weights + 8 * b, n, code[k, 5], code[k, 6])
         elif opcode == OUTER:
-            outer(blas, scratch, lanes, target, memory + row * a, gradients + 8 * b, n, m, stride)
+            m, stride, biased, spare = code[k, 5], code[k, 6], code[k, 7], memory + row * code[k, 8]
+            outer(lanes, target, first, gradients + 8 * b, n, m, stride, biased, spare, addresses)
         elif opcode == GATHER and lanes == 1:
             for i in range(n):
                 out[i] = floats(memory)[lists[a + i]]
@@ -190,27 +164,12 @@ def run(
     return lost
 
 
-@part
-def load(address: int, lanes: int, table: Any, rows: Any, start: int, count: int) -> None:
-    """Put one example in each lane. Spare lanes repeat the last, to hold sound numbers."""
-    width, base, memory = table.shape[1], int64(table.ctypes.data), floats(address)
-    for lane in range(lanes):
-        example = floats(base + 8 * width * rows[start + min(lane, count - 1)])
-        if lanes == 1:
-            for j in range(width):
-                memory[j] = example[j]
-        else:
-            for j in range(width):
-                memory[j * lanes + lane] = example[j]
-
-
-@njit(cache=True, error_model="numpy", nogil=True)
+@njit(cache=True, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
 def replay(
     code: Any,
     lists: Any,
-    scratch: Any,
+    addresses: Any,
     setup: Any,
-    outputs: Any,
     X: Any,
     Y: Any,
     rows: Any,
@@ -222,7 +181,7 @@ def replay(
     With an update function, `results` holds its factors for each batch. Without, it receives each
     row's outputs.
     """
-    lanes, memory, weights, gradients, blas, python = (
+    lanes, memory, weights, gradients, python, outputs = (
         setup[0],
         setup[1],
         setup[2],
@@ -231,29 +190,25 @@ def replay(
         setup[5],
     )
     update, trained, remembered, settings, mean = setup[6], setup[7], setup[8], setup[9], setup[10]
-    cells, loss = floats(memory), 0.0
-    shares = floats(memory + 8 * lanes * (X.shape[1] + Y.shape[1]))
+    targets = memory + 8 * lanes * X.shape[1]
+    shares, width, loss = floats(targets + 8 * lanes * Y.shape[1]), results.shape[1], 0.0
     for first in range(0, len(rows), batch):
         end, batch_loss, trouble = min(first + batch, len(rows)), 0.0, False
         for start in range(first, end, lanes):
             count = min(lanes, end - start)
-            load(memory, lanes, X, rows, start, count)
-            load(memory + 8 * lanes * X.shape[1], lanes, Y, rows, start, count)
-            if update:
-                share = 1.0 / (end - first) if mean else 1.0
-                for lane in range(lanes):
-                    shares[lane] = share if lane < count else 0.0
-            trouble |= run(code, lists, scratch, lanes, memory, weights, gradients, blas, python)
-            batch_loss += add_up(memory + 8 * lanes * outputs[0], count)
+            rows_to_lanes(memory, lanes, X, rows, start, count, addresses)
+            rows_to_lanes(targets, lanes, Y, rows, start, count, addresses)
+            share = 1.0 / (end - first) if mean else 1.0
+            for lane in range(lanes if update else 0):
+                shares[lane] = share if lane < count else 0.0
+            trouble |= run(code, lists, addresses, lanes, memory, weights, gradients, python)
+            batch_loss += add_up(outputs, count)
             if not update:
-                for lane in range(count):
-                    result = floats(int64(results.ctypes.data) + 8 * len(outputs) * (start + lane))
-                    for j in range(len(outputs)):
-                        result[j] = cells[outputs[j] * lanes + lane]
-                written = int64(results.ctypes.data) + 8 * len(outputs) * start
-                trouble |= add_up(written, count * len(outputs)) * 0.0 != 0.0
+                result = int64(results.ctypes.data) + 8 * width * start
+                lanes_to_rows(result, width, outputs, width, lanes, count, addresses)
+                trouble |= add_up(outputs, lanes * width) * 0.0 != 0.0
         if update and not trouble:
-            factors = int64(results.ctypes.data) + 8 * results.shape[1] * (first // batch)
+            factors = int64(results.ctypes.data) + 8 * width * (first // batch)
             trouble = (
                 call(update, (trained, weights, gradients, remembered, factors, settings)) != 0
             )

@@ -1,7 +1,7 @@
 """Finding the weighted sums that share their inputs, so that they can run as one matrix product."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,12 @@ from autograd.value import Value
 
 @dataclass(eq=False)
 class Dense:
-    """`weights` runs sum by sum, each one's bias after its weights."""
+    """`weights` runs sum by sum: its weights, its bias if `biased`, and zeros up to `stride`."""
 
     sums: list[Value]
     inputs: tuple[Any, ...]
-    weights: tuple[Value, ...]
+    weights: list[Value]
+    biased: bool
     trained: bool
 
     @property
@@ -24,27 +25,28 @@ class Dense:
 
 
 def find_layers(
-    order: Iterable[Value], is_weight: Callable[[Any], bool], trained: Container[Value]
+    order: Iterable[Value], captured: set[Value], trained: set[Value], multiple: int
 ) -> list[Dense]:
     """The groups whose weights can each have one place in memory. The rest stay single sums."""
-    groups: dict[object, list[tuple[Value, Any, Any]]] = defaultdict(list)
+    groups: dict[tuple[object, int], list[tuple[Value, Any, Any]]] = defaultdict(list)
     for node in order:
         if node.op is ops.dot:
             n = len(node.operands) // 2
             halves, bias = (node.operands[:n], node.operands[n : 2 * n]), node.operands[2 * n :]
             for weights, inputs in (halves, halves[::-1]):
-                if n and all(map(is_weight, weights + bias)):
+                if n and captured.issuperset(weights + bias):
                     groups[tuple(map(id, inputs)), len(bias)].append((node, inputs, weights + bias))
                     break
     layers: list[Dense] = []
     placed: set[Value] = set()
-    for members in groups.values():
-        shared = tuple(w for _, _, row in members for w in row)
-        flags = {w in trained for w in shared}
-        fresh = placed.isdisjoint(shared) and len(set(shared)) == len(shared)
-        if len(flags) == 1 and (fresh or any(layer.weights == shared for layer in layers)):
-            layers.append(
-                Dense([node for node, _, _ in members], members[0][1], shared, flags.pop())
-            )
-            placed.update(shared)
+    matrices: dict[tuple[Any, ...], list[Value]] = {}
+    for (_, biased), members in groups.items():
+        sums, (inputs, *_), rows = zip(*members, strict=True)
+        own = {w for row in rows for w in row}
+        if len(own) == len(rows) * len(rows[0]) and placed.isdisjoint(own):
+            padding = range(-len(rows[0]) % multiple)
+            matrices[rows] = [w for row in rows for w in (*row, *(Value(0.0) for _ in padding))]
+        if rows in matrices and (own <= trained or own.isdisjoint(trained)):
+            layers.append(Dense(list(sums), inputs, matrices[rows], bool(biased), own <= trained))
+            placed |= own
     return layers

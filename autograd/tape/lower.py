@@ -23,10 +23,12 @@ class Lowered:
     """`outputs` are the function's, followed by its gradient if `slopes` is set.
 
     With `trained`, the gradients of those weights are gathered too. An extra last input then says
-    how much each example counts.
+    how much each example counts, and each row of a layer's weights is padded to a `multiple`.
     """
 
-    def __init__(self, graph: Trace, slopes: bool = False, trained: Sequence[Value] = ()) -> None:
+    def __init__(
+        self, graph: Trace, slopes: bool = False, trained: Sequence[Value] = (), multiple: int = 1
+    ) -> None:
         self.graph, self.make, self._trained = graph, Calculations(), set(trained)
         order = topological_order(*graph.outputs)
         captured = {node for node in order if graph.is_captured(node)}
@@ -36,7 +38,7 @@ class Lowered:
                 "Compute it inside the model."
             )
         self.order = [node for node in order if node not in captured]
-        layers = find_layers(self.order, captured.__contains__, self._trained)
+        layers = find_layers(self.order, captured, self._trained, multiple)
         self._layer_of = {node: layer for layer in layers for node in layer.sums}
 
         # The weights that train come first, and a layer's stand side by side.
@@ -46,6 +48,7 @@ class Lowered:
         self.weights = list(
             dict.fromkeys([*in_layers[0], *trained, *in_layers[1], *order[: len(captured)]])
         )
+        self.trained_count = len({*in_layers[0], *trained})
         self.place = {weight: i for i, weight in enumerate(self.weights)}
 
         self.inputs = [
@@ -123,8 +126,8 @@ class Lowered:
                     terms[x].append(self.make.value(ops.mul, local, upstream))
         return terms
 
-    def needed_cells(self) -> list[Cell]:
-        """The cells that some result depends on, with each long chain of additions as one sum."""
+    def needed_cells(self) -> dict[Cell, int]:
+        """How often each needed cell is used, once long chains of additions are made one sum."""
         uses = self._uses()
         for cell in reversed(self.make.cells):
             spine = [cell]
@@ -142,7 +145,7 @@ class Lowered:
                 )
                 for absorbed in spine[1:]:
                     uses[absorbed] = 0
-        return [cell for cell in self.make.cells if uses[cell] or cell.op == "input"]
+        return {cell: uses[cell] for cell in self.make.cells if uses[cell] or cell.op == "input"}
 
     def _uses(self) -> Counter[Operand]:
         uses = Counter([*self.outputs, *(term for _, term in self.weight_gradients)])

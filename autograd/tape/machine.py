@@ -1,8 +1,10 @@
 """A program with its memory, ready for the kernel."""
 
 import ctypes
+import os
 from collections.abc import Callable
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache, cached_property
 from math import ceil, isfinite
 from typing import Any
 
@@ -10,24 +12,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd.tape import compiler
+from autograd.tape.matrices import WIDTH
 from autograd.tape.program import Program
 
 Array = NDArray[Any]
 
+CORES = min(os.cpu_count() or 1, 4)
 MOST_LANES = 128
-ROOM = 2**17  # floats of working memory that still fit a core's own cache
-WORK_PER_CALL = 2**26  # multiplications, roughly; Python gets a turn for Ctrl-C after this many
+ROOM = 2**16  # floats of working memory that still fit a core's own cache
+WORK_PER_CALL = 2**28  # multiplications, roughly; Python gets a turn for Ctrl-C after this many
 
 
 class Machine:
     """Runs a program on up to `rows` examples at a time."""
 
     def __init__(self, program: Program, rows: int) -> None:
-        most = max(
-            1,
-            min(MOST_LANES, max(ROOM // program.rows // 8 * 8, min(32, 64 * ROOM // program.rows))),
-        )
-        self.program, self.lanes = program, ceil(rows / ceil(rows / most))
+        self.program, self.lanes = program, _lanes(program, rows)
         self.memory = aligned(program.rows * self.lanes).reshape(program.rows, self.lanes)
         for numbers, row in program.constants.items():
             self.memory[row : row + len(numbers)] = np.array(numbers)[:, None]
@@ -40,11 +40,12 @@ class Machine:
         self._python = _callback(program, self.memory, self._failure)
         addresses = [array.ctypes.data for array in (self.memory, self.weights, self.gradients)]
         python = ctypes.cast(self._python, ctypes.c_void_p).value
+        outputs = self.memory[program.first_output :].ctypes.data
         # The last five are for training: see `replay` in kernel.py.
-        self.setup = np.array([self.lanes, *addresses, _blas(), python, 0, 0, 0, 0, 0], np.int64)
-        code = np.array(program.code, np.int64).reshape(-1, 7)
-        lists, outputs = np.array(program.lists, np.int64), np.array(program.outputs, np.int64)
-        self._fixed = (code, lists, np.zeros(10, np.int64), self.setup, outputs)
+        self.setup = np.array([self.lanes, *addresses, python, outputs, 0, 0, 0, 0, 0], np.int64)
+        code = np.array(program.code, np.int64).reshape(-1, 9)
+        spare = np.zeros(max(program.rows, self.lanes), np.int64)
+        self._fixed = (code, np.array(program.lists, np.int64), spare, self.setup)
         self._kernel = compiler.kernel()
 
     def read_weights(self) -> None:
@@ -61,15 +62,54 @@ class Machine:
 
     def evaluate(self, X: Array, Y: Array, eager: Callable[[int], Any]) -> Array:
         """A row of outputs for each row. Rows near any trouble go to `eager`, which may raise."""
-        X, Y, start = frozen(X), frozen(Y), 0
-        results = np.empty((len(X), len(self.program.outputs)))
-        while start < len(X):
-            rows = np.arange(start, min(start + self.rows_per_call, len(X)))
-            done, _ = self.replay(X, Y, rows, results[start:], self.lanes)
-            for row in rows[done : done + self.lanes]:
-                results[row] = eager(row)
-            start += min(done + self.lanes, len(rows))
+        X, Y, results = frozen(X), frozen(Y), np.empty((len(X), self.program.outputs))
+        crew = [self]
+        if len(X) > self.rows_per_call // 16 and not self.program.calls:
+            crew += self._twins
+            for twin in self._twins:
+                twin.weights[:] = self.weights
+
+        def work(machine: Machine, start: int, end: int) -> int:
+            return (
+                start + machine.replay(X, Y, np.arange(start, end), results[start:], self.lanes)[0]
+            )
+
+        rounds = ceil(len(X) / len(crew) / self.rows_per_call) or 1
+        share = ceil(len(X) / len(crew) / rounds) or 1
+        for first in range(0, len(X), share * len(crew)):
+            spans = [
+                (start, min(start + share, len(X)))
+                for start in range(first, len(X), share)[: len(crew)]
+            ]
+            others = [
+                _threads().submit(work, twin, *span)
+                for twin, span in zip(crew[1:], spans[1:], strict=False)
+            ]
+            try:
+                reached = [work(self, *spans[0])]
+            finally:
+                wait(others)
+            for stop, (_, end) in zip(
+                reached + [other.result() for other in others], spans, strict=True
+            ):
+                while stop < end:
+                    resume = min(stop + self.lanes, end)
+                    results[stop:resume] = list(map(eager, range(stop, resume)))
+                    stop = work(self, resume, end)
         return results
+
+    @cached_property
+    def _twins(self) -> list["Machine"]:
+        return [Machine(self.program, self.lanes) for _ in range(CORES - 1)]
+
+
+def _threads() -> ThreadPoolExecutor:
+    return _pool(os.getpid())  # a forked process has none of its parent's threads
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES - 1)
 
 
 def frozen(table: Array) -> Array:
@@ -108,8 +148,9 @@ def _callback(program: Program, memory: Array, failure: list[BaseException]) -> 
     return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(python)
 
 
-@cache
-def _blas() -> int:
-    from numba.extending import get_cython_function_address
-
-    return int(get_cython_function_address("scipy.linalg.cython_blas", "dgemm"))
+def _lanes(program: Program, rows: int) -> int:
+    """One, or whole registers: as many as fit the cache, dividing the rows evenly."""
+    if rows == 1 or program.rows > 64 * ROOM:
+        return 1
+    most = min(MOST_LANES, max(ROOM // program.rows // WIDTH, 2) * WIDTH)
+    return ceil(rows / ceil(rows / most) / WIDTH) * WIDTH

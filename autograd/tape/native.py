@@ -15,13 +15,16 @@ from numba.extending import intrinsic
 
 __all__ = ["cos", "exp", "fabs", "log", "log1p", "pow", "sin", "sqrt", "tanh"]
 
-inline = njit(
-    error_model="numpy",
-    fastmath={"contract"},
-    forceinline=True,
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-)
+_OPTIONS = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+part = njit(fastmath={"contract"}, **_OPTIONS)
+inline = njit(fastmath={"contract"}, forceinline=True, **_OPTIONS)
+merged = njit(inline="always", **_OPTIONS)  # compiled once, inside its caller, and not also alone
+reordering = njit(fastmath={"contract", "reassoc"}, **_OPTIONS)  # free to add in any order
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k·high is exact
 _ROUNDER = 1.5 * 2**52  # adding this leaves the nearest whole number in a float's low bits

@@ -5,7 +5,7 @@ does one thing to a run of rows, so the cost of interpreting it is shared by man
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from autograd import ops
@@ -13,8 +13,8 @@ from autograd.tape.calculations import ELEMENTWISE, Cell, Operand, PythonCall
 from autograd.tape.layers import Dense
 from autograd.tape.lower import Lowered, Product
 
-# An instruction is (opcode, out, a, b, n, m, stride). The opcodes before these are the places of
-# the operations in ELEMENTWISE, which set n rows at `out` from n rows at `a` and `b`.
+# An instruction is (opcode, out, a, b, n), and for a layer also (m, stride, biased, spare rows).
+# The first opcodes are the operations in ELEMENTWISE: n rows at `out` from n rows at `a` and `b`.
 GATHER = len(ELEMENTWISE)  # n rows, from those listed at a
 TOTAL = GATHER + 1  # the sum of the n rows listed at a
 SPREAD = GATHER + 2  # the n weights listed at a, copied to every lane
@@ -37,39 +37,47 @@ class Program:
         self.rows = len(lowered.inputs)
         self._row = {cell: cell.index for cell in lowered.inputs}
         self._block = dict.fromkeys(lowered.inputs, 0)  # the first row of what made each cell
-        self._gathered: dict[tuple[int, ...], int] = {}
+        self._gathered: dict[tuple[Operand, ...], int] = {}
 
-        for op, cells in _like_cells(lowered.needed_cells()):
+        # Rows are used again once nothing more will read them, so that memory stays in the cache.
+        self._uses = lowered.needed_cells()
+        self._unread: dict[int, int] = {0: -1}  # by block; the inputs' is never given up
+        self._sizes: dict[int, int] = {}
+        self._free = defaultdict[int, list[int]](list)  # by size
+
+        for op, cells in _like_cells(list(self._uses)):
             self._compute(op, cells)
         for layer, signals, inputs in lowered.layer_gradients:
             self._dense(OUTER, layer, self._run_of(signals), self._run_of(inputs))
         if lowered.weight_gradients:
             places, terms = zip(*lowered.weight_gradients, strict=True)
-            self._emit(COLLECT, self._run_of(terms), self._list(places), n=len(places))
-        self.outputs = list(map(self._row_of, lowered.outputs))
+            self._emit(COLLECT, self._run_of(terms), self._list(places), 0, len(places))
+        self.first_output, self.outputs = self._run_of(lowered.outputs), len(lowered.outputs)
 
-    def _emit(
-        self, opcode: int, out: int, a: int, b: int = 0, n: int = 1, m: int = 0, stride: int = 0
-    ) -> None:
-        self.code.append((opcode, out, a, b, n, m, stride))
+    def _emit(self, opcode: int, out: int, a: int, b: int = 0, n: int = 1, *layer: int) -> None:
+        self.code.append((opcode, out, a, b, n, *(layer or (0, 0, 0, 0))))
 
     def _dense(self, opcode: int, layer: Dense, out: int, a: int) -> None:
-        self._emit(
-            opcode,
-            out,
-            a,
-            self._place[layer.weights[0]],
-            len(layer.sums),
-            len(layer.inputs),
-            layer.stride,
-        )
+        spare = self._reserve(layer.stride if opcode == OUTER else 0)
+        sizes = len(layer.sums), len(layer.inputs), layer.stride
+        self._emit(opcode, out, a, self._place[layer.weights[0]], *sizes, layer.biased, spare)
 
     def _reserve(self, count: int, cells: Sequence[Cell] = ()) -> int:
-        first, self.rows = self.rows, self.rows + count
+        if cells and self._free[count]:
+            first = self._free[count].pop()
+        else:
+            first, self.rows = self.rows, self.rows + count
+        self._sizes[first], self._unread[first] = count, sum(self._uses[cell] for cell in cells)
         for i, cell in enumerate(cells):
             self._row[cell] = first + (cell.index if isinstance(cell.op, Product) else i)
             self._block[cell] = first
         return first
+
+    def _done_with(self, operands: Iterable[Operand]) -> None:
+        for block in (self._block[x] for x in operands if isinstance(x, Cell)):
+            self._unread[block] -= 1
+            if not self._unread[block]:
+                self._free[self._sizes[block]].append(block)
 
     def _list(self, numbers: Sequence[int]) -> int:
         self.lists += numbers
@@ -88,19 +96,20 @@ class Program:
         rows = tuple(map(self._row_of, operands))
         if rows == tuple(range(rows[0], rows[0] + len(rows))):
             return rows[0]
-        if rows not in self._gathered:
-            self._gathered[rows] = self._reserve(len(rows))
-            self._emit(GATHER, self._gathered[rows], self._list(rows), n=len(rows))
-        return self._gathered[rows]
+        if (key := tuple(operands)) not in self._gathered:
+            self._gathered[key] = self._reserve(len(rows))
+            self._emit(GATHER, self._gathered[key], self._list(rows), 0, len(rows))
+        return self._gathered[key]
 
     def _compute(self, op: Any, cells: list[Cell]) -> None:
         if isinstance(op, Product):
             layer, source = op.layer, self._run_of(cells[0].args)
             out = self._reserve(len(layer.inputs if op.transposed else layer.sums), cells)
             self._dense(BACKWARD if op.transposed else FORWARD, layer, out, source)
+            self._done_with(cells[0].args)
         elif op == "weight":
             places = self._list([cell.index for cell in cells])
-            self._emit(SPREAD, self._reserve(len(cells), cells), places, n=len(cells))
+            self._emit(SPREAD, self._reserve(len(cells), cells), places, 0, len(cells))
         elif op in ELEMENTWISE:
             for run in self._runs(cells):
                 a, *b = [
@@ -113,15 +122,17 @@ class Program:
                     b[0] if b else a,
                     len(run),
                 )
+                self._done_with(x for cell in run for x in cell.args)
         else:
             for cell in cells:
                 rows = list(map(self._row_of, cell.args))
                 out = self._reserve(1, [cell])
                 if op is ops.total:
-                    self._emit(TOTAL, out, self._list(rows), n=len(rows))
+                    self._emit(TOTAL, out, self._list(rows), 0, len(rows))
                 else:
                     self._emit(CALL, out, len(self.calls))
                     self.calls.append((op, out, rows))
+                self._done_with(cell.args)
 
     def _runs(self, cells: list[Cell]) -> list[list[Cell]]:
         """The cells, in runs whose operands lie in consecutive rows as far as they can."""
