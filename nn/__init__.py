@@ -1,7 +1,10 @@
 """Networks made of `Value`s, and what it takes to train them."""
 
+from nn.comparison import compare
+from nn.data.tables import read_table
 from nn.grading import grade
 from nn.layers import MLP, Layer, Module, Neuron
+from nn.learning import learn
 from nn.losses import (
     binary_cross_entropy,
     cross_entropy,
@@ -11,6 +14,8 @@ from nn.losses import (
     squared_error,
 )
 from nn.optim import SGD, AdaGrad, Adam, DivergenceError, LinearDecay, Optimizer, RMSprop
+from nn.predictor import Predictor
+from nn.recipe import Recipe
 from nn.train import History, fit, predict
 
 __all__ = [
@@ -25,14 +30,19 @@ __all__ = [
     "Module",
     "Neuron",
     "Optimizer",
+    "Predictor",
     "RMSprop",
+    "Recipe",
     "binary_cross_entropy",
+    "compare",
     "cross_entropy",
     "fit",
     "grade",
     "hinge",
+    "learn",
     "one_hot",
     "predict",
+    "read_table",
     "softmax_cross_entropy",
     "squared_error",
 ]

@@ -101,6 +101,20 @@ def one_hot(label: Scalar, classes: int) -> list[Any]:
     return [ops.equal(label, j) for j in range(classes)]
 
 
+def for_labels(loss: Loss) -> Loss:
+    """The same loss, taking a class number where it would want one target for each output."""
+    if loss not in (squared_error, binary_cross_entropy, hinge):
+        return lambda outputs, label: loss(
+            outputs, int(label) if isinstance(label, float) else label
+        )
+
+    def on_label(outputs: Any, label: Any) -> Value:
+        ones = one_hot(label, len(outputs))
+        return loss(outputs, [2 * one - 1 for one in ones] if loss is hinge else ones)
+
+    return on_label
+
+
 def _binary(p: Any, y: Any) -> Any:
     if peek(y) < 0 or peek(y) > 1:
         raise ValueError(f"binary_cross_entropy takes targets from 0 to 1, not {peek(y):g}.")

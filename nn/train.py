@@ -1,6 +1,7 @@
 """`fit`: epochs of batches, until the loss is low enough or the epochs run out."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from math import ceil
 from numbers import Integral
@@ -21,8 +22,7 @@ from nn.losses import (
     Loss,
     binary_cross_entropy,
     cross_entropy,
-    hinge,
-    one_hot,
+    for_labels,
     softmax_cross_entropy,
     squared_error,
 )
@@ -87,12 +87,10 @@ def fit(
     optimizer = optimizer or Adam(model.parameters())
     if not isinstance(optimizer, Optimizer):
         raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
-    example_loss, seconds = _rehearse(
+    of_row, seconds = _rehearse(
         model, loss, optimizer, X, Y if held_out is None else np.vstack([Y, held_out[1]])
     )
-    task = Task(
-        example_loss, optimizer, X, Y, batch_size, reduction == "mean", _is_builtin(model, loss)
-    )
+    task = Task(of_row, optimizer, X, Y, batch_size, reduction == "mean", _is_builtin(model, loss))
     rows_seen = epochs * (len(X) + (len(held_out[0]) // 2 if held_out else 0))
     trainer = _on_engine(
         engine, seconds * rows_seen, lambda tape: tape.TapeTrainer(task), lambda: EagerTrainer(task)
@@ -128,7 +126,10 @@ def fit(
 def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
     """The output for each row of X as a plain number, or a row of them if there are several."""
     rows = _checked_width(model, as_rows(X, "X"))
-    seconds = _eager_seconds(as_list(model(rows[0].tolist()))) * len(rows) / 2
+    graph = topological_order(
+        *(y for y in as_list(model(rows[0].tolist())) if isinstance(y, Value))
+    )
+    seconds = _eager_seconds(graph) * len(rows) / 2
     outputs: Array = _on_engine(
         engine,
         seconds,
@@ -138,8 +139,8 @@ def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
-def default_epochs(rows: int, batch_size: int) -> int:
-    return max(FEWEST_DEFAULT_EPOCHS, ceil(DEFAULT_UPDATES / ceil(rows / batch_size)))
+def default_epochs(rows: int, batch_size: int, updates: int = DEFAULT_UPDATES) -> int:
+    return max(FEWEST_DEFAULT_EPOCHS, ceil(updates / ceil(rows / batch_size)))
 
 
 def _on_engine(
@@ -156,9 +157,8 @@ def _on_engine(
     return untaped()
 
 
-def _eager_seconds(outputs: list[Any]) -> float:
+def _eager_seconds(nodes: list[Value]) -> float:
     """An estimate for one example. It is counted, not timed, so every run picks the same engine."""
-    nodes = topological_order(*(y for y in outputs if isinstance(y, Value)))
     return 3e-5 + sum(2e-6 + 1.5e-7 * len(node.parents) for node in nodes if node.parents)
 
 
@@ -179,47 +179,46 @@ def _suitable_loss(outputs: list[Any], Y: Array) -> Loss:
     return squared_error
 
 
-def _rehearse(
-    model: Model, loss: Loss | None, optimizer: Optimizer, X: Array, Y: Array
-) -> tuple[Callable[[list[Any], list[Any]], Any], float]:
-    """The loss of one example and its cost, tried out to find mistakes before any weight moves."""
-    try:
-        prediction = model(_checked_width(model, X)[0].tolist())
-    except UndefinedError as error:
-        raise optimizer.diverged(str(error)) from None
-    outputs = as_list(prediction)
+def _row_loss(outputs: list[Any], loss: Loss | None, Y: Array) -> Loss:
+    """The loss as a function of a prediction and one row of Y."""
     chosen = loss or _suitable_loss(outputs, Y)
     if not callable(chosen):
         raise TypeError(
             f"loss must be a function, such as squared_error without quotes, not {loss!r}."
         )
-    whole = Y.shape[1] == 1 and len(outputs) > 1 and np.array_equal(Y, Y.round())
+    if Y.shape[1] > 1:
+        return chosen
+    of_number = for_labels(chosen) if len(outputs) > 1 and np.array_equal(Y, Y.round()) else chosen
+    return lambda prediction, y: of_number(prediction, y[0])
 
-    def loss_of(prediction: Any, y: list[Any]) -> Any:
-        if whole and chosen in (squared_error, binary_cross_entropy, hinge):
-            ones = one_hot(y[0], len(outputs))
-            return chosen(prediction, [2 * one - 1 for one in ones] if chosen is hinge else ones)
-        if whole and isinstance(y[0], float):
-            return chosen(prediction, int(y[0]))  # a class number, fit to index a list with
-        return chosen(prediction, y if len(y) > 1 else y[0])
 
-    results = []
+def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> Loss:
+    """The loss that `fit` would use, as a function of one row of X and one of Y."""
+    of_prediction = _row_loss(as_list(model(X[0].tolist())), loss, Y)
+    return lambda x, y: of_prediction(model(x), y)
+
+
+def _rehearse(
+    model: Model, loss: Loss | None, optimizer: Optimizer, X: Array, Y: Array
+) -> tuple[Loss, float]:
+    """The loss of one example and its cost, tried out to find mistakes before any weight moves."""
+    try:
+        prediction = model(_checked_width(model, X)[0].tolist())
+    except UndefinedError as error:
+        raise optimizer.diverged(str(error)) from None
+    results = as_list(prediction)
+    of_prediction = _row_loss(results, loss, Y)
     for row in _telling_rows(Y):
-        try:
-            results.append(loss_of(prediction, Y[row].tolist()))
-        except UndefinedError:
-            continue  # this prediction need not suit that target; training will tell
+        with suppress(UndefinedError):  # this prediction need not suit that target
+            results.append(of_prediction(prediction, Y[row].tolist()))
     if any(isinstance(result, list | tuple) for result in results):
         raise TypeError("The loss must return one Value for an example. Add its parts up.")
-    nodes = [node for node in (*outputs, *results) if isinstance(node, Value)]
-    own: list[Value] = getattr(model, "parameters", list)()
-    if set(optimizer.parameters).isdisjoint(own) and set(optimizer.parameters).isdisjoint(
-        topological_order(*nodes)
-    ):
+    graph = topological_order(*(node for node in results if isinstance(node, Value)))
+    if set(optimizer.parameters).isdisjoint([*graph, *getattr(model, "parameters", list)()]):
         raise ValueError(
             "The optimiser holds another model's parameters. Make it from this model's."
         )
-    return lambda x, y: loss_of(model(x), y), _eager_seconds(nodes)
+    return lambda x, y: of_prediction(model(x), y), _eager_seconds(graph)
 
 
 def _telling_rows(Y: Array) -> set[int]:

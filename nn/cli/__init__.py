@@ -6,7 +6,7 @@ import sys
 import typer
 
 from autograd.notation import printable
-from nn.cli import check, demo, draw, exercise, grade, paths, steps
+from nn.cli import check, compare, demo, draw, exercise, grade, paths, predict, steps, train
 
 BAD_INPUT = 2
 
@@ -20,11 +20,6 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _commands() -> None:
-    pass
-
-
 for command in (
     demo.demo,
     draw.draw,
@@ -33,6 +28,9 @@ for command in (
     check.check,
     exercise.exercise,
     grade.grade,
+    train.train,
+    predict.predict,
+    compare.compare,
 ):
     app.command()(command)
 

@@ -1,14 +1,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from typer import Option
 
 from autograd import Value, draw, steps, topological_order
 from autograd.graph import rerun
 from autograd.notation import pretty, short
 from autograd.table import Table
-from nn import MLP, fit
+from nn import learn
 from nn.reference import reference_network
 
 STEP = 1e-5
@@ -23,7 +22,11 @@ def demo(
     print(_gradients(loss), end="\n\n")
     print("Wrote", draw(loss, view="layers").save(out / "network.svg"))
     print("Wrote", *steps(loss, lr=0.5).save(out / "steps.html"), end="\n\n")
-    _iris()
+    result = learn("iris", hidden=8)
+    print(result, end="\n\n")
+    for name, (error,) in result.errors.items():
+        print(f"Iris {name} accuracy: {1 - error:.1%}")
+    print("Wrote", result.save_report(out / "report.html"))
 
 
 def _gradients(loss: Value) -> Table:
@@ -42,17 +45,3 @@ def _gradients(loss: Value) -> Table:
         above="x → u1 → h → u2 → ŷ → ℓ, with sigmoids, ℓ = (y − ŷ)² and y = 1\n",
         below=f"\nBackpropagation and finite differences differ by at most {short(max(gaps), 1)}.",
     )
-
-
-def _iris() -> None:
-    from sklearn.datasets import load_iris
-    from sklearn.model_selection import train_test_split
-
-    X, y = load_iris(return_X_y=True)
-    X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
-    centre, spread = X.mean(0), X.std(0)
-    model = MLP(4, [8, 3], output="softmax", seed=0)
-    fit(model, (X - centre) / spread, y, epochs=60)
-    for name, rows, labels in (("training", X, y), ("test", X_test, y_test)):
-        right = model.predict((rows - centre) / spread).argmax(1) == labels
-        print(f"Iris {name} accuracy: {np.mean(right):.1%}")

@@ -1,7 +1,6 @@
 """The graph that `draw`, `steps`, `paths` and `check` work on, from the command line."""
 
 import re
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,7 +8,7 @@ from typer import Argument, Option
 from autograd import FormulaError, Value, parse
 from autograd.formula.parse import evaluate
 from autograd.value import data_of
-from nn import MLP, cross_entropy, one_hot, squared_error
+from nn import MLP, Predictor, cross_entropy, one_hot, squared_error
 from nn.reference import reference_network
 
 Formula = Annotated[
@@ -27,7 +26,7 @@ Network = Annotated[
 Activation = Annotated[str, Option(help="For --network: the hidden layers' activation.")]
 Output = Annotated[str, Option(help="For --network: the last layer's activation.")]
 Seed = Annotated[int | None, Option(help="For --network: draw the weights from this seed.")]
-Data = Annotated[Path | None, Option(help="For a saved model: the table to take a row from.")]
+Data = Annotated[str | None, Option(help="For a saved model: the table to take a row from.")]
 Row = Annotated[int, Option(min=1, help="Which row of --data, counted from 1.")]
 ViewName = Annotated[str | None, Option(help="operations, named, neurons or layers.")]
 
@@ -68,12 +67,17 @@ def subject(
     activation: str,
     output: str,
     seed: int | None,
-    data: Path | None,
+    data: str | None,
     row: int,
 ) -> tuple[Value, MLP | None]:
     """The result to differentiate, and the network behind it if there is one."""
     if (formula is None) == (network is None):
         raise ValueError("Give either a formula, as in '(5-3x)^2' --at x=1, or --network 2-2-1.")
+    if formula is not None and (data or formula.lower().endswith(".json")):
+        if not data:
+            raise ValueError("A saved model needs a row to work on. Add --data FILE, and --row N.")
+        saved = Predictor.load(formula)
+        return saved.loss_on(data, row), saved.network
     if formula is not None:
         return from_formula(formula, point(at)), None
     nin, *nouts = sizes(str(network), "--network", "2-2-1", fewest=2)

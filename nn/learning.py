@@ -1,0 +1,217 @@
+"""`learn`: from a table to a trained network, with its training and test error."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from math import ceil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.files import PathLike, write_whole
+from autograd.notation import counted, short
+from autograd.table import ShownAsTable, Table
+from nn.arrays import Array
+from nn.data.builtin import open_table
+from nn.data.encoding import Encoding
+from nn.data.survey import Survey, split, survey
+from nn.data.tables import DataTable
+from nn.layers import MLP
+from nn.losses import LOSSES
+from nn.predictor import Predictor
+from nn.recipe import Recipe
+from nn.train import History, default_epochs, fit
+
+DEFAULT_UPDATES = 4000
+
+
+class Examples(NamedTuple):
+    X: Array
+    Y: Array
+
+
+@dataclass(repr=False)
+class Result(ShownAsTable):
+    """An error is the share of rows classed wrongly, or for regression the root mean square."""
+
+    model: Predictor
+    history: History
+    recipe: Recipe
+    seed: int  # of the restart that was kept
+    rows: int
+    train: Examples
+    test: Examples | None
+    notes: list[str]
+
+    def __post_init__(self) -> None:
+        self.errors = {
+            name: self._errors(part)
+            for name, part in (("training", self.train), ("test", self.test))
+            if part
+        }
+        overall = {name: float(np.sqrt(np.mean(e**2))) for name, e in self.errors.items()}
+        self.train_error, self.test_error = overall["training"], overall.get("test")
+
+    def _errors(self, examples: Examples) -> Array:
+        """One for each target column."""
+        encoding, outputs = self.model.encoding, self.model.outputs(examples.X)
+        if encoding.classes:
+            return np.array([np.mean(outputs.argmax(1) != examples.Y[:, 0])])
+        return np.asarray(
+            np.sqrt(np.mean((encoding.unscaled(outputs) - encoding.unscaled(examples.Y)) ** 2, 0))
+        )
+
+    def summary(self) -> dict[str, Any]:
+        classes = self.model.encoding.classes
+        return {
+            "task": "classification" if classes else "regression",
+            "rows": self.rows,
+            "train_rows": len(self.train.X),
+            "test_rows": len(self.test.X) if self.test else 0,
+            "inputs": self.model.network.sizes[0],
+            "classes": classes and len(classes),
+            "class_names": classes,
+            "targets": [code.column for code in self.model.encoding.targets],
+            "layers": self.model.network.sizes,
+            "epochs": len(self.history),
+            "train_error": self.train_error,
+            "test_error": self.test_error,
+            "notes": self.notes,
+        }
+
+    def table(self) -> Table:
+        parts, encoding = [p for p in (self.train, self.test) if p], self.model.encoding
+        rows = [["rows", *(f"{len(part.X):,}" for part in parts)]]
+        errors = np.array(list(self.errors.values())).T
+        if encoding.classes:
+            rows.append(
+                ["wrong", *(f"{e * len(p.X):,.0f}" for e, p in zip(errors[0], parts, strict=True))]
+            )
+            rows.append(["error", *(f"{e:.2%}" for e in errors[0])])
+        else:
+            rows += [
+                [f"RMS error of {c.column}", *map(short, e)]
+                for c, e in zip(encoding.targets, errors, strict=True)
+            ]
+        network = self.model.network
+        activations = ", ".join(dict.fromkeys(str(layer.activation) for layer in network.layers))
+        training = (
+            f"Trained {'-'.join(map(str, network.sizes))} ({activations}) on {encoding.loss} with "
+            f"{self.recipe.optimizer}, for {counted(len(self.history), 'epoch')}"
+            + ", which reached the threshold" * (self.history.stopped == "threshold")
+            + f"; the best of {self.recipe.restarts} restarts" * (self.recipe.restarts > 1)
+        )
+        return Table(["", *self.errors], rows, "\n".join([*self.notes, f"{training}.\n"]))
+
+    def replay(self, on_epoch: Callable[[MLP, History], object]) -> None:
+        """Run the same training again, and call `on_epoch` with the network as it learns."""
+        _train(self.model.encoding, self.recipe, self.seed, self.train, None, on_epoch)
+
+    def save_report(self, path: PathLike) -> Path:
+        """The summary and every picture that applies, as one page that needs no network."""
+        from nn.report import page
+
+        return write_whole(path, page(self))
+
+
+def recipe_from(options: dict[str, Any]) -> Recipe:
+    known = [field.name for field in fields(Recipe)]
+    for name in options.keys() - known:
+        raise TypeError(
+            f"There is no option {name}. Choose from "
+            f"{', '.join(get_close_matches(name, known) or known)}."
+        )
+    return Recipe(**options)
+
+
+def learn(source: Any, *, test: Any = None, curves: bool = True, **options: Any) -> Result:
+    """Train on a file, a data frame or a built-in set. `options` are the fields of `Recipe`.
+
+    `test` is another table to test on, in place of held-out rows. Without `curves`, the test
+    rows' loss is not followed from epoch to epoch, which is quicker.
+
+    >>> learn("xor", hidden=4).test_error
+    0.0
+    """
+    recipe = recipe_from(options)
+    table = open_table(source, recipe.header, recipe.decimal)
+    found = survey(table, recipe)
+    rows, held_out = split(table, found, recipe.test_share if test is None else 0, recipe.seed)
+    encoding = Encoding.fit(table, found, rows, recipe)
+    notes = [*table.notes, *found.notes, *_describe(table, found, encoding)]
+    train = Examples(encoding.X(table, rows), encoding.Y(table, rows))
+    other = table
+    if test is not None:
+        other = encoding.open(test, recipe.decimal)
+        held_out = np.flatnonzero(np.isfinite(encoding.Y(other, np.arange(len(other)))).all(1))
+        lacking = len(other) - len(held_out)
+        notes += other.notes + [f"Left out {counted(lacking, 'test row')} with no target."] * bool(
+            lacking
+        )
+    testing = (
+        Examples(encoding.X(other, held_out), encoding.Y(other, held_out))
+        if len(held_out)
+        else None
+    )
+    notes += ["No rows are held out, so there is no test error."] * (testing is None)
+
+    def attempt(seed: int) -> Result:
+        network, history = _train(encoding, recipe, seed, train, testing if curves else None)
+        return Result(
+            Predictor(network, encoding), history, recipe, seed, len(table), train, testing, notes
+        )
+
+    seeds = range(recipe.seed * recipe.restarts, (recipe.seed + 1) * recipe.restarts)
+    return min(map(attempt, seeds), key=lambda result: (result.train_error, result.history[-1:]))
+
+
+def _train(
+    encoding: Encoding,
+    recipe: Recipe,
+    seed: int,
+    train: Examples,
+    validation: Examples | None,
+    on_epoch: Callable[[MLP, History], object] | None = None,
+) -> tuple[MLP, History]:
+    output, loss = recipe.output_and_loss(bool(encoding.classes))
+    sizes = [*recipe.hidden, sum(code.width for code in encoding.targets)]
+    network = MLP(train.X.shape[1], sizes, recipe.activation, output, bias=recipe.bias, seed=seed)
+    rows = len(train.X)
+    size = recipe.batch_size or rows
+    epochs = default_epochs(rows, size, DEFAULT_UPDATES) if recipe.epochs is None else recipe.epochs
+    history = fit(
+        network,
+        *train,
+        loss=LOSSES[loss],
+        optimizer=recipe.optimizer_for(network.parameters(), epochs * ceil(rows / size)),
+        batch_size=size,
+        epochs=epochs,
+        seed=seed,
+        threshold=recipe.threshold,
+        validation=validation,
+        reduction=recipe.reduction,
+        on_epoch=on_epoch and (lambda history: on_epoch(network, history)),
+    )
+    return network, history
+
+
+def _describe(table: DataTable, found: Survey, encoding: Encoding) -> list[str]:
+    targets, classes = " and ".join(map(table.title, found.targets)), encoding.classes
+    kind = (
+        f"{len(classes)} classes ({', '.join(classes[:12])}{', …' * (len(classes) > 12)})"
+        if classes
+        else "regression"
+    )
+    parts = [
+        counted(len(c), f"{name} column")
+        for name, c in (("number", found.numbers), ("category", found.categories))
+        if c
+    ]
+    notes = [
+        f"Target: {targets}, {kind}.",
+        f"Inputs: {sum(code.width for code in encoding.inputs)}, from {' and '.join(parts)}.",
+    ]
+    if gaps := sum(int(np.isnan(table.numbers(i)[found.rows]).sum()) for i in found.numbers):
+        notes.append(f"Filled {counted(gaps, 'gap')} with the training rows' median.")
+    return notes

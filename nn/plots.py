@@ -1,0 +1,264 @@
+"""Pictures of training. Each shows itself in a notebook, and has `save`."""
+
+from base64 import b64encode
+from collections.abc import Callable, Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
+
+from autograd import UndefinedError, Value
+from autograd.derivatives import gradients_of
+from autograd.draw.plot import PALETTE, Plot
+from autograd.files import PathLike, write_whole
+from autograd.notation import printable
+from autograd.value import data_of
+from nn.arrays import Array, as_examples, as_rows
+from nn.layers import MLP
+from nn.losses import Loss
+from nn.optim import Optimizer
+from nn.train import History, example_loss, predict
+
+GRID = 120  # points along each side of a decision boundary
+MOST_POINTS = 1500
+_MARKERS = "os^Dv<>P"
+
+
+def learning_curves(history: History | Mapping[str, Sequence[float]]) -> Plot:
+    """The loss of each epoch: for one run, or for several given by name."""
+    runs = (
+        history
+        if isinstance(history, Mapping)
+        else {"training": history, "held out": history.validation}
+    )
+    plot = Plot()
+    axes = plot.add_subplot(xlabel="epoch", ylabel="mean loss")
+    for i, (name, losses) in enumerate(runs.items()):
+        if len(losses):
+            axes.plot(
+                range(1, len(losses) + 1),
+                losses,
+                ["-", "--", "-.", ":"][i % 4],
+                label=plain(name),
+                marker="o" * (len(losses) == 1),
+            )
+    if all(loss > 0 for losses in runs.values() for loss in losses):
+        axes.set_yscale("log")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if axes.lines:
+        axes.legend(frameon=False)
+    return plot
+
+
+def decision_boundary(model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> Plot:
+    """Which class the model gives each point of the plane, under the examples.
+
+    With more than two inputs, the plane is a slice along the two directions of greatest spread.
+    """
+    return _Plane(X, y, names).plot(model)
+
+
+class _Plane:
+    def __init__(self, X: Any, y: Any, names: Sequence[str] | None) -> None:
+        X, Y = as_examples(X, y)
+        if X.shape[1] < 2:
+            raise ValueError("A decision boundary needs at least two inputs.")
+        self.labels = Y.argmax(1) if Y.shape[1] > 1 else Y[:, 0]
+        self.classes, self.names, self.is_slice = np.unique(self.labels), names, X.shape[1] > 2
+        centre = X.mean(0) * self.is_slice
+        directions = np.linalg.eigh(np.cov(X.T))[1][:, :-3:-1] if self.is_slice else np.eye(2)
+        self.points = (X - centre) @ directions
+        margin = 0.1 * np.ptp(self.points, axis=0) + 1e-9
+        self.sides = np.linspace(self.points.min(0) - margin, self.points.max(0) + margin, GRID).T
+        self.grid = np.stack(np.meshgrid(*self.sides), -1).reshape(-1, 2) @ directions.T + centre
+
+    def plot(self, model: Any, title: str = "") -> Plot:
+        outputs = predict(model, self.grid)
+        if outputs.ndim == 1:  # one output stands for the label itself
+            scores = -abs(outputs[:, None] - self.classes)
+        else:
+            scores = outputs[:, self.classes.astype(int)]
+        plot = Plot(5.6, 4.2)
+        words = ("main direction", "second direction") if self.is_slice else ("x₁", "x₂")
+        axes = plot.add_subplot(xlabel=words[0], ylabel=words[1], title=title)
+        every = max(1, len(self.points) // MOST_POINTS)
+        for k, label in enumerate(self.classes):
+            colour, rivals = PALETTE[k % len(PALETTE)], np.delete(scores, k, 1)
+            lead = (scores[:, k] - rivals.max(1, initial=scores.min() - 1)).reshape(GRID, GRID)
+            if lead.max() > 0:
+                axes.contourf(
+                    *self.sides, lead, [0, lead.max()], cmap=ListedColormap([colour]), alpha=0.2
+                )
+            name = self.names[int(label)] if self.names else f"{label:g}"
+            own = self.points[self.labels == label][::every].T
+            axes.scatter(
+                *own,
+                22,
+                colour,
+                marker=_MARKERS[k % 7],
+                edgecolors="white",
+                linewidths=0.4,
+                label=plain(name),
+                zorder=2,
+            )
+        axes.set(xlim=self.sides[0][[0, -1]], ylim=self.sides[1][[0, -1]])
+        plot.legend(frameon=False, loc="outside upper center", ncols=5)
+        return plot
+
+
+class Animation:
+    """The decision boundary as it is learned. Pass it to `fit` as `on_epoch`.
+
+    It keeps frames at ever wider gaps, because most happens early.
+    """
+
+    def __init__(self, model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> None:
+        self.model, self._plane, self._due = model, _Plane(X, y, names), 0.0
+        self.frames: list[Any] = []
+
+    def __call__(self, history: Sequence[float]) -> None:
+        if len(history) >= self._due:
+            self._due = 1.5 * len(history)
+            self.add(f"epoch {len(history)}")
+
+    def add(self, title: str) -> None:
+        """Add a frame of the model as it is now."""
+        png = self._plane.plot(self.model, title).render("png", dpi=80)
+        self.frames.append(Image.open(BytesIO(png)).convert("RGB").quantize(64))
+
+    def gif(self) -> bytes:
+        if not self.frames:
+            raise ValueError(
+                "There are no frames yet. Train with fit(…, on_epoch=animation) first."
+            )
+        out, (first, *rest) = BytesIO(), self.frames
+        first.save(
+            out,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=[350] * len(rest) + [2000],
+            loop=0,
+        )
+        return out.getvalue()
+
+    def save(self, path: PathLike) -> Path:
+        if Path(path).suffix.lower() != ".gif":
+            raise ValueError("An animation is saved as a GIF. End the name in .gif.")
+        return write_whole(path, self.gif())
+
+    def _repr_html_(self) -> str:
+        source = f"data:image/gif;base64,{b64encode(self.gif()).decode()}"
+        return f'<img alt="The boundary during training" src="{source}">'
+
+
+def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> Plot:
+    """How often each class is taken for each other. The model has one output per class."""
+    X, Y = as_examples(X, y)
+    outputs = predict(model, X)
+    if outputs.ndim == 1:
+        outputs = np.column_stack([1 - outputs, outputs])
+    n, true = outputs.shape[1], Y.argmax(1) if Y.shape[1] > 1 else Y[:, 0].astype(int)
+    if true.min() < 0 or true.max() >= n:
+        raise ValueError(f"The classes must be numbered from 0 to {n - 1}.")
+    counts = np.zeros((n, n), int)
+    np.add.at(counts, (true, outputs.argmax(1)), 1)
+    plot = Plot(5.6, 4.2)
+    axes = plot.add_subplot(xlabel="predicted", ylabel="true")
+    axes.imshow(counts, cmap="Blues", vmin=0)
+    if n <= 30:
+        labels = [plain(name)[:24] for name in names or map(str, range(n))]
+        axes.set_xticks(
+            range(n),
+            labels,
+            **({"rotation": 30, "ha": "right"} if len("".join(labels)) > 30 else {}),
+        )
+        axes.set_yticks(range(n), labels)
+        for i, j in np.argwhere(counts):
+            axes.text(
+                j,
+                i,
+                counts[i, j],
+                ha="center",
+                va="center",
+                color="white" if counts[i, j] > counts.max() / 2 else "black",
+                size=min(12, 110 / n),
+            )
+    return plot
+
+
+def gradient_sizes(
+    models: MLP | Mapping[str, MLP], X: Any, Y: Any, loss: Loss | None = None
+) -> Plot:
+    """The root mean square of the weights' gradients in each layer, on some of the rows."""
+    X, Y = as_examples(X, Y)
+    every = max(1, len(X) // 16)
+    plot = Plot()
+    axes = plot.add_subplot(
+        xlabel="layer, counted from the input", ylabel="size of the gradient", yscale="log"
+    )
+    for name, model in (models if isinstance(models, Mapping) else {"": models}).items():
+        of_row = example_loss(model, loss, X, Y)
+        losses = list(map(of_row, X[::every].tolist(), Y[::every].tolist()))
+        found = gradients_of(sum(losses[1:], losses[0]) / len(losses))
+        sizes = [
+            np.sqrt(np.mean([found[p] ** 2 for p in layer.parameters()])) for layer in model.layers
+        ]
+        axes.plot(range(1, len(sizes) + 1), np.maximum(sizes, 1e-300), "o-", label=plain(name))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if isinstance(models, Mapping):
+        axes.legend(frameon=False)
+    return plot
+
+
+def descent_paths(
+    f: Callable[[Any, Any], Any],
+    start: Sequence[float],
+    optimizers: Mapping[str, Callable[[list[Value]], Optimizer]],
+    updates: int = 50,
+) -> Plot:
+    """Each optimiser's way across a loss of two parameters, such as {"Adam": Adam}."""
+    if as_rows(start, "start").size != 2:
+        raise ValueError("A loss surface has two parameters. Start from a pair of numbers.")
+    plot = Plot(5.6, 4.2)
+    axes = plot.add_subplot(xlabel="w₁", ylabel="w₂")
+    for i, (name, make) in enumerate(optimizers.items()):
+        w = [Value(x) for x in start]
+        optimizer, way = make(w), [list(start)]
+        for _ in range(updates):
+            f(*w).backward()
+            optimizer.step()
+            way.append([x.data for x in w])
+        axes.plot(
+            *np.array(way).T,
+            marker=_MARKERS[i % 8],
+            markersize=2.5,
+            linewidth=1.2,
+            label=plain(name),
+        )
+    axes.plot(*start, "k*", markersize=10)
+    axes.margins(0.15)
+
+    def height(a: float, b: float) -> float:
+        try:
+            return data_of(f(Value(a), Value(b)))
+        except UndefinedError:
+            return np.nan
+
+    a, b = (np.linspace(low, high, 60) for low, high in (axes.get_xlim(), axes.get_ylim()))
+    surface: Array = np.array([[height(x, y) for x in a] for y in b])
+    levels = np.unique(np.nanquantile(surface, np.linspace(0.05, 1, 12) ** 2))
+    axes.contour(
+        a, b, surface, levels, colors="#b8c0c8", linewidths=0.7, linestyles="solid", zorder=0
+    )
+    plot.legend(frameon=False, loc="outside upper center", ncols=5)
+    return plot
+
+
+def plain(text: str) -> str:
+    """matplotlib would typeset between dollar signs, and hide a label that starts with _."""
+    return ("\u200b" if text.startswith("_") else "") + printable(text).replace("$", r"\$")

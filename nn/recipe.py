@@ -1,0 +1,122 @@
+"""All that can be chosen about learning from a table. The command's options come from here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograd import Value
+from nn.activations import ACTIVATIONS
+from nn.losses import LOSSES
+from nn.optim import OPTIMIZERS, SGD, LinearDecay, Optimizer
+
+CODES = ("one-hot", "binary", "level")
+TASKS = ("classification", "regression")
+_OUTPUT_FOR = {"cross_entropy": "softmax", "binary_cross_entropy": "sigmoid"}
+_LOSS_FOR = {
+    "softmax": "cross_entropy",
+    "sigmoid": "binary_cross_entropy",
+    "linear": "softmax_cross_entropy",
+}
+_CHOICES = {
+    "task": TASKS, "categories": CODES, "activation": ACTIVATIONS, "output": ACTIVATIONS,
+    "loss": tuple(LOSSES), "optimizer": tuple(OPTIMIZERS), "reduction": ("mean", "sum"),
+}  # fmt: skip
+
+Columns = Sequence[str | int]
+
+
+def _option(default: Any, help: str) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass
+class Recipe:
+    target: Columns = _option((), "The column to predict, by name or number. By default the last.")
+    task: str | None = _option(None, "By default text, or a few whole numbers, means classes.")
+    ignore: Columns = _option((), "A column to leave out.")
+    keep: Columns = _option((), "A column to use although it looks like an identifier.")
+    categorical: Columns = _option((), "A column whose numbers are really categories.")
+    header: bool | None = _option(None, "Whether the first row holds names, if the guess is wrong.")
+    decimal: str | None = _option(None, "The decimal mark, if the file leaves it in doubt.")
+    categories: str = _option("one-hot", "How categories become inputs.")
+    ramps: Sequence[int] = _option((), "Cut numbers into this many ramps: 2, or 4,4,3 by column.")
+    whiten: bool = _option(False, "Decorrelate the inputs.")
+    test_share: float = _option(0.2, "The share of rows held out, if there is no test file.")
+
+    hidden: Sequence[int] = _option((32,), "The hidden layers' sizes: 8, or 16-16, or 0 for none.")
+    activation: str = _option("tanh", "Of the hidden layers.")
+    output: str | None = _option(None, "The last layer's activation. By default it suits the loss.")
+    bias: bool = _option(True, "Whether neurons have a bias.")
+    loss: str | None = _option(None, "By default cross-entropy, or squared error for regression.")
+
+    optimizer: str = _option("adam", "The update rule.")
+    lr: float | None = _option(None, "A constant rate. By default it falls to 0 along the run.")
+    final_lr: float | None = _option(None, "Let the rate decay linearly to this.")
+    decay_updates: int | None = _option(None, "The updates that decay takes. By default all.")
+    momentum: float = _option(0.0, "For sgd.")
+    weight_decay: float = _option(1e-4, "Adds this multiple of each weight to its gradient.")
+    batch_size: int = _option(32, "Rows per update, or 0 for all of them.")
+    reduction: str = _option("mean", "Of the gradients in a batch.")
+    epochs: int | None = _option(None, "By default, enough for 4,000 updates, and at least 20.")
+    threshold: float | None = _option(None, "Stop once an epoch's mean loss is below this.")
+    restarts: int = _option(1, "Train this many times, and keep the best on the training rows.")
+    seed: int = _option(0, "For the split, the first weights and the shuffles.")
+
+    def __post_init__(self) -> None:
+        for name in ("target", "ignore", "keep", "categorical", "ramps", "hidden"):
+            given = getattr(self, name)
+            setattr(self, name, (given,) if isinstance(given, str | int) else tuple(given or ()))
+        self.hidden = () if self.hidden == (0,) else self.hidden
+        for name, choices in _CHOICES.items():
+            if isinstance(given := getattr(self, name), str):
+                spellings = {_plain(choice): choice for choice in choices}
+                if _plain(given) not in spellings:
+                    raise ValueError(
+                        f"There is no {name} {given!r}. Choose from {', '.join(choices)}."
+                    )
+                setattr(self, name, spellings[_plain(given)])
+        if not 0 <= self.test_share < 1:
+            raise ValueError(f"The test share is a fraction such as 0.2, not {self.test_share}.")
+        if (
+            self.restarts < 1
+            or self.seed < 0
+            or self.batch_size < 0
+            or min(self.ramps, default=1) < 1
+        ):
+            raise ValueError(
+                "Restarts and ramps must be at least 1, and the seed and batch size at least 0."
+            )
+        if self.momentum and self.optimizer != "sgd":
+            raise ValueError(
+                f"Momentum belongs to sgd, not {self.optimizer}. Choose the optimizer sgd."
+            )
+
+    def output_and_loss(self, classifies: bool) -> tuple[str, str]:
+        if not classifies:
+            if self.loss not in (None, "squared_error"):
+                raise ValueError(f"{self.loss} is for classes. For regression use squared_error.")
+            return self.output or "linear", "squared_error"
+        loss = self.loss or _LOSS_FOR.get(self.output or "softmax", "squared_error")
+        suited = "sigmoid" if loss == "squared_error" else _OUTPUT_FOR.get(loss, "linear")
+        return self.output or suited, loss
+
+    def optimizer_for(self, parameters: list[Value], updates: int) -> Optimizer:
+        options = {"momentum": self.momentum} if OPTIMIZERS[self.optimizer] is SGD else {}
+        options |= {} if self.lr is None else {"lr": self.lr}
+        optimizer = OPTIMIZERS[self.optimizer](
+            parameters, weight_decay=self.weight_decay, **options
+        )
+        if self.lr is None or self.final_lr is not None or self.decay_updates:
+            assert not callable(optimizer.lr)
+            optimizer.lr = LinearDecay(
+                optimizer.lr, self.final_lr or 0, self.decay_updates or updates or 1
+            )
+        return optimizer
+
+
+def choices_for(name: str) -> Sequence[str]:
+    return _CHOICES.get(name, ())
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "").replace(" ", "")
