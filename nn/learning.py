@@ -1,7 +1,7 @@
 """`learn`: from a table to a trained network, with its training and test error."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from math import ceil
 from pathlib import Path
@@ -24,6 +24,8 @@ from nn.recipe import Recipe
 from nn.train import History, default_epochs, fit
 
 DEFAULT_UPDATES = 4000
+DECAYS = (0.1, 1, 10)  # each over the number of rows, since more rows need less restraint
+MOST_ROWS_FOR_TRIALS = 2000
 
 
 class Examples(NamedTuple):
@@ -55,7 +57,8 @@ class Result(ShownAsTable):
 
     def _errors(self, examples: Examples) -> Array:
         """One for each target column."""
-        encoding, outputs = self.model.encoding, self.model.outputs(examples.X)
+        encoding = self.model.encoding
+        outputs = self.model.outputs(examples.X, self.history.engine)  # it is loaded already
         if encoding.classes:
             return np.array([np.mean(outputs.argmax(1) != examples.Y[:, 0])])
         return np.asarray(
@@ -94,11 +97,13 @@ class Result(ShownAsTable):
                 [f"RMS error of {c.column}", *map(short, e)]
                 for c, e in zip(encoding.targets, errors, strict=True)
             ]
-        network = self.model.network
+        network, decay = self.model.network, self.recipe.weight_decay
         activations = ", ".join(dict.fromkeys(str(layer.activation) for layer in network.layers))
         training = (
             f"Trained {'-'.join(map(str, network.sizes))} ({activations}) on {encoding.loss} with "
-            f"{self.recipe.optimizer}, for {counted(len(self.history), 'epoch')}"
+            f"{self.recipe.optimizer}"
+            + f" and a weight decay of {short(decay or 0, 2)}" * bool(decay)
+            + f", for {counted(len(self.history), 'epoch')}"
             + ", which reached the threshold" * (self.history.stopped == "threshold")
             + f"; the best of {self.recipe.restarts} restarts" * (self.recipe.restarts > 1)
         )
@@ -156,6 +161,9 @@ def learn(source: Any, *, test: Any = None, curves: bool = True, **options: Any)
     )
     notes += ["No rows are held out, so there is no test error."] * (testing is None)
 
+    if recipe.weight_decay is None:
+        recipe = replace(recipe, weight_decay=_weight_decay(encoding, recipe, train))
+
     def attempt(seed: int) -> Result:
         network, history = _train(encoding, recipe, seed, train, testing if curves else None)
         return Result(
@@ -164,6 +172,23 @@ def learn(source: Any, *, test: Any = None, curves: bool = True, **options: Any)
 
     seeds = range(recipe.seed * recipe.restarts, (recipe.seed + 1) * recipe.restarts)
     return min(map(attempt, seeds), key=lambda result: (result.train_error, result.history[-1:]))
+
+
+def _weight_decay(encoding: Encoding, recipe: Recipe, train: Examples) -> float:
+    """The one that does best on a quarter of the training rows, when trained on the others."""
+    rows = len(train.X)
+    if recipe.lr is not None:  # whoever sets the rate is following a recipe of their own
+        return 0.0
+    if not 20 <= rows <= MOST_ROWS_FOR_TRIALS:
+        return DECAYS[0] / max(rows, 100)
+    spare = np.random.default_rng(recipe.seed).permutation(rows) % 4 == 0
+    own, other = (Examples(train.X[part], train.Y[part]) for part in (~spare, spare))
+
+    def loss(decay: float) -> float:
+        trial = replace(recipe, weight_decay=decay, epochs=None, threshold=None)
+        return _train(encoding, trial, recipe.seed, own, other)[1].validation[-1]
+
+    return min((decay / rows for decay in DECAYS), key=loss)
 
 
 def _train(

@@ -43,8 +43,8 @@ class Predictor:
             raise checkpoint.damaged(path, error) from None
         return cls(network, encoding)
 
-    def outputs(self, X: Array) -> Array:
-        return self.network.predict(X).reshape(len(X), -1)
+    def outputs(self, X: Array, engine: str = "auto") -> Array:
+        return self.network.predict(X, engine=engine).reshape(len(X), -1)
 
     def predict(self, source: Any, *, decimal: str | None = None) -> dict[str, list[Any]]:
         """Columns with one entry per row: the class and each one's probability, or the targets."""

@@ -44,7 +44,7 @@ class Recipe:
     test_share: float = _option(0.2, "The share of rows held out, if there is no test file.")
 
     hidden: Sequence[int] = _option((32,), "The hidden layers' sizes: 8, or 16-16, or 0 for none.")
-    activation: str = _option("tanh", "Of the hidden layers.")
+    activation: str = _option("relu", "Of the hidden layers.")
     output: str | None = _option(None, "The last layer's activation. By default it suits the loss.")
     bias: bool = _option(True, "Whether neurons have a bias.")
     loss: str | None = _option(None, "By default cross-entropy, or squared error for regression.")
@@ -54,7 +54,7 @@ class Recipe:
     final_lr: float | None = _option(None, "Let the rate decay linearly to this.")
     decay_updates: int | None = _option(None, "The updates that decay takes. By default all.")
     momentum: float = _option(0.0, "For sgd.")
-    weight_decay: float = _option(1e-4, "Adds this multiple of each weight to its gradient.")
+    weight_decay: float | None = _option(None, "By default it is chosen by trial, or 0 with --lr.")
     batch_size: int = _option(32, "Rows per update, or 0 for all of them.")
     reduction: str = _option("mean", "Of the gradients in a batch.")
     epochs: int | None = _option(None, "By default, enough for 4,000 updates, and at least 20.")
@@ -104,7 +104,7 @@ class Recipe:
         options = {"momentum": self.momentum} if OPTIMIZERS[self.optimizer] is SGD else {}
         options |= {} if self.lr is None else {"lr": self.lr}
         optimizer = OPTIMIZERS[self.optimizer](
-            parameters, weight_decay=self.weight_decay, **options
+            parameters, weight_decay=self.weight_decay or 0, **options
         )
         if self.lr is None or self.final_lr is not None or self.decay_updates:
             assert not callable(optimizer.lr)

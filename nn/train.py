@@ -39,10 +39,7 @@ class History(list[float]):
     def __init__(self) -> None:
         self.validation: list[float] = []  # the mean loss on the validation rows, after each epoch
         self.stopped = "epochs"  # or "threshold"
-
-    @property
-    def loss(self) -> list[float]:
-        return list(self)
+        self.engine = "eager"  # or "tape"
 
 
 def fit(
@@ -97,6 +94,7 @@ def fit(
     )
 
     history, bar, rng = History(), Progress(epochs * len(X), progress), np.random.default_rng(seed)
+    history.engine = "eager" if isinstance(trainer, EagerTrainer) else "tape"
     try:
         for epoch in range(epochs):
             order, total = rng.permutation(len(X)) if shuffle else np.arange(len(X)), 0.0

@@ -1,5 +1,6 @@
 """The `retrograd` command. Each subcommand is a thin module beside this one."""
 
+import gc
 import io
 import sys
 
@@ -46,3 +47,5 @@ def main() -> None:
         message = f"{error.filename}: {error.strerror}. Check the path." if named else str(error)  # type: ignore[union-attr]
         print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
         sys.exit(BAD_INPUT)
+    finally:
+        gc.freeze()  # or Python, on its way out, searches all of numba for cycles

@@ -1,6 +1,7 @@
 """The built-in sets, as tables like any other."""
 
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -30,28 +31,40 @@ def _moons(label: Array, t: Array) -> tuple[Array, Array]:
     return x + label, y + label / 2
 
 
-def _from_scikit_learn(name: str, **options: bool) -> _Set:
-    from sklearn import datasets
+def _shipped(file: str, **options: Any) -> Array:
+    """A data file of scikit-learn's. Importing its loaders would take longer than training does."""
+    package = find_spec("sklearn")
+    assert package and package.origin
+    return np.loadtxt(Path(package.origin).parent / "datasets" / "data" / file, **options)
 
-    found = getattr(datasets, f"load_{name}")(**options)
-    if "target_names" in found:
-        return (
-            [*found.feature_names, "class"],
-            found.data,
-            found.target_names[found.target].tolist(),
-        )
-    return [*found.feature_names, "progression"], found.data, found.target.tolist()
 
+def _classes(file: str, columns: list[str], classes: Sequence[str], skiprows: int = 1) -> _Set:
+    rows = _shipped(file, delimiter=",", skiprows=skiprows)
+    return [*columns, "class"], rows[:, :-1], [classes[int(k)] for k in rows[:, -1]]
+
+
+def _diabetes() -> _Set:
+    columns = ["age", "sex", "bmi", "bp", *(f"s{i}" for i in range(1, 7)), "progression"]
+    target = _shipped("diabetes_target.csv.gz").tolist()
+    return columns, _shipped("diabetes_data_raw.csv.gz"), target
+
+
+_IRIS = [f"{part} {side}" for part in ("sepal", "petal") for side in ("length", "width")]
+_WINE = [
+    "alcohol", "malic acid", "ash", "alkalinity", "magnesium", "phenols", "flavanoids",
+    "other phenols", "proanthocyanins", "colour", "hue", "od280/od315", "proline",
+]  # fmt: skip
+_PIXELS = [f"pixel {row} {column}" for row in range(1, 9) for column in range(1, 9)]
 
 SETS: dict[str, Callable[[], _Set]] = {
     "xor": lambda: _plane(lambda label, t: (t.round(), abs(t.round() - label)), 0.12),
     "moons": lambda: _plane(_moons, 0.15),
     "circles": lambda: _plane(lambda label, t: _polar(1 - label / 2, t), 0.09),
     "spirals": lambda: _plane(lambda label, t: _polar(0.15 + t, 1.25 * t + label / 2), 0.035),
-    "iris": lambda: _from_scikit_learn("iris"),
-    "wine": lambda: _from_scikit_learn("wine"),
-    "digits": lambda: _from_scikit_learn("digits"),
-    "diabetes": lambda: _from_scikit_learn("diabetes", scaled=False),
+    "iris": lambda: _classes("iris.csv", _IRIS, ["setosa", "versicolor", "virginica"]),
+    "wine": lambda: _classes("wine_data.csv", _WINE, ["cultivar 1", "cultivar 2", "cultivar 3"]),
+    "digits": lambda: _classes("digits.csv.gz", _PIXELS, "0123456789", skiprows=0),
+    "diabetes": _diabetes,
 }
 
 
