@@ -75,8 +75,8 @@ def compare(
 
     if seeds < 1 or not architectures or "hidden" in options:
         raise ValueError(
-            "compare needs at least one seed, and its hidden layers as a list: compare(data, [0, "
-            "8, (8, 8)])."
+            "compare needs at least one seed, and its hidden layers as a list: "
+            "compare(data, [0, 8, (8, 8)])."
         )
     recipe = recipe_from(options)
     table = open_table(source, recipe.header, recipe.decimal)

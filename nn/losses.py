@@ -32,8 +32,7 @@ def cross_entropy(probabilities: Any, target: Any) -> Value:
     if min(map(peek, ps)) < 0 or abs(sum(map(peek, ps)) - 1) > 1e-6:
         raise ValueError(
             "cross_entropy takes probabilities that add up to 1, and these do not. Give the "
-            "network "
-            "output='softmax', or use softmax_cross_entropy, which takes scores."
+            "network output='softmax', or use softmax_cross_entropy, which takes scores."
         )
     ys = _distribution(ps, target)
     terms = [(y, p) for y, p in zip(ys, ps, strict=True) if isinstance(y, Value) or y]

@@ -121,6 +121,5 @@ def _trace(f: Callable[..., Any], n: int, is_builtin: bool) -> Trace:
     except Exception as error:
         raise NotRecordableError(
             "This model or loss cannot be replayed, because it needs its inputs or targets as "
-            "plain "
-            f"numbers ({error}). Run it on the eager engine."
+            f"plain numbers ({error}). Run it on the eager engine."
         ) from error

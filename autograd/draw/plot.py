@@ -30,7 +30,10 @@ class Plot(Figure):
         return out.getvalue()
 
     def save(self, path: PathLike) -> Path:
-        return write_whole(path, self.render(Path(path).suffix.lower().lstrip(".")))
+        format = Path(path).suffix.lower().lstrip(".")
+        if format not in ("svg", "png", "pdf"):
+            raise ValueError(f"A plot cannot be saved as {path}. End it in .svg, .png or .pdf.")
+        return write_whole(path, self.render(format))
 
     def _repr_png_(self) -> bytes:
         return self.render("png", dpi=90)

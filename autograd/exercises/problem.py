@@ -30,8 +30,7 @@ class Problem:
         if len(self.nodes) > MAX_OPERATIONS:
             raise ValueError(
                 f"There are {len(self.nodes):,} operations from x to f, and mistakes are only "
-                "looked "
-                f"for in up to {MAX_OPERATIONS}. Use gradcheck, or a smaller example."
+                f"looked for in up to {MAX_OPERATIONS}. Use gradcheck, or a smaller example."
             )
         self.gradients = gradients_of(f)
         self.right = self.gradients.get(x, 0.0)

@@ -11,6 +11,7 @@ from autograd.exercises.worksheet import answer_key, worksheets
 from autograd.files import write_whole
 from autograd.notation import short
 from nn.cli import subject as s
+from nn.data.output import save_csv
 from nn.grading import answer_sheet
 
 MAX_SHEETS, TRIES = 1000, 2
@@ -52,7 +53,7 @@ def exercise(
     if answers.exists():  # it may have been filled in
         print(f"Kept {answers} as it is. Delete it for a new blank one.")
     else:
-        print("Wrote", write_whole(answers, "\ufeff" + answer_sheet(sheets)))
+        print("Wrote", save_csv(answers, answer_sheet(sheets)))
 
 
 def _quiz(sheet: Exercise) -> None:

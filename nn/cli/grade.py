@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autograd.files import require_apart, write_whole
+from autograd.files import require_apart
 from nn import grading
+from nn.data.output import save_csv
 
 
 def grade(
@@ -18,6 +19,4 @@ def grade(
     grades = grading.grade(file, kind, seed)
     print(grades)
     if out:
-        print(
-            "Wrote", write_whole(out, "\ufeff" + grades.csv())
-        )  # the mark tells Excel it is UTF-8
+        print("Wrote", save_csv(out, grades.csv()))

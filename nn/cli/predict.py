@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -15,5 +16,9 @@ def predict(
     ] = None,
 ) -> None:
     """Print a prediction for each row, as CSV."""
-    columns = Predictor.load(model).predict(file, decimal=decimal)
+    predictor = Predictor.load(model)
+    table = predictor.encoding.open(file, decimal)
+    columns = predictor.predict(table)
+    for skipped in table.notes[1:]:
+        print(skipped, file=sys.stderr)
     print(to_csv([list(columns), *zip(*columns.values(), strict=True)]), end="")

@@ -24,6 +24,8 @@ def train(
 ) -> None:
     """Train a network on a table, and report its training and test error."""
     require_apart([path for path in (file, test) if path and Path(path).exists()], [save, report])
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"The report is a web page. End {report.name} in .html.")
     result = learn(file, test=test, curves=report is not None, **parsed(options))
     print(dumps(result.summary()) if json else result)
     for path, write in ((save, result.model.save), (report, result.save_report)):

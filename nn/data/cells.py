@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 # These are gaps only among numbers. Elsewhere they may be a category, as in "+" and "-".
@@ -25,9 +26,9 @@ _DATE = re.compile(
 
 
 def category(cell: str) -> str:
-    """One spelling for labels that differ only in case or spaces, and "?" for every gap."""
-    label = " ".join(cell.split()).casefold()
-    return "?" if label in GAPS else label
+    """One spelling for labels that differ in case, spaces or a full stop; "?" for any gap."""
+    label = " ".join(normalize("NFKC", cell).split()).casefold()
+    return "?" if label in GAPS else label.rstrip(".") or label
 
 
 def is_gap(cell: str) -> bool:

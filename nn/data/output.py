@@ -3,7 +3,9 @@
 import csv
 import io
 from collections.abc import Iterable
+from pathlib import Path
 
+from autograd.files import write_whole
 from autograd.notation import printable
 from nn.data.cells import is_number
 
@@ -12,6 +14,10 @@ def to_csv(rows: Iterable[Iterable[object]]) -> str:
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     return out.getvalue()
+
+
+def save_csv(path: Path, text: str) -> Path:
+    return write_whole(path, text.encode("utf-8-sig"))  # without the mark, Excel assumes ANSI
 
 
 def _as_text(cell: object) -> object:

@@ -1,4 +1,4 @@
-"""A table as a student has it: finding the header, the rows and the numbers in it."""
+"""A table as a student has it: its columns, and the numbers in them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,11 +13,9 @@ import numpy as np
 
 from autograd.notation import counted
 from nn.arrays import Array
-from nn.data.cells import as_number, category, decimal_marks, is_date, is_gap, is_number
-from nn.data.files import Line, cell_text, read_lines
-
-MAX_COLUMNS = 10_000
-_SAMPLE = 500  # rows that the header is judged on
+from nn.data.cells import as_number, category, decimal_marks, is_gap, is_number
+from nn.data.files import cell_text, read_lines
+from nn.data.layout import find_table
 
 
 @dataclass
@@ -103,8 +101,7 @@ class DataTable:
             if number is None or abs(number) > 1e150:
                 raise ValueError(
                     f"{self.where(i, cell)}: {cell!r} is not a usable number, unlike the rest of "
-                    "the "
-                    "column. Correct it or leave the cell empty."
+                    "the column. Correct it or leave the cell empty."
                 )
         return np.array([readings[cell] for cell in self.columns[i]], dtype=float)
 
@@ -130,16 +127,8 @@ def read_table(source: Any, *, header: bool | None = None, decimal: str | None =
         )
 
     rows, how = read_lines(Path(source))
-    rows, notes = _body(rows, str(source))
-    has_header = _has_header([cells for _, cells in rows[:_SAMPLE]]) if header is None else header
-    heading = rows.pop(0)[1] if has_header else None
-    if has_header and any(cells == heading for _, cells in rows):
-        rows = [row for row in rows if row[1] != heading]
-        notes.append("Left out a repeat of the header.")
-    if not rows:
-        raise ValueError(
-            f"{source} has a header but no rows. Add some, or say that it has no header."
-        )
+    heading, rows, notes = find_table(rows, str(source), header)
+    has_header = heading is not None
     columns = list(zip(*(cells for _, cells in rows), strict=True))
     used = [i for i, column in enumerate(columns) if any(column) or (heading and heading[i])]
     # Only empty columns at the edges go, so that the others keep their numbers.
@@ -153,84 +142,6 @@ def read_table(source: Any, *, header: bool | None = None, decimal: str | None =
         *notes,
     ]
     return table
-
-
-def _body(rows: list[Line], source: str) -> tuple[list[Line], list[str]]:
-    """The rows of the table itself, all of one width, without the titles and comments around it."""
-    if not rows:
-        raise ValueError(f"{source} is empty. Give it one row per example.")
-
-    def filled(cells: list[str]) -> int:
-        return len(cells) - cells.count("")
-
-    width = max(Counter(len(cells) for _, cells in rows).items(), key=lambda item: item[::-1])[0]
-    if width > MAX_COLUMNS:
-        raise ValueError(
-            f"{source} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Keep fewer."
-        )
-    usual = max(
-        filled(cells) for _, cells in rows[:_SAMPLE] if len(cells) == width or len(rows) > _SAMPLE
-    )
-    body: list[Line] = []
-    skipped = []
-    for number, cells in rows:
-        if len(cells) == width and body and (cells[0][:1] != "#" or filled(cells) > 1):
-            body.append((number, cells))
-            continue
-        words = not any(map(is_number, cells[1:])) or not is_number(cells[0])
-        lone = filled(cells) == 1 < usual and not any(map(is_number, cells))
-        sparse = (
-            filled(cells) <= usual / 2
-            and words
-            and (len(cells) != width or filled(cells) == 2 < usual / 2)
-        )
-        if (cells[0].startswith("#") and (lone or len(cells) != width)) or (
-            not body and (lone or sparse)
-        ):
-            skipped.append(number)
-        elif not any(cells[width:]) and len(cells) >= width:
-            body.append((number, cells[:width]))
-        elif not body and len(cells) == width - 1 and not any(map(is_number, cells)):
-            ends_empty = not any(other[-1] for _, other in rows[1:_SAMPLE] if len(other) == width)
-            body.append(
-                (number, [*cells, ""] if ends_empty else ["", *cells])
-            )  # R names no row numbers
-        else:
-            raise ValueError(
-                f"{source}, line {number}: this row has {counted(len(cells), 'cell')}, but the "
-                f"others have {width}. Mend the row or remove it."
-            )
-    if not body:
-        raise ValueError(f"{source} holds no table. Give it one row per example.")
-    listed = ", ".join(map(str, skipped[:10])) + ", …" * (len(skipped) > 10)
-    return body, [f"Skipped as a title or comment: line {listed}."] * bool(skipped)
-
-
-def _has_header(rows: list[list[str]]) -> bool:
-    """Each column votes on whether its first cell is unlike the rest."""
-    first, votes = rows[0], 0
-    if len(rows) == 1:
-        return (
-            not any(map(is_number, first))
-            and len(set(first)) == len(first) > 2
-            and min(map(len, first)) > 1
-        )
-    if len(first) > 2 and [cell for cell in first if cell] == [
-        str(i) for i in range(len(first) - first.count(""))
-    ]:
-        return True  # as pandas numbers unnamed columns
-    for top, *below in zip(*rows, strict=True):
-        rest = [cell for cell in below if not is_gap(cell)]
-        if is_gap(top) or not rest:
-            continue
-        labels = set(map(category, rest))
-        if sum(is_number(cell) or is_date(cell) for cell in rest) >= 0.8 * len(rest):
-            votes += -1 if is_number(top) or is_date(top) else 3
-        elif category(top) in labels:
-            votes -= 2
-        elif len(labels) <= len(rest) / 2:
-            votes += 2
-    return votes > 0 or (votes == 0 and not any(map(is_number, first)))
 
 
 def _unique(names: list[str]) -> list[str]:
