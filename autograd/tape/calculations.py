@@ -13,6 +13,13 @@ from autograd.value import Value, topological_order
 # What the kernel can do by itself. Any other operation is spelled out in these, if it can be.
 ELEMENTWISE = [op for op in ops.TABLE if op.arity in (1, 2)]
 
+# An activation and the operation in its slope need the same exponential, so they share a loop.
+PAIRS = {
+    ops.tanh: ops.one_minus_tanh_squared,
+    ops.sigmoid: ops.one_minus_sigmoid,
+    ops.softplus: ops.sigmoid,
+}
+
 
 @dataclass(eq=False, slots=True)
 class Cell:

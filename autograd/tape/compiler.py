@@ -19,7 +19,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.files import write_whole
-from autograd.tape.calculations import ELEMENTWISE, Calculations, Cell, Operand
+from autograd.tape.calculations import ELEMENTWISE, PAIRS, Calculations, Cell, Operand
 from autograd.tape.trace import NotRecordableError, trace
 
 _HERE = Path(__file__).parent
@@ -49,6 +49,14 @@ def kernel() -> Any:
         if op not in _TRANSPARENT:
             lines += [f"            lost |= {' + '.join(f'{x} * 0.0' for x in operands)} != 0.0"]
         lines += [f"            out[i] = op_{op.name}({', '.join(operands)})"]
+    for opcode, (op, slope) in enumerate(PAIRS.items(), len(ELEMENTWISE)):
+        lines += [
+            f"    elif opcode == {opcode}:",
+            "        for i in range(n):",
+            "            x = a[i]",
+            "            lost |= x * 0.0 != 0.0",
+            f"            out[i], b[i] = op_{op.name}(x), op_{slope.name}(x)",
+        ]
     source = (
         (_HERE / "kernel.py").read_text("utf-8")
         + _PREAMBLE

@@ -19,7 +19,7 @@ Array = NDArray[Any]
 
 CORES = min(os.cpu_count() or 1, 4)
 MOST_LANES = 128
-ROOM = 2**16  # floats of working memory that still fit a core's own cache
+ROOM = 2**15  # floats of working memory that still fit a core's own cache
 WORK_PER_CALL = 2**28  # multiplications, roughly; Python gets a turn for Ctrl-C after this many
 
 

@@ -71,6 +71,7 @@ def floats(typing: Any, address: Any) -> Any:
 @inline
 def _split(x: float) -> tuple[int, float]:
     """k and p such that eˣ = 2ᵏ·(1 + p)."""
+    x = min(max(x, -746.0), 710.0)
     shifted = x * 1.4426950408889634 + _ROUNDER
     k = shifted - _ROUNDER
     r = x - k * _LN2_HIGH - k * _LN2_LOW
@@ -89,15 +90,16 @@ def _two_to(k: int) -> Any:
 
 @inline
 def exp(x: float) -> Any:
-    k, p = _split(min(max(x, -746.0), 710.0))
+    k, p = _split(x)
     return (1.0 + p) * _two_to(k >> 1) * _two_to(k - (k >> 1))  # in halves, to reach both limits
 
 
 @inline
 def tanh(x: float) -> Any:
-    k, p = _split(2.0 * min(fabs(x), 20.0))
-    grown = _two_to(k) * p + (_two_to(k) - 1.0)  # e²ˣ − 1, with its digits intact near 0
-    return np.copysign(grown / (grown + 2.0), x)
+    k, p = _split(-2.0 * fabs(x))  # as in its slope, so that the compiler works it out once
+    scale = _two_to(k >> 1) * _two_to(k - (k >> 1))
+    fall = scale * p + (scale - 1.0)  # e⁻²ˣ − 1, with its digits intact near 0
+    return np.copysign(fall / (fall + 2.0), x)
 
 
 @inline

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from autograd import ops
-from autograd.tape.calculations import ELEMENTWISE, Cell, Operand, PythonCall
+from autograd.tape.calculations import ELEMENTWISE, PAIRS, Cell, Operand, PythonCall
 from autograd.tape.layers import Dense
 from autograd.tape.lower import Lowered, Product
 
 # An instruction is (opcode, out, a, b, n), and for a layer also (m, stride, biased, spare rows).
 # The first opcodes are the operations in ELEMENTWISE: n rows at `out` from n rows at `a` and `b`.
-GATHER = len(ELEMENTWISE)  # n rows, from those listed at a
+PAIR = len(ELEMENTWISE)  # each of PAIRS: from n rows at `a`, n rows at `out` and n more at `b`
+GATHER = PAIR + len(PAIRS)  # n rows, from those listed at a
 TOTAL = GATHER + 1  # the sum of the n rows listed at a
 SPREAD = GATHER + 2  # the n weights listed at a, copied to every lane
 COLLECT = GATHER + 3  # n rows at `out`, added into the gradients of the weights listed at a
@@ -45,6 +46,7 @@ class Program:
         self._sizes: dict[int, int] = {}
         self._free = defaultdict[int, list[int]](list)  # by size
 
+        self._slopes = {(c.op, c.args): c for c in self._uses if c.op in PAIRS.values()}
         for op, cells in _like_cells(list(self._uses)):
             self._compute(op, cells)
         for layer, signals, inputs in lowered.layer_gradients:
@@ -111,18 +113,8 @@ class Program:
             places = self._list([cell.index for cell in cells])
             self._emit(SPREAD, self._reserve(len(cells), cells), places, 0, len(cells))
         elif op in ELEMENTWISE:
-            for run in self._runs(cells):
-                a, *b = [
-                    self._run_of(column) for column in zip(*(c.args for c in run), strict=True)
-                ]
-                self._emit(
-                    ELEMENTWISE.index(op),
-                    self._reserve(len(run), run),
-                    a,
-                    b[0] if b else a,
-                    len(run),
-                )
-                self._done_with(x for cell in run for x in cell.args)
+            for run in self._runs([cell for cell in cells if cell not in self._row]):
+                self._elementwise(op, run)
         else:
             for cell in cells:
                 rows = list(map(self._row_of, cell.args))
@@ -133,6 +125,17 @@ class Program:
                     self._emit(CALL, out, len(self.calls))
                     self.calls.append((op, out, rows))
                 self._done_with(cell.args)
+
+    def _elementwise(self, op: Any, run: list[Cell]) -> None:
+        a, *others = map(self._run_of, zip(*(cell.args for cell in run), strict=True))
+        opcode, out, b = ELEMENTWISE.index(op), self._reserve(len(run), run), (others or [a])[0]
+        found = [self._slopes.get((PAIRS[op], cell.args)) for cell in run] if op in PAIRS else []
+        slopes = [cell for cell in found if cell and cell not in self._row]
+        if len(slopes) == len(run):
+            opcode, b = PAIR + list(PAIRS).index(op), self._reserve(len(run), slopes)
+            self._done_with(cell.args[0] for cell in slopes)
+        self._emit(opcode, out, a, b, len(run))
+        self._done_with(x for cell in run for x in cell.args)
 
     def _runs(self, cells: list[Cell]) -> list[list[Cell]]:
         """The cells, in runs whose operands lie in consecutive rows as far as they can."""
