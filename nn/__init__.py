@@ -16,6 +16,7 @@ from nn.losses import (
 from nn.optim import SGD, AdaGrad, Adam, DivergenceError, LinearDecay, Optimizer, RMSprop
 from nn.predictor import Predictor
 from nn.recipe import Recipe
+from nn.reference import reference_network
 from nn.train import History, fit, predict
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "one_hot",
     "predict",
     "read_table",
+    "reference_network",
     "softmax_cross_entropy",
     "squared_error",
 ]

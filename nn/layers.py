@@ -212,9 +212,9 @@ class MLP(Module):
         return self.diagram()._repr_svg_()
 
     def __repr__(self) -> str:
-        return (
-            f"MLP({self.sizes[0]}, {self.sizes[1:]}, {[layer.activation for layer in self.layers]})"
-        )
+        activations = [layer.activation for layer in self.layers]
+        bias = ", bias=False" * (self.layers[0].neurons[0].b is None)
+        return f"MLP({self.sizes[0]}, {self.sizes[1:]}, {activations}{bias})"
 
 
 def _inputs(x: Any) -> list[Value]:

@@ -28,7 +28,7 @@ class Subject:
             raise TypeError("To check a finished graph, pass its leaves: gradcheck(f, [x, y]).")
         if isinstance(f, str) and not isinstance(at, Mapping):
             raise TypeError("A formula needs its point by name: gradcheck('x^2', {'x': 1}).")
-        numbered = [f"x{i}" for i in range(1, len(given) + 1)]
+        numbered = [f"x{i}" for i in range(1, len(given) + 1)] if len(given) > 1 else ["x"]
         spare = arguments if arguments and len(arguments) == len(given) else numbered
         self.names = [getattr(x, "label", "") or name for x, name in zip(given, spare, strict=True)]
         if isinstance(at, Mapping):

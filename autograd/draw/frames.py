@@ -9,10 +9,12 @@ from autograd.draw.picture import COLOURS, FAINT, FONT, INK, Picture, label_text
 from autograd.draw.walkthrough import Steps, running_lines
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
-from autograd.formula.typeset import Math, spans, text
+from autograd.formula.typeset import Math, spans
 
 MARGIN, LINE, LETTER = 16, 21, 6.9  # in points; LETTER is a generous average width
-NOTE_WIDTH = 95  # in letters
+COLUMNS = 80  # letters in a line
+
+Spans = list[tuple[str, str]]  # pieces of text, each with its colour
 
 
 class Frames:
@@ -21,9 +23,11 @@ class Frames:
         graph = load(steps.drawing.graph(steps.widest_faces).source)
         graph.layout("dot")
         _, _, width, height = map(float, graph.graph_attr["bb"].split(","))
-        longest = max(len(text(line)) for step in steps for line in step.lines)
-        self.width = max(width, LETTER * max(longest, NOTE_WIDTH))
-        self.below = LINE * max(1 + len(s.lines) + len(wrap(s.note, NOTE_WIDTH)) for s in steps)
+        self.lines = [[part for line in step.lines for part in _broken(line)] for step in steps]
+        longest = max(_letters(line) for lines in self.lines for line in lines)
+        self.width = max(width, LETTER * max(longest, COLUMNS))
+        notes = (wrap(step.note, COLUMNS) for step in steps)
+        self.below = LINE * max(1 + len(a) + len(b) for a, b in zip(self.lines, notes, strict=True))
 
         # Two unseen corners give every frame the same 16:9 page.
         page_width = max(self.width, (height + self.below + MARGIN) * 16 / 9) + 2 * MARGIN * 16 / 9
@@ -86,8 +90,9 @@ class Frames:
 
     def _caption(self, index: int) -> str:
         step = self.steps[index]
-        lines = [label_text(f"{index + 1}. {step.title}", bold=True), *map(_coloured, step.lines)]
-        lines += [label_text(line, FAINT) for line in wrap(step.note, NOTE_WIDTH)]
+        lines = [label_text(f"{index + 1}. {step.title}", bold=True)]
+        lines += map(_coloured, self.lines[index])
+        lines += [label_text(line, FAINT) for line in wrap(step.note, COLUMNS)]
         lines += [" "] * (self.below // LINE - len(lines))
         rows = "".join(
             f'<tr><td align="left" height="{LINE}" width="{self.width:.0f}">{line}</td></tr>'
@@ -96,8 +101,27 @@ class Frames:
         return f'<<table border="0" cellspacing="0" cellpadding="0">{rows}</table>>'
 
 
-def _coloured(line: Math) -> str:
-    runs = groupby(spans(line), key=lambda span: span[1])
+def _broken(line: Math) -> list[Spans]:
+    """A long line goes on below, from one of its signs."""
+    terms: list[Spans] = [[]]
+    for span in spans(line):
+        if span[0].strip() in ("=", "+", "·", "⊙"):
+            terms.append([])
+        terms[-1].append(span)
+    parts = terms[:1]
+    for term in terms[1:]:
+        if _letters(parts[-1] + term) > COLUMNS:
+            parts.append([("\u00a0" * 8, "")])
+        parts[-1] += term
+    return parts
+
+
+def _letters(line: Spans) -> int:
+    return sum(len(piece) for piece, _ in line)
+
+
+def _coloured(line: Spans) -> str:
+    runs = groupby(line, key=lambda span: span[1])
     return "".join(
         label_text("".join(t for t, _ in run), COLOURS.get(colour, INK)) for colour, run in runs
     )

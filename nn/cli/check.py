@@ -36,9 +36,7 @@ def check(
     print(report)
     for name, finding in zip(point, report.findings, strict=True):
         if finding.verdict == "wrong":
-            with suppress(
-                ValueError
-            ):  # an input that the formula never uses, or too long a formula
+            with suppress(ValueError):  # an unused input, or too long a formula
                 for mistake in diagnose(f, name, finding.claimed):
                     print(f"Possibly {mistake}")
     if plot:
