@@ -208,8 +208,8 @@ class MLP(Module):
 
         return checkpoint.load(path)[0]
 
-    def _repr_svg_(self) -> str:
-        return self.diagram()._repr_svg_()
+    def _repr_html_(self) -> str:
+        return self.diagram()._repr_html_()
 
     def __repr__(self) -> str:
         activations = [layer.activation for layer in self.layers]

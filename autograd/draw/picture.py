@@ -2,6 +2,7 @@
 
 import os
 import sys
+from base64 import b64encode
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -42,6 +43,11 @@ class Picture:
 
     def _repr_svg_(self) -> str:
         return self.render("svg").decode()
+
+    def _repr_html_(self) -> str:
+        """JupyterLab cuts a wide SVG off, but shrinks an image to fit."""
+        source = f"data:image/svg+xml;base64,{b64encode(self.render('svg')).decode()}"
+        return f'<img alt="A graph" style="max-width:100%" src="{source}">'
 
     def __repr__(self) -> str:
         return "<Picture: .save('name.svg') writes it>"
