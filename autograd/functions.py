@@ -1,6 +1,7 @@
 """Functions of several `Value`s, and `primitive` for an operation of your own."""
 
 from collections.abc import Callable, Iterable, Sequence
+from inspect import CO_VARARGS, isfunction
 from math import isfinite, isnan
 from numbers import Complex, Real
 from typing import Any
@@ -70,6 +71,11 @@ def primitive(name: str, value: Callable[..., Any], partials: Callable[..., Any]
     """
     if not (isinstance(name, str) and callable(value) and callable(partials)):
         raise TypeError("primitive takes a name and two functions: value, then partials.")
+    counts = [_argument_count(f) for f in (value, partials)]
+    if counts[0] and counts[0] == counts[1]:
+        raise TypeError(
+            "partials takes the inputs and then the output, as in lambda x, y: (2 * x,)."
+        )
     rules = UserRules(name, value, partials)
     return Op(name, name, rules.value, rules.partials, arity=None)
 
@@ -100,6 +106,13 @@ class UserRules:
                 "derivative(s). Return one per input."
             )
         return tuple(map(_real, slopes))
+
+
+def _argument_count(f: Callable[..., Any]) -> int | None:
+    """For a plain function that takes a fixed number of arguments, that number."""
+    if not isfunction(f) or f.__defaults__ or f.__code__.co_flags & CO_VARARGS:
+        return None
+    return f.__code__.co_argcount
 
 
 def _real(x: Any) -> Scalar:

@@ -1,7 +1,7 @@
 """How numbers and names are shown."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from math import isfinite
@@ -69,6 +69,11 @@ def spare_names(taken: Iterable[str]) -> Iterator[str]:
     """v1, v2, … for unnamed quantities, passing over the names in use."""
     used = {pretty(label) for label in taken if label.startswith("v")}
     return (name for i in count(1) if pretty(name := f"v{i}") not in used)
+
+
+def listed(items: Sequence[object], most: int) -> str:
+    """'1, 2, 3', or with more than `most` of them, '1, 2, …'."""
+    return ", ".join(map(str, items[:most])) + ", …" * (len(items) > most)
 
 
 def counted(n: int, noun: str) -> str:

@@ -40,6 +40,8 @@ def make_node(op: Op, operands: tuple[Any, ...], numbers: Sequence[float]) -> Va
 
 def apply(op: Op, operands: tuple[Any, ...]) -> Value:
     """The node op(*operands). Plain numbers among the operands are constants, not parents."""
+    if op.arity not in (None, len(operands)):
+        raise TypeError(f"{op.name} takes {op.arity} argument(s), but got {len(operands)}.")
     if set(map(type, operands)) == {Value}:
         return make_node(op, operands, [x.data for x in operands])
     operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
@@ -207,6 +209,11 @@ class Value:
             "math.exp(x), and so on, or x.data for the plain number."
         )
 
+    def __xor__(self, other: object) -> Value:
+        raise TypeError("In Python a power is written x**2, not x^2.")
+
+    __rxor__ = __xor__
+
     def __repr__(self) -> str:
         label = f", label={self.label!r}" if self.label else ""
         return f"Value(data={self.data}, grad={self.grad}{label})"
@@ -221,7 +228,7 @@ def data_of(x: Value | float) -> float:
 
 
 def peek(x: Value | float) -> float:
-    """The number, for a check or for a choice between equal formulas. The tape lets this pass."""
+    """`data_of` for a check, or a choice between equal formulas. The tape knows it by name."""
     return x.data if isinstance(x, Value) else number(x)
 
 

@@ -49,9 +49,9 @@ def load(path: PathLike) -> tuple[MLP, Any]:
 
 def damaged(path: PathLike, cause: Exception) -> ValueError:
     detail = f"{cause} is missing" if isinstance(cause, KeyError) else str(cause).rstrip(".")
-    return ValueError(
-        f"{path} is damaged or is not a model file ({detail}). Train and save it again."
-    )
+    is_json = Path(path).suffix.lower() == ".json"
+    fix = "Train and save it again" if is_json else "Give the file that train --save wrote"
+    return ValueError(f"{path} is damaged or is not a model file ({detail}). {fix}.")
 
 
 def _network(layers: list[dict[str, Any]]) -> MLP:

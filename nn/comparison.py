@@ -1,6 +1,6 @@
 """`compare`: several architectures over several seeds, to see what depth buys."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,8 @@ from autograd.notation import counted, short
 from autograd.table import ShownAsTable, Table
 from nn.arrays import Array
 from nn.data.builtin import open_table
-from nn.learning import learn, recipe_from
+from nn.learning import learn
+from nn.recipe import recipe_from
 
 ARCHITECTURES = ((), (2,), (8,), (32,), (8,) * 2, (8,) * 4, (8,) * 12, (8,) * 40)
 
@@ -73,7 +74,12 @@ def compare(
     """
     from joblib import Parallel, delayed
 
-    if seeds < 1 or not architectures or "hidden" in options:
+    if (
+        seeds < 1
+        or not isinstance(architectures, Sized)
+        or not len(architectures)
+        or "hidden" in options
+    ):
         raise ValueError(
             "compare needs at least one seed, and its hidden layers as a list: "
             "compare(data, [0, 8, (8, 8)])."

@@ -62,6 +62,9 @@ class EagerTrainer:
     def publish(self) -> None:
         """Put the trained weights into the model's `Value`s. Here they are there already."""
 
+    def is_outdated(self) -> bool:
+        return False
+
     def refresh(self) -> None:
         """Take up any change that was made to those `Value`s since."""
 

@@ -10,16 +10,26 @@ from functools import cache
 from typing import Any
 
 from autograd import exercise
-from autograd.exercises.answers import plain_name
+from autograd.exercises.answers import ascii_name, plain_name
 from autograd.exercises.exercise import Exercise
-from autograd.exercises.feedback import Feedback
+from autograd.exercises.feedback import Feedback, Mark
+from autograd.notation import listed
 from autograd.table import Table
 from nn.data.cells import as_number
 from nn.data.output import to_csv
 from nn.data.tables import DataTable, read_table
 
 _HEADINGS = {
-    "student": ("student", "name", "studentname", "studentid", "id", "email"),
+    "student": (
+        "student",
+        "name",
+        "studentname",
+        "yourname",
+        "studentid",
+        "email",
+        "emailaddress",
+        "id",
+    ),
     "kind": ("kind", "exercise", "formula"),
     "seed": ("seed", "sheet"),
     "question": ("question", "quantity"),
@@ -29,24 +39,30 @@ _Sheet = tuple[str, str, int]  # student, kind and seed
 
 
 class Grades:
-    """`sheets` lists (student, exercise, feedback), and `mistakes` counts the sheets with each."""
+    """`sheets` lists (student, exercise, feedback), and `mistakes` counts the sheets with each.
+
+    An answer that several mistakes would give is counted once, under all their names.
+    """
 
     def __init__(self, sheets: list[tuple[str, Exercise, Feedback]], notes: list[str]) -> None:
         self.sheets, self.notes = sheets, notes
-        self.mistakes = Counter(m.name for _, _, feedback in sheets for m in feedback.mistakes)
+        self.mistakes = Counter(
+            names
+            for *_, feedback in sheets
+            for names in dict.fromkeys(_why(mark) for mark in feedback.marks if mark.mistakes)
+        )
 
     def _rows(self) -> list[list[Any]]:
         rows = []
         for student, sheet, feedback in self.sheets:
-            first = feedback.first_wrong
-            why = first and (
-                " or ".join(m.name for m in first.mistakes) or first.problem or first.status
-            )
-            where = f"{first.question.title}: {why}" if first else ""
+            lost = [mark for mark in feedback.marks if mark.status not in ("correct", "follows")]
+            reasons = "; ".join(f"{mark.question.title}: {_why(mark)}" for mark in lost)
+            if all(mark.status == "missing" for mark in feedback.marks):
+                reasons = "no answers"
             rows.append(
-                [student, sheet.kind, sheet.seed, feedback.credited, len(feedback.marks), where]
+                [student, sheet.kind, sheet.seed, feedback.credited, len(feedback.marks), reasons]
             )
-        return [["student", "kind", "seed", "mark", "out of", "first wrong"], *rows]
+        return [["student", "kind", "seed", "mark", "out of", "marks lost"], *rows]
 
     def csv(self) -> str:
         return to_csv(self._rows())
@@ -54,9 +70,17 @@ class Grades:
     def _tables(self) -> list[Table]:
         header, *rows = ([str(cell) for cell in row] for row in self._rows())
         common = [[name, str(count)] for name, count in self.mistakes.most_common()]
-        return [Table(header, rows, "\n".join(self.notes))] + [
-            Table(["most common mistakes", "sheets"], common)
-        ] * bool(common)
+        unreadable = [
+            [student, mark.question.title, mark.problem]
+            for student, _, feedback in self.sheets
+            for mark in feedback.marks
+            if mark.status == "unreadable"
+        ]
+        return [
+            Table(header, rows, "\n".join(self.notes)),
+            *[Table(["to mark by hand", "question", ""], unreadable)] * bool(unreadable),
+            *[Table(["most common mistakes", "sheets"], common)] * bool(common),
+        ]
 
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self._tables()))
@@ -65,12 +89,16 @@ class Grades:
         return "".join(table._repr_html_() for table in self._tables())
 
 
+def _why(mark: Mark) -> str:
+    return " or ".join(mistake.name for mistake in mark.mistakes) or mark.status
+
+
 def answer_sheet(exercises: Iterable[Exercise]) -> str:
     """A CSV file with a blank row for each exercise, in the form that `grade` reads."""
     sheets = list(exercises)
     names = list(dict.fromkeys(name for sheet in sheets for name in sheet.solution))
     rows = [["", sheet.kind, sheet.seed, *[""] * len(names)] for sheet in sheets]
-    return to_csv([["student", "kind", "seed", *names], *rows])
+    return to_csv([["student", "kind", "seed", *map(ascii_name, names)], *rows])
 
 
 def grade(answers: Any, kind: str | None = None, seed: int | None = None) -> Grades:
@@ -121,18 +149,21 @@ def _graded(
         (student or f"line {line}", made(kind, seed), made(kind, seed).check(given))
         for ((student, kind, seed), line), given in sheets.items()
     ]
-    ignored = ", ".join(table.names[i] for i in unused)
-    return Grades(
-        marked,
-        [
-            *table.notes,
-            *[f"Not marked, since no question has that name: {ignored}."] * bool(unused),
-        ],
-    )
+    notes = list(table.notes)
+    if ignored := [table.names[i] for i in unused]:
+        notes.append(f"Not marked, since no question has that name: {listed(ignored, 12)}.")
+        names = {name for _, sheet, _ in marked for name in sheet.solution}
+        if absent := sorted(names.difference(*sheets.values())):
+            notes.append(f"No column is named {', '.join(map(ascii_name, absent))}. Rename it.")
+    handed_in = Counter(key for key, _ in sheets if key[0])
+    if twice := [key[0] for key, count in handed_in.items() if count > 1]:
+        notes.append(f"Handed in more than once, and marked each time: {listed(twice, 12)}.")
+    return Grades(marked, notes)
 
 
 def _seed(cell: str, default: int | None) -> int:
-    number = as_number(cell.replace(",", "."), ".") if cell else default
+    text = cell.casefold().removeprefix("seed").strip(" :#").replace(",", ".")
+    number = as_number(text, ".") if cell else default
     if number is None or number % 1:
         raise ValueError(
             f"the seed is {cell!r}. Copy the whole number from the top of the worksheet."

@@ -1,8 +1,7 @@
 """`learn`: from a table to a trained network, with its training and test error."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,17 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.files import PathLike, write_whole
-from autograd.notation import counted, short
+from autograd.notation import counted, listed, short
 from autograd.table import ShownAsTable, Table
 from nn.arrays import Array
 from nn.data.builtin import open_table
 from nn.data.encoding import Encoding
-from nn.data.survey import Survey, split, survey
+from nn.data.split import split
+from nn.data.survey import Survey, survey
 from nn.data.tables import DataTable
 from nn.layers import MLP
 from nn.losses import LOSSES
 from nn.predictor import Predictor
-from nn.recipe import Recipe
+from nn.recipe import Recipe, recipe_from
 from nn.train import History, default_epochs, fit
 
 DEFAULT_UPDATES = 4000
@@ -120,26 +120,18 @@ class Result(ShownAsTable):
         return write_whole(path, page(self))
 
 
-def recipe_from(options: dict[str, Any]) -> Recipe:
-    known = [field.name for field in fields(Recipe)]
-    for name in options.keys() - known:
-        raise TypeError(
-            f"There is no option {name}. Choose from "
-            f"{', '.join(get_close_matches(name, known) or known)}."
-        )
-    return Recipe(**options)
-
-
 def learn(source: Any, *, test: Any = None, curves: bool = True, **options: Any) -> Result:
     """Train on a file, a data frame or a built-in set. `options` are the fields of `Recipe`.
 
     `test` is another table to test on, in place of held-out rows. Without `curves`, the test
     rows' loss is not followed from epoch to epoch, which is quicker.
 
-    >>> learn("xor", hidden=4).test_error
+    >>> learn("xor", hidden=8).test_error
     0.0
     """
     recipe = recipe_from(options)
+    if isinstance(test, float):
+        raise TypeError(f"test is another table. To hold out a share, write test_share={test}.")
     table = open_table(source, recipe.header, recipe.decimal)
     found = survey(table, recipe)
     rows, held_out = split(table, found, recipe.test_share if test is None else 0, recipe.seed)
@@ -223,20 +215,14 @@ def _train(
 
 def _describe(table: DataTable, found: Survey, encoding: Encoding) -> list[str]:
     targets, classes = " and ".join(map(table.title, found.targets)), encoding.classes
-    kind = (
-        f"{len(classes)} classes ({', '.join(classes[:12])}{', …' * (len(classes) > 12)})"
-        if classes
-        else "regression"
-    )
+    kind = f"{len(classes)} classes ({listed(classes, 12)})" if classes else "regression"
     parts = [
         counted(len(c), f"{name} column")
         for name, c in (("number", found.numbers), ("category", found.categories))
         if c
     ]
-    notes = [
+    return [
         f"Target: {targets}, {kind}.",
         f"Inputs: {sum(code.width for code in encoding.inputs)}, from {' and '.join(parts)}.",
+        *encoding.gaps(table, found.rows),
     ]
-    if gaps := sum(int(np.isnan(table.numbers(i)[found.rows]).sum()) for i in found.numbers):
-        notes.append(f"Filled {counted(gaps, 'gap')} with the training rows' median.")
-    return notes

@@ -24,7 +24,7 @@ def squared_error(prediction: Any, target: Any) -> Value:
 
 def cross_entropy(probabilities: Any, target: Any) -> Value:
     """−log ŷ_y, from probabilities such as a softmax layer gives."""
-    ps = as_list(probabilities)
+    ps = _predicted(probabilities, target)
     if len(ps) == 1:
         raise ValueError(
             "cross_entropy needs a probability per class. For one, use binary_cross_entropy."
@@ -47,7 +47,7 @@ def cross_entropy(probabilities: Any, target: Any) -> Value:
 
 def softmax_cross_entropy(scores: Any, target: Any) -> Value:
     """−u_y + log Σ exp(u_j), from scores such as a linear output layer gives."""
-    us = as_list(scores)
+    us = _predicted(scores, target)
     if len(us) == 1:
         raise ValueError("softmax_cross_entropy needs a score per class, but got only one.")
     numbers = [peek(u) for u in us]
@@ -64,7 +64,7 @@ def softmax_cross_entropy(scores: Any, target: Any) -> Value:
 
 def binary_cross_entropy(probability: Any, target: Any) -> Value:
     """−y·log ŷ − (1 − y)·log(1 − ŷ), summed if there are several outputs."""
-    ps, ys = as_list(probability), as_list(target)
+    ps, ys = _predicted(probability, target), as_list(target)
     _require_same_size(ps, ys)
     return _loss(_binary(p, y) for p, y in zip(ps, ys, strict=True))
 
@@ -83,6 +83,12 @@ def hinge(score: Any, target: Any) -> Value:
 LOSSES: dict[str, Loss] = {
     loss.__name__: loss
     for loss in (squared_error, cross_entropy, softmax_cross_entropy, binary_cross_entropy, hinge)
+}
+# The loss that suits each kind of output, when the outputs stand for classes.
+LOSS_FOR: dict[str, Loss] = {
+    "softmax": cross_entropy,
+    "sigmoid": binary_cross_entropy,
+    "linear": softmax_cross_entropy,
 }
 
 
@@ -112,6 +118,15 @@ def for_labels(loss: Loss) -> Loss:
         return loss(outputs, [2 * one - 1 for one in ones] if loss is hinge else ones)
 
     return on_label
+
+
+def _predicted(prediction: Any, target: Any) -> list[Any]:
+    outputs, targets = as_list(prediction), as_list(target)
+    if all(type(x) in (int, float) and x in (0, 1) for x in outputs) and all(
+        isinstance(y, Value) and y.parents and peek(y) > 0 for y in targets
+    ):
+        raise ValueError("A loss takes the prediction first, and then the target. Swap them.")
+    return outputs
 
 
 def _binary(p: Any, y: Any) -> Any:

@@ -21,20 +21,23 @@ from nn.arrays import Array, as_examples, as_rows
 from nn.layers import MLP
 from nn.losses import Loss
 from nn.optim import Optimizer
-from nn.train import History, example_loss, predict
+from nn.rehearsal import example_loss
+from nn.train import predict
 
 GRID = 120  # points along each side of a decision boundary
 MOST_POINTS = 1500
 _MARKERS = "os^Dv<>P"
 
 
-def learning_curves(history: History | Mapping[str, Sequence[float]]) -> Plot:
+def learning_curves(history: Sequence[float] | Mapping[str, Sequence[float]]) -> Plot:
     """The loss of each epoch: for one run, or for several given by name."""
     runs = (
         history
         if isinstance(history, Mapping)
-        else {"training": history, "held out": history.validation}
+        else {"training": history, "held out": getattr(history, "validation", [])}
     )
+    if not all(np.ndim(run) == 1 for run in runs.values()):
+        raise TypeError('Give a list of losses, such as result.history, or {"name": losses, …}.')
     plot = Plot()
     axes = plot.add_subplot(xlabel="epoch", ylabel="mean loss")
     for i, (name, losses) in enumerate(runs.items()):
@@ -77,10 +80,11 @@ class _Plane:
         self.grid = np.stack(np.meshgrid(*self.sides), -1).reshape(-1, 2) @ directions.T + centre
 
     def plot(self, model: Any, title: str = "") -> Plot:
-        outputs = predict(model, self.grid)
+        outputs = predict(getattr(model, "network", model), self.grid)
         if outputs.ndim == 1:  # one output stands for the label itself
             scores = -abs(outputs[:, None] - self.classes)
         else:
+            _require_numbered(self.classes, outputs.shape[1])
             scores = outputs[:, self.classes.astype(int)]
         plot = Plot(5.6, 4.2)
         words = ("main direction", "second direction") if self.is_slice else ("x₁", "x₂")
@@ -159,12 +163,11 @@ class Animation:
 def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> Plot:
     """How often each class is taken for each other. The model has one output per class."""
     X, Y = as_examples(X, y)
-    outputs = predict(model, X)
+    outputs = predict(getattr(model, "network", model), X)
     if outputs.ndim == 1:
         outputs = np.column_stack([1 - outputs, outputs])
     n, true = outputs.shape[1], Y.argmax(1) if Y.shape[1] > 1 else Y[:, 0].astype(int)
-    if true.min() < 0 or true.max() >= n:
-        raise ValueError(f"The classes must be numbered from 0 to {n - 1}.")
+    _require_numbered(true, n)
     counts = np.zeros((n, n), int)
     np.add.at(counts, (true, outputs.argmax(1)), 1)
     plot = Plot(5.6, 4.2)
@@ -191,6 +194,11 @@ def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = N
     return plot
 
 
+def _require_numbered(labels: Array, classes: int) -> None:
+    if labels.min() < 0 or labels.max() >= classes:
+        raise ValueError(f"The classes must be numbered from 0 to {classes - 1}.")
+
+
 def gradient_sizes(
     models: MLP | Mapping[str, MLP], X: Any, Y: Any, loss: Loss | None = None
 ) -> Plot:
@@ -202,7 +210,7 @@ def gradient_sizes(
         xlabel="layer, counted from the input", ylabel="size of the gradient", yscale="log"
     )
     for name, model in (models if isinstance(models, Mapping) else {"": models}).items():
-        of_row = example_loss(model, loss, X, Y)
+        of_row, _ = example_loss(model, loss, X, Y)
         losses = list(map(of_row, X[::every].tolist(), Y[::every].tolist()))
         found = gradients_of(sum(losses[1:], losses[0]) / len(losses))
         sizes = [
@@ -224,6 +232,10 @@ def descent_paths(
     """Each optimiser's way across a loss of two parameters, such as {"Adam": Adam}."""
     if as_rows(start, "start").size != 2:
         raise ValueError("A loss surface has two parameters. Start from a pair of numbers.")
+    if not (isinstance(optimizers, Mapping) and all(map(callable, optimizers.values()))):
+        raise TypeError(
+            'Name a maker for each optimiser: {"Adam": Adam, "slow": lambda w: SGD(w)}.'
+        )
     plot = Plot(5.6, 4.2)
     axes = plot.add_subplot(xlabel="w₁", ylabel="w₂")
     for i, (name, make) in enumerate(optimizers.items()):

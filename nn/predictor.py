@@ -1,6 +1,7 @@
 """A trained network with the encoding of its table: what a model file holds."""
 
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,8 +9,11 @@ import numpy as np
 
 from autograd import Value
 from autograd.files import PathLike
+from autograd.notation import listed, pretty
+from autograd.table import Table
 from nn import checkpoint
 from nn.arrays import Array
+from nn.data.codes import Categories
 from nn.data.encoding import Encoding
 from nn.layers import MLP
 from nn.losses import LOSSES, for_labels
@@ -62,6 +66,20 @@ class Predictor:
         probabilities = (shares / shares.sum(1, keepdims=True)).T.tolist()
         predicted = {names[0]: [classes[k] for k in outputs.argmax(1)]}
         return predicted | {f"p({name})": p for name, p in zip(classes, probabilities, strict=True)}
+
+    def key(self, source: Any, row: int = 1) -> Table:
+        """Which of the network's inputs and outputs stand for which cells of a row."""
+        table, rows = self.encoding.open(source), []
+        for letter, codes in (("x", self.encoding.inputs), ("ŷ", self.encoding.targets)):
+            numbers = count(1)
+            for code in codes:
+                i = self.encoding.place(table, code)
+                names = [pretty(f"{letter}[{next(numbers)}]") for _ in range(code.width)]
+                if isinstance(code, Categories) and code.code == "one-hot":
+                    names = [f"{a} ({b})" for a, b in zip(names, code.names, strict=True)]
+                rows.append([table.title(i), table.columns[i][row - 1], listed(names, 6)])
+        scaled = "whitened" if self.encoding.whitening else "scaled"
+        return Table(["column", f"row {row}", "in the network"], rows, "", f"Numbers are {scaled}.")
 
     def loss_on(self, source: Any, row: int = 1) -> Value:
         """The graph of the loss on one row of a table, counted from 1, to draw or step through."""

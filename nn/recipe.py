@@ -1,22 +1,18 @@
 """All that can be chosen about learning from a table. The command's options come from here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from typing import Any
 
 from autograd import Value
 from nn.activations import ACTIVATIONS
-from nn.losses import LOSSES
+from nn.losses import LOSS_FOR, LOSSES, squared_error
 from nn.optim import OPTIMIZERS, SGD, LinearDecay, Optimizer
 
 CODES = ("one-hot", "binary", "level")
 TASKS = ("classification", "regression")
-_OUTPUT_FOR = {"cross_entropy": "softmax", "binary_cross_entropy": "sigmoid"}
-_LOSS_FOR = {
-    "softmax": "cross_entropy",
-    "sigmoid": "binary_cross_entropy",
-    "linear": "softmax_cross_entropy",
-}
+_OUTPUT_FOR = {loss.__name__: output for output, loss in LOSS_FOR.items()}
 _CHOICES = {
     "task": TASKS, "categories": CODES, "activation": ACTIVATIONS, "output": ACTIVATIONS,
     "loss": tuple(LOSSES), "optimizer": tuple(OPTIMIZERS), "reduction": ("mean", "sum"),
@@ -68,7 +64,10 @@ class Recipe:
             setattr(self, name, (given,) if isinstance(given, str | int) else tuple(given or ()))
         self.hidden = () if self.hidden == (0,) else self.hidden
         for name, choices in _CHOICES.items():
-            if isinstance(given := getattr(self, name), str):
+            given = getattr(self, name)
+            if name in ("loss", "optimizer") and given is not None:  # SGD will do for "sgd"
+                given = getattr(given, "__name__", str(given))
+            if isinstance(given, str):
                 spellings = {_plain(choice): choice for choice in choices}
                 if _plain(given) not in spellings:
                     raise ValueError(
@@ -96,7 +95,7 @@ class Recipe:
             if self.loss not in (None, "squared_error"):
                 raise ValueError(f"{self.loss} is for classes. For regression use squared_error.")
             return self.output or "linear", "squared_error"
-        loss = self.loss or _LOSS_FOR.get(self.output or "softmax", "squared_error")
+        loss = self.loss or LOSS_FOR.get(self.output or "softmax", squared_error).__name__
         suited = "sigmoid" if loss == "squared_error" else _OUTPUT_FOR.get(loss, "linear")
         return self.output or suited, loss
 
@@ -112,6 +111,14 @@ class Recipe:
                 optimizer.lr, self.final_lr or 0, self.decay_updates or updates or 1
             )
         return optimizer
+
+
+def recipe_from(options: dict[str, Any]) -> Recipe:
+    known = [field.name for field in fields(Recipe)]
+    if unknown := sorted(options.keys() - known):
+        close = get_close_matches(unknown[0], known) or known
+        raise TypeError(f"There is no option {unknown[0]}. Choose from {', '.join(close)}.")
+    return Recipe(**options)
 
 
 def choices_for(name: str) -> Sequence[str]:

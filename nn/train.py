@@ -1,7 +1,6 @@
 """`fit`: epochs of batches, until the loss is low enough or the epochs run out."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import import_module
 from math import ceil
 from numbers import Integral
@@ -9,25 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from autograd import NotRecordableError, UndefinedError, Value, ops, topological_order
+from autograd import NotRecordableError, UndefinedError, Value, topological_order
 from autograd.derivatives import as_list
-from autograd.functions import scores_behind
 from autograd.value import NOT_COMPUTED
 from nn import eager
 from nn.arrays import Array, as_examples, as_rows
 from nn.eager import EagerTrainer, Model, Task
-from nn.layers import MLP, Layer
-from nn.losses import (
-    LOSSES,
-    Loss,
-    binary_cross_entropy,
-    cross_entropy,
-    for_labels,
-    softmax_cross_entropy,
-    squared_error,
-)
+from nn.layers import MLP, Layer, Module
+from nn.losses import LOSSES, Loss
 from nn.optim import Adam, Optimizer
 from nn.progress import Progress
+from nn.rehearsal import example_loss, require_matching
 
 DEFAULT_UPDATES, FEWEST_DEFAULT_EPOCHS = 2000, 20
 TAPE_PAYS_AFTER = 0.3  # seconds of eager work; loading numba takes about as long
@@ -75,26 +66,29 @@ def fit(
 
     After Ctrl-C or an error, the model holds the weights of the last completed update.
     """
-    X, Y = as_examples(X, Y)
-    held_out = None if validation is None else _validation_rows(validation, X, Y)
+    X, Y = as_examples(_by_name(model, X, remember=True), Y)
+    held_out = None if validation is None else _validation_rows(model, validation, X, Y)
     batch_size = min(_count("batch_size", len(X) if batch_size is None else batch_size, 1), len(X))
     epochs = default_epochs(len(X), batch_size) if epochs is None else _count("epochs", epochs, 0)
     if reduction not in ("mean", "sum"):
         raise ValueError(f"reduction is 'mean' or 'sum', not {reduction!r}.")
     optimizer = optimizer or Adam(model.parameters())
-    if not isinstance(optimizer, Optimizer):
-        raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
-    of_row, seconds = _rehearse(
-        model, loss, optimizer, X, Y if held_out is None else np.vstack([Y, held_out[1]])
-    )
+    targets = Y if held_out is None else np.vstack([Y, held_out[1]])
+    try:
+        of_row, graph = example_loss(model, loss, _checked_width(model, X), targets)
+    except UndefinedError as error:
+        raise optimizer.diverged(str(error)) from None
+    require_matching(optimizer, model, graph)
     task = Task(of_row, optimizer, X, Y, batch_size, reduction == "mean", _is_builtin(model, loss))
-    rows_seen = epochs * (len(X) + (len(held_out[0]) // 2 if held_out else 0))
-    trainer = _on_engine(
-        engine, seconds * rows_seen, lambda tape: tape.TapeTrainer(task), lambda: EagerTrainer(task)
-    )
+    seconds = _eager_seconds(graph) * epochs * (len(X) + (len(held_out[0]) // 2 if held_out else 0))
 
+    def new_trainer() -> Any:
+        return _on_engine(
+            engine, seconds, lambda tape: tape.TapeTrainer(task), lambda: EagerTrainer(task)
+        )
+
+    trainer = new_trainer()
     history, bar, rng = History(), Progress(epochs * len(X), progress), np.random.default_rng(seed)
-    history.engine = "eager" if isinstance(trainer, EagerTrainer) else "tape"
     try:
         for epoch in range(epochs):
             order, total = rng.permutation(len(X)) if shuffle else np.arange(len(X)), 0.0
@@ -109,6 +103,7 @@ def fit(
             if on_epoch:
                 trainer.publish()
                 on_epoch(history)
+                trainer = new_trainer() if trainer.is_outdated() else trainer
                 trainer.refresh()
             if threshold is not None and history[-1] < threshold:
                 history.stopped = "threshold"
@@ -116,6 +111,7 @@ def fit(
     finally:
         trainer.publish()
         bar.close()
+        history.engine = "eager" if isinstance(trainer, EagerTrainer) else "tape"
         for parameter in getattr(model, "parameters", lambda: optimizer.parameters)():
             parameter.grad = NOT_COMPUTED
     return history
@@ -123,7 +119,7 @@ def fit(
 
 def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
     """The output for each row of X as a plain number, or a row of them if there are several."""
-    rows = _checked_width(model, as_rows(X, "X"))
+    rows = _checked_width(model, as_rows(_by_name(model, X), "X"))
     graph = topological_order(
         *(y for y in as_list(model(rows[0].tolist())) if isinstance(y, Value))
     )
@@ -166,63 +162,16 @@ def _is_builtin(model: Model, loss: Loss | None = None) -> bool:
     return plain and loss in (None, *LOSSES.values())
 
 
-def _suitable_loss(outputs: list[Any], Y: Array) -> Loss:
-    if all(map(scores_behind, outputs)):
-        return cross_entropy
-    sigmoids = all(getattr(output, "op", None) is ops.sigmoid for output in outputs)
-    if len(outputs) > Y.shape[1] == 1:
-        return squared_error if sigmoids else softmax_cross_entropy
-    if sigmoids:
-        return binary_cross_entropy
-    return squared_error
-
-
-def _row_loss(outputs: list[Any], loss: Loss | None, Y: Array) -> Loss:
-    """The loss as a function of a prediction and one row of Y."""
-    chosen = loss or _suitable_loss(outputs, Y)
-    if not callable(chosen):
-        raise TypeError(
-            f"loss must be a function, such as squared_error without quotes, not {loss!r}."
-        )
-    if Y.shape[1] > 1:
-        return chosen
-    of_number = for_labels(chosen) if len(outputs) > 1 and np.array_equal(Y, Y.round()) else chosen
-    return lambda prediction, y: of_number(prediction, y[0])
-
-
-def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> Loss:
-    """The loss that `fit` would use, as a function of one row of X and one of Y."""
-    of_prediction = _row_loss(as_list(model(X[0].tolist())), loss, Y)
-    return lambda x, y: of_prediction(model(x), y)
-
-
-def _rehearse(
-    model: Model, loss: Loss | None, optimizer: Optimizer, X: Array, Y: Array
-) -> tuple[Loss, float]:
-    """The loss of one example and its cost, tried out to find mistakes before any weight moves."""
-    try:
-        prediction = model(_checked_width(model, X)[0].tolist())
-    except UndefinedError as error:
-        raise optimizer.diverged(str(error)) from None
-    results = as_list(prediction)
-    of_prediction = _row_loss(results, loss, Y)
-    for row in _telling_rows(Y):
-        with suppress(UndefinedError):  # this prediction need not suit that target
-            results.append(of_prediction(prediction, Y[row].tolist()))
-    if any(isinstance(result, list | tuple) for result in results):
-        raise TypeError("The loss must return one Value for an example. Add its parts up.")
-    graph = topological_order(*(node for node in results if isinstance(node, Value)))
-    if set(optimizer.parameters).isdisjoint([*graph, *getattr(model, "parameters", list)()]):
-        raise ValueError(
-            "The optimiser holds another model's parameters. Make it from this model's."
-        )
-    return lambda x, y: of_prediction(model(x), y), _eager_seconds(graph)
-
-
-def _telling_rows(Y: Array) -> set[int]:
-    """The rows most likely to hold a target that the loss will refuse."""
-    measures = (Y, abs(Y), Y - Y.round(), Y.sum(1, keepdims=True))
-    return {int(pick(m)) // m.shape[1] for m in measures for pick in (np.argmin, np.argmax)}
+def _by_name(model: Model, X: Any, remember: bool = False) -> Any:
+    """A data frame with its columns in the order that the model was trained on."""
+    if not (isinstance(model, Module) and hasattr(X, "columns")):
+        return X
+    known = vars(model).get("_columns", [])
+    if len(known) == len(X.columns) and set(known) == set(X.columns) and list(X.columns) != known:
+        return X[known]
+    if remember:
+        vars(model)["_columns"] = list(X.columns)
+    return X
 
 
 def _checked_width(model: Model, X: Array) -> Array:
@@ -235,10 +184,10 @@ def _checked_width(model: Model, X: Array) -> Array:
     return X
 
 
-def _validation_rows(validation: Any, X: Array, Y: Array) -> tuple[Array, Array]:
+def _validation_rows(model: Model, validation: Any, X: Array, Y: Array) -> tuple[Array, Array]:
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise TypeError("validation is a pair of other rows: validation=(X_test, Y_test).")
-    inputs, targets = as_examples(*validation)
+    inputs, targets = as_examples(_by_name(model, validation[0]), validation[1])
     if (inputs.shape[1], targets.shape[1]) != (X.shape[1], Y.shape[1]):
         raise ValueError(
             f"Validation rows have {inputs.shape[1]} inputs and {targets.shape[1]} targets, but "

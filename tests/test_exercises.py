@@ -6,6 +6,7 @@ Set SEEDS=1000 for the long run.
 import math
 import os
 import re
+import zlib
 
 import numpy as np
 import pytest
@@ -273,3 +274,46 @@ def test_marking_one_answer_to_a_row(tmp_path):
     assert student == "first" and feedback.correct
     with pytest.raises(ValueError, match="--seed"):
         grade(tmp_path / "a.csv", "bug")
+
+
+def test_working_to_three_digits_throughout_loses_no_mark():
+    def r(x):
+        return float(three_digits(x))
+
+    for seed in range(30):
+        sheet = exercise("p = x sin(y); q = 1 + x^2 + cos(x y); f = p/q", seed)
+        x, y = sheet.given["x"], sheet.given["y"]
+        p, q = r(x * math.sin(y)), r(1 + x * x + math.cos(x * y))
+        by_q, by_p = r(-p / q**2), r(1 / q)
+        by_x = by_q * r(2 * x - y * math.sin(x * y)) + by_p * r(math.sin(y))
+        by_y = by_q * r(-x * math.sin(x * y)) + by_p * r(x * math.cos(y))
+        assert sheet.check([p, q, r(p / q), by_q, by_p, r(by_x), r(by_y)]).correct, seed
+
+
+@pytest.mark.parametrize("answer", ["df/dx = 0.25", "∂f/∂x ≈ .25", "~0.25", "0.25.", "2.5 x 10^-1"])
+def test_an_answer_may_carry_its_label(answer):
+    assert exercise("f = sqrt(x)", x=4).check([2, answer]).correct
+
+
+def test_slips_in_a_quotient():
+    f = parse("5/(x^2 + 1)", x=2)  # the derivative is −5·2x/(x² + 1)²
+    assert [m.name for m in diagnose(f, "x", 20 / 25)] == ["rule's sign lost"]
+    assert [m.name for m in diagnose(f, "x", -20 / 5)] == ["quotient rule slip"]
+
+
+def test_a_forms_export_is_marked(tmp_path):
+    head = "Timestamp,Your name,Seed,1. f =,2. ∂f/∂x =\n"
+    (tmp_path / "a.csv").write_text(head + "9:00,A,seed 3,2,1/4\n9:05,A,3,idk,?\n", "utf-8")
+    grades = grade(tmp_path / "a.csv", "x = 4; f = sqrt(x)")
+    assert [feedback.credited for *_, feedback in grades.sheets] == [2, 0]
+    assert "more than once" in repr(grades) and "'idk'" in repr(grades) and "'?'" in repr(grades)
+
+
+def test_a_printed_sheet_keeps_its_numbers():
+    """Teachers mark by kind and seed, perhaps after an upgrade. A change here loses their marks."""
+    kinds = ["chain", "paths", "gradient", "jacobian", "neuron", "network", "softmax", "update"]
+    sheets = [
+        exercise(kind, seed) for kind in (*kinds, "bug", "a x/(1 + x^2)") for seed in range(5)
+    ]
+    printed = repr([(sheet.given, list(sheet.solution), sheet.prompt[0]) for sheet in sheets])
+    assert zlib.crc32(printed.encode()) == 1076468337

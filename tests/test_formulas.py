@@ -30,7 +30,7 @@ x, y = 0.7, 1.3
         ),
         ("sin²(x) + √x·x⁻¹ ÷ π", math.sin(x) ** 2 + x**0.5 / x / math.pi),
         ("2|x - |y||x + ½y", 2 * abs(x - y) * x + y / 2),
-        ("e^{2x} + 1e-3x + 2e", math.exp(2 * x) + 1e-3 * x + 2 * math.e),
+        ("e^{2x} + 1e-3 x + 2e", math.exp(2 * x) + 1e-3 * x + 2 * math.e),
         ("g(x) = x^2\nf(x, y) = g(x) + max(x, y);", x**2 + y),
         ("a = 3; xexp(ax) + ReLU(x)", x * math.exp(3 * x) + x),
     ],
@@ -135,3 +135,23 @@ def test_own_values_and_primitives():
     )
     f.backward()
     assert (own.grad, find(f, "y").grad) == (12, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("eˣ", math.exp(3)),
+        ("2ˣ⁺¹", 16),
+        ("5e⁻²ˣ", 5 * math.exp(-6)),
+        ("sin^2 x", math.sin(3) ** 2),
+        ("tan(x)", math.tan(3)),
+    ],
+)
+def test_more_ways_of_the_blackboard(text, value):
+    assert parse(text, x=3).data == pytest.approx(value)
+
+
+@pytest.mark.parametrize("text", ["√2x", "5 - 3e-4x"])
+def test_what_reads_two_ways_is_refused(text):
+    with pytest.raises(FormulaError, match="two ways"):
+        parse(text, x=3)

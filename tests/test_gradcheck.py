@@ -20,7 +20,7 @@ from autograd import (
     sqrt,
     tanh,
 )
-from nn import MLP, cross_entropy
+from nn import MLP, cross_entropy, squared_error
 
 
 def several_paths(x):
@@ -128,3 +128,17 @@ def test_the_table_the_plot_and_the_assertion(tmp_path):
 def test_the_command(retrograd, arguments, status, said):
     result = retrograd("check", *arguments, "--at", "x=1")
     assert result.returncode == status and said in result.stdout + result.stderr
+
+
+def test_claims_go_by_their_labels_and_may_use_named_quantities(retrograd):
+    claims = ["--claim", "df/dx=2x y", "--claim", "df/dy = g"]
+    assert retrograd("check", "g = x^2; f = g y", "--at", "y=2,x=3", *claims).returncode == 0
+
+
+def test_a_loss_that_cannot_move_is_refused():
+    model, other = MLP(1, [1], seed=0), MLP(1, [1], seed=0)
+    loss = squared_error(model([1.0]), 2.0)
+    with pytest.raises(ValueError, match="inside the function"):
+        gradcheck(lambda: loss, model)
+    with pytest.raises(ValueError, match="none of these parameters"):
+        gradcheck(lambda: squared_error(model([1.0]), 2.0), other)

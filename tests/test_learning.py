@@ -207,3 +207,14 @@ def test_the_commands_train_predict_and_step_through(retrograd, tmp_path):
 def test_bad_commands_say_what_to_do(retrograd, arguments, message):
     refused = retrograd(*arguments)
     assert refused.returncode == 2 and message in refused.stderr
+
+
+def test_a_small_class_is_tested_under_some_seeds():
+    table = pd.DataFrame({"x": np.arange(40) % 7, "y": ["a"] * 3 + ["b"] * 37})
+    assert any(0 in learn(table, seed=seed, epochs=0).test.Y for seed in range(6))
+
+
+def test_a_frames_columns_go_by_name_after_fit():
+    model, X = MLP(2, [1], seed=0), FRAME[["a", "b"]]
+    fit(model, X, FRAME.a, epochs=1)
+    assert np.array_equal(model.predict(X[["b", "a"]]), model.predict(X.to_numpy()))

@@ -162,3 +162,60 @@ def test_any_text_gives_a_table_or_a_message(tmp_path_factory, content):
 def test_written_text_is_never_a_formula():
     (row,) = csv.reader(io.StringIO(to_csv([["=1+1", "@x", "-2.5", "+", 'a,"b"', -3]])))
     assert row == ["'=1+1", "'@x", "-2.5", "+", 'a,"b"', "-3"]
+
+
+def test_an_unnamed_index_never_stands_in_for_a_numbered_column(tmp_path):
+    frame = pd.DataFrame({0: np.arange(20) % 3 + 0.5, 1: np.arange(20) % 2 + 0.5, 2: [0, 1] * 10})
+    frame.to_csv(tmp_path / "a.csv")
+    X = learn(tmp_path / "a.csv", test_share=0, epochs=0).train.X
+    np.testing.assert_allclose(
+        X, (frame[[0, 1]] - frame[[0, 1]].mean()) / frame[[0, 1]].std(ddof=0)
+    )
+
+
+def test_a_frames_cells_keep_their_values():
+    table = read_table(pd.DataFrame([[1.125, 7, "1,2"], [2.375, 8, "3,4"]], columns=list("aab")))
+    assert [table.numbers(i).tolist() for i in (0, 1)] == [[1.125, 2.375], [7, 8]]
+
+
+def test_numbers_as_they_are_written(saved):
+    table = read_table(saved("share;sum;height\n64%;1'200.5;5'11\n5 %;2 000;6'0\n"))
+    assert [table.numbers(i).tolist() for i in (0, 1)] == [[0.64, 0.05], [1200.5, 2000]]
+    assert set(table.readings(2).values()) == {None}
+
+
+def test_a_column_with_both_marks_is_not_guessed(saved):
+    with pytest.raises(ValueError, match="line 3, a: 2,500 may have decimals or thousands"):
+        read_table(saved("a;b\n1,234.50;x\n2,500;y\n12,5;x\n")).numbers(0)
+
+
+def test_a_model_remembers_its_decimal_mark(saved):
+    rows = "".join(f"{i}.300;{2 * i},5\n" for i in range(1, 9))
+    model = learn(saved("price;y\n" + rows), epochs=0).model
+    assert model.predict(saved("price\n5.300\n", "new.csv")) == model.predict([[5300]])
+
+
+@pytest.mark.parametrize("last", ["18.66,801,,", "1.555,66.75,Average,"])
+def test_unlabelled_sums_and_late_labels_are_totals(saved, last):
+    assert_whole(read_table(saved(text() + last)))
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [("id,2019,2020,2021\na,1,2,3\nb,4,5,6\n", 2), ("0,1,2\n0,2,1\n1,1,2\n", 3)],
+)
+def test_a_first_row_of_numbers(saved, content, rows):
+    assert len(read_table(saved(content))) == rows
+
+
+def test_one_cell_too_many_is_not_taken_for_a_row_name(saved):
+    with pytest.raises(ValueError, match="has 3 cells, but line 2 has 4"):
+        read_table(saved("hours,sleep,group\n1,5,7,A\n"))
+
+
+def test_merged_spellings_and_units_are_mentioned():
+    frame = pd.DataFrame(
+        {"gene": ["AA", "Aa", "b"] * 10, "mass": [f"{i} kg" for i in range(30)], "y": [0, 1] * 15}
+    )
+    notes = " ".join(learn(frame, epochs=0).notes)
+    assert "AA = Aa" in notes and "'0 kg' is no plain number" in notes

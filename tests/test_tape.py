@@ -10,6 +10,7 @@ import sys
 import threading
 import tracemalloc
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from oracle import OURS, points, programs, run
 from pytest import approx
 
 import autograd
+import nn
 from autograd import (
     NotRecordableError,
     UndefinedError,
@@ -303,7 +305,7 @@ def test_other_threads_may_read_data_during_a_recording():
         other.join()
         return x * x
 
-    assert record(f, 1)([2])[0] == 4 and seen == [3, 3]
+    assert record(f, 1)([2])[0] == 4 and set(seen) == {3}
 
 
 def test_the_cache_follows_the_rules_and_survives_a_crowd_and_no_disk(tmp_path):
@@ -326,3 +328,72 @@ def test_the_cache_follows_the_rules_and_survives_a_crowd_and_no_disk(tmp_path):
         for extra in ({}, {}, unwritable)
     ]
     assert [process.communicate()[0].strip() for process in crowd] == [b"7.0"] * 3
+
+
+# ---- Code that a replay could get wrong without any error
+
+
+def both_engines(make, **options):
+    """The final weights under "eager" and under "auto", on work that is worth a tape."""
+    X = np.random.default_rng(0).integers(0, 3, (120, 2)).astype(float)
+    for engine in ("eager", "auto"):
+        model = nn.MLP(2, [3, 1], seed=0)
+        call = {"model": model, "loss": nn.squared_error} | make(model)
+        with patch("nn.train.TAPE_PAYS_AFTER", 0):
+            nn.fit(X=X, Y=X[:, 0] % 2, epochs=3, engine=engine, **call, **options)
+        yield [p.data for p in model.parameters()]
+
+
+def class_weights(model):
+    return {"loss": lambda p, y: {1: 10.0}.get(y, 1.0) * (p - y) ** 2}
+
+
+def equal_inputs(model):
+    return {
+        "model": lambda x: model(x) + (1.0 if x[0] == x[1] else 0.0),
+        "optimizer": nn.Adam(model.parameters()),
+    }
+
+
+def annealed(model):
+    penalty = [0.0]
+    return {
+        "loss": lambda p, y: (p - y) ** 2 + penalty[0] * p * p,
+        "on_epoch": lambda history: penalty.insert(0, len(history)),
+    }
+
+
+def nosy_primitive(model):
+    a = model.parameters()[-1]
+    scaled = primitive("scaled", lambda x: x * (1 + a.data), lambda x, y: (1 + a.data,))
+    return {"model": lambda x: scaled(model(x)), "optimizer": nn.Adam(model.parameters())}
+
+
+def with_rule(step):
+    class Own(nn.Optimizer):
+        def rule(self, w, g, rate):
+            return (w - rate * step(self, g),)
+
+    return lambda model: {"optimizer": Own(model.parameters(), 0.1)}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        class_weights,
+        equal_inputs,
+        annealed,
+        nosy_primitive,
+        with_rule(lambda self, g: g / (1 + self.updates)),
+        with_rule(lambda self, g: g / np.sum(g * g) ** 0.5),
+        with_rule(lambda self, g: g.clip(-0.1, 0.1)),
+    ],
+)
+def test_auto_never_differs_from_eager(make):
+    np.testing.assert_allclose(*both_engines(make), rtol=1e-9)
+
+
+def test_a_rare_random_mask_is_refused():
+    for rng in map(np.random.default_rng, range(10)):
+        with pytest.raises(NotRecordableError, match="different each time"):
+            record(lambda *xs, rng=rng: sum(x * float(rng.random() > 0.1) for x in xs), 4)

@@ -7,9 +7,9 @@ from typing import Any
 
 from autograd.check.probe import Probe, probe
 from autograd.derivatives import as_list
-from autograd.formula.parse import evaluate
+from autograd.formula.parse import evaluate, quantities
 from autograd.graph import rerun
-from autograd.value import Value, data_of
+from autograd.value import Value, data_of, topological_order
 
 
 class Subject:
@@ -43,6 +43,14 @@ class Subject:
                 raise
             self.opaque = True  # written with math's functions: fine, when the gradient is claimed
             self.inputs, self.outputs = self.run(self.point)
+        if self.in_place:
+            self._require_fresh_loss()
+
+    def _require_fresh_loss(self) -> None:
+        if set(self.given).isdisjoint(topological_order(*self.outputs)):
+            raise ValueError("The function uses none of these parameters. Pass its own model.")
+        if self.outputs[0].parents and self.run(self.point)[1][0] is self.outputs[0]:
+            raise ValueError("Compute the loss inside the function: lambda: loss(model(x), y).")
 
     def run(self, point: list[float]) -> tuple[list[Value], list[Value]]:
         """The input nodes and the output nodes at a point."""
@@ -66,7 +74,10 @@ class Subject:
 
     def call(self, f: Any, xs: list[Any]) -> Any:
         if isinstance(f, str):
-            return evaluate(f, dict(zip(self.names, xs, strict=True)))
+            known = dict(zip(self.names, xs, strict=True))
+            if isinstance(self.f, str) and f is not self.f and "=" not in f:
+                known |= quantities(self.f, known)  # a claim may use what the formula defines
+            return evaluate(f, known)
         if self._by_name and set(self.names) == set(_argument_names(f) or ()):
             return f(**dict(zip(self.names, xs, strict=True)))
         return f() if self.in_place and _argument_names(f) == [] else f(*xs)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import hypot
 from typing import Any, NamedTuple
 
+from autograd.draw.grid import Grid, is_dense
 from autograd.draw.picture import COLOURS, FAINT, INK, Picture, label_lines, label_text, new_graph
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, Link, View, choose_view
@@ -49,8 +50,10 @@ def draw(root: Any, view: str | None = None) -> Picture:
     that can be read on a slide. A box shows its value and, after ∂, its gradient; an arrow shows
     the local derivative.
     """
-    if hasattr(root, "diagram") and view is None:
+    if hasattr(root, "diagram") and view in (None, "wires"):
         return root.diagram()  # type: ignore[no-any-return]
+    if view == "wires":
+        raise ValueError("The wires view shows a network, and not a result. Draw the model itself.")
     drawing = Drawing(choose_view(root, view))
     computed = root.grad is not NOT_COMPUTED
     faces = {
@@ -107,6 +110,7 @@ class Drawing:
         links = [link for link in view.links if not link.source.hidden]
         self.ids: dict[Box | Link, str] = {box: f"box{i}" for i, box in enumerate(self.faces)}
         self.ids |= {link: f"link{i}" for i, link in enumerate(links)}
+        self.grid = Grid(view) if is_dense(view) else None
         self.labels = {
             link: self._label(link) if len(links) <= MOST_EDGE_LABELS else "" for link in links
         }
@@ -134,6 +138,8 @@ class Drawing:
         layers = self.view.kind == "layers"
         gap = "0.12" if self.view.kind in ("layers", "neurons") else "0.3"
         graph = new_graph(rankdir="LR", ranksep=gap, nodesep="0.3")
+        if self.grid:
+            graph.graph_attr.update(layout="neato", inputscale="72", splines="line")
         graph.node_attr.update(shape="box", margin="0.07,0.07", penwidth="1.3", width="0.6")
         graph.edge_attr.update(arrowsize="0.7", penwidth="1.3")
         chain = self.view.main_chain if layers else []
@@ -142,6 +148,8 @@ class Drawing:
             style = _STYLES[role] | {"id": self.ids[box], "class": role}
             if line := "chain" if box in chain else split_index(box.name)[1]:
                 style["group"] = line  # Graphviz keeps a group on one straight line
+            if self.grid:
+                style["pos"] = "{},{}!".format(*self.grid.places[box])
             graph.node(self.ids[box], face.label(), **style)
         for box in faces:
             sides = [
@@ -157,8 +165,12 @@ class Drawing:
         attributes = {"id": self.ids[link]}
         if words := self.labels[link]:
             parts = re.split(r"(?<=\)) (?=−)", words)  # two short lines keep the picture narrow
+            if self.grid:  # a wire that touched the number would look like a minus sign
+                parts = [f"\u00a0\u00a0{words}\u00a0"]
             lines = [label_text(part, COLOURS["local"]) for part in parts]
-            attributes["label"] = label_lines(lines, padding=2)
+            attributes["label"] = label_lines(lines, padding=0 if self.grid else 2)
+        if self.grid and words:
+            attributes |= self.grid.on_the_wire(link, attributes.pop("label"))
         if link in sides:  # one above its box and one below, so that they add nothing to the width
             graph.body.append(f"\t{{rank=same {ends[0]} {ends[1]}}}\n")
             if sides.index(link):

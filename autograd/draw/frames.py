@@ -65,7 +65,7 @@ class Frames:
             if edge.attr["id"] == ids.get(step.link):
                 edge.attr.update(penwidth=3, color=COLOURS["local"])
             elif edge.attr["id"] not in crossed:
-                edge.attr["label"] = ""
+                edge.attr.update(label="", taillabel="")
         graph.get_node("caption").attr["label"] = self._caption(index)
         return Picture(graphviz.Source(graph.string()))
 

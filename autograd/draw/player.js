@@ -4,7 +4,7 @@
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const SECONDS_PER_STEP = 2;
-const SMALLEST_SCALE = 0.5; // below this a picture cannot be read, so it scrolls instead
+const SMALLEST_SCALE = innerWidth < 700 ? 0.5 : 0.7; // below this a picture cannot be read, so it scrolls instead
 
 const state = { view: null, index: 0, predicting: false, hidden: false, picked: null, timer: 0 };
 

@@ -1,6 +1,9 @@
 """Steps in a terminal."""
 
+import re
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 
 from rich.console import Console, Group
 from rich.panel import Panel
@@ -24,13 +27,11 @@ def play(steps: Steps) -> None:
         return
     console = Console()
     index, predicting, hidden = 0, False, False
+    keys = _keys()
     with console.screen() as screen:
         while True:
             screen.update(_screen(steps, index, hidden, predicting, console.height - 14))
-            try:
-                key = getchar()
-            except (KeyboardInterrupt, EOFError):
-                return
+            key = next(keys, "q")
             if key in ("q", "\x1b"):
                 return
             if key == "p":
@@ -41,6 +42,13 @@ def play(steps: Steps) -> None:
                 hidden = False
             elif key in _NEXT and index + 1 < len(steps):
                 index, hidden = index + 1, predicting
+
+
+def _keys() -> Iterator[str]:
+    """One read may bring several keys, when they are pressed quickly."""
+    with suppress(KeyboardInterrupt, EOFError):
+        while pressed := getchar():
+            yield from re.findall(r"\x1b\[.|\xe0.|.", pressed, re.DOTALL)
 
 
 def _screen(steps: Steps, index: int, hidden: bool, predicting: bool, room: int) -> Group:

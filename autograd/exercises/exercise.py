@@ -11,7 +11,7 @@ from typing import Any
 from autograd.draw import Picture, Steps, steps
 from autograd.draw.boxes import blank
 from autograd.exercises.answers import plain_name
-from autograd.exercises.feedback import Feedback, mark
+from autograd.exercises.feedback import MOST_CANCELLED, Feedback, mark
 from autograd.exercises.kinds import KINDS, Draft, from_formula
 from autograd.exercises.mistakes import CHAIN_RULE
 from autograd.exercises.questions import Question
@@ -34,6 +34,7 @@ class Exercise:
         self.prompt, self.f = draft.prompt, draft.f
         self.function, self.point, self._lr = draft.function, draft.point, draft.lr
         self.given = {n.label: n.data for n in topological_order(self.f) if not n.parents}
+        self._words = draft.words
         self.solution = {question.name: question.value for question in questions}
 
     def name_of(self, heading: str) -> str | None:
@@ -41,13 +42,15 @@ class Exercise:
         if heading in self.solution:
             return heading
         for i, name in enumerate(self.solution, 1):
-            if plain_name(heading) in (plain_name(name), f"{i}", f"q{i}"):
+            if plain_name(heading) in (plain_name(name), f"{i}", f"q{i}", f"{i}{plain_name(name)}"):
                 return name
         return None
 
     def check(self, answers: Any) -> Feedback:
         """Mark answers given as a dictionary by name, or as a list in the order asked."""
         asked = ", ".join(self.solution)
+        if isinstance(answers, set):
+            raise TypeError("A set has no order. Put the answers in square brackets: [a, b].")
         if not isinstance(answers, Mapping):
             listed = (
                 list(answers)
@@ -62,7 +65,9 @@ class Exercise:
         if unknown := [name for name in answers if not self.name_of(str(name))]:
             raise ValueError(f"This exercise does not ask for {unknown[0]}. It asks for {asked}.")
         return mark(
-            self.questions, {str(self.name_of(str(k))): v for k, v in answers.items()}, self.given
+            self.questions,
+            {str(self.name_of(str(k))): v for k, v in answers.items()},
+            self._words | self.given,
         )
 
     def picture(self) -> Picture:
@@ -98,8 +103,11 @@ def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
     >>> question.check(question.solution).correct
     True
     """
-    kind, own = kind.strip(), kind.strip().lower() not in KINDS
-    if own and (kind.isalpha() or not kind):
+    kind = str(kind).strip()
+    own = kind.lower() not in KINDS
+    if own and (
+        kind.isalpha() or kind.isdecimal() or not kind or KINDS.keys() & kind.lower().split()
+    ):
         raise ValueError(
             f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}, or give a formula."
         )
@@ -133,6 +141,8 @@ def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
 def _fair_questions(draft: Draft, strict: bool) -> list[Question] | None:
     questions = draft.ask(draft.f)
     if strict and not all(SMALLEST <= abs(q.value) <= LARGEST for q in questions):
+        return None
+    if strict and any(q.size > MOST_CANCELLED * abs(q.value) for q in questions):
         return None
     clashes = [_clashes(question, draft, strict) for question in questions]
     if any(not isclose(a, b, rel_tol=1e-9) for found in clashes for a, b in found.values()):

@@ -1,6 +1,7 @@
 """Marking: the first wrong quantity is explained, and work that follows from it is credited."""
 
 from collections.abc import Mapping
+from math import isclose
 from typing import Any, NamedTuple
 
 from autograd.exercises.answers import agrees, read_answer
@@ -9,6 +10,8 @@ from autograd.exercises.questions import Question
 from autograd.formula.tokens import FormulaError
 from autograd.notation import short
 from autograd.table import ShownAsTable, Table
+
+MOST_CANCELLED = 3  # how many times its own size a gradient's terms may come to
 
 
 class Mark(NamedTuple):
@@ -21,10 +24,11 @@ class Mark(NamedTuple):
     @property
     def comment(self) -> str:
         if self.status == "wrong":
-            return (
-                "\nOr: ".join(map(repr, self.mistakes))
-                or "This is no common mistake. Check the arithmetic."
-            )
+            if self.mistakes:
+                return "\nOr: ".join(map(repr, self.mistakes))
+            if isclose(self.answer or 0, self.question.value, rel_tol=0.05):
+                return "This is close. Keep at least three significant digits at every step."
+            return "This is no common mistake. Check the arithmetic, and use radians and ln."
         return {
             "follows": "This follows from your earlier answer.",
             "missing": "No answer yet.",
@@ -37,9 +41,7 @@ class Feedback(ShownAsTable):
         self.first_wrong = next((mark for mark in marks if mark.status != "correct"), None)
         self.correct = self.first_wrong is None
         self.credited = sum(mark.status in ("correct", "follows") for mark in marks)
-        self.mistakes = list({m.name: m for mark in marks[::-1] for m in mark.mistakes}.values())[
-            ::-1
-        ]
+        self.mistakes = [mistake for mark in marks for mistake in mark.mistakes]
 
     def __bool__(self) -> bool:
         return self.correct
@@ -73,6 +75,8 @@ def mark(
             number = read_answer(answer, {**given, **work})
         except (ValueError, TypeError) as error:
             problem = error.problem if isinstance(error, FormulaError) else str(error)
+            if word := getattr(error, "missing", ""):
+                problem = f"{word} is not a number, nor a quantity that is known by now."
             marks.append(
                 Mark(question, "unreadable", problem=f"Cannot read {answer!r:.40}. {problem}")
             )
@@ -85,12 +89,15 @@ def mark(
 def _mark(question: Question, answer: float, work: Mapping[str, float], astray: bool) -> Mark:
     if agrees(answer, question.value):
         return Mark(question, "correct", answer)
-    try:
-        follows = any(agrees(answer, number) for number in question.follows(work))
-    except ArithmeticError:
-        follows = False
     mistakes = tuple(matching(question.slips, answer))
-    if follows and astray:
+    try:
+        sound = question.follows(work)
+    except ArithmeticError:
+        sound = []
+    if astray and any(agrees(answer, x, 0 if mistakes else question.size) for x in sound):
         return Mark(question, "follows", answer)
-    # With every earlier answer right, what follows from them differs only by their rounding.
-    return Mark(question, "correct" if follows and not mistakes else "wrong", answer, mistakes)
+    # Someone who works to three digits throughout ends a little further off.
+    size = min(max(question.size, 1.4 * abs(question.value)), MOST_CANCELLED * abs(question.value))
+    if not mistakes and any(agrees(answer, x, size) for x in sound):
+        return Mark(question, "follows" if astray else "correct", answer)
+    return Mark(question, "wrong", answer, mistakes)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 from typing import Any
 
 from autograd import ops
 from autograd.exercises.mistakes import MISTAKES, Diagnosis
-from autograd.exercises.questions import Question, gradient_of, new_weight, value_of
+from autograd.exercises.questions import Question, Work, gradient_of, new_weight, value_of
 from autograd.formula.parse import evaluate, parse
 from autograd.formula.tokens import FormulaError
 from autograd.formula.write import to_text
@@ -28,6 +29,7 @@ class Draft:
     function: Callable[[Any], Any] | None = None  # for the student to run gradcheck on
     point: list[float] = field(default_factory=list)
     lr: float = 0.0  # if the exercise goes on to an update
+    words: dict[str, float] = field(default_factory=dict)  # other names that an answer may use
 
 
 _POINTS = (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 3)
@@ -86,6 +88,9 @@ def jacobian(rng: Random) -> Draft:
     u2 = ["u[2] = #x[1] - #x[2]^2", "u[2] = x[1]^2x[2]", "u[2] = #x[1]/x[2]"]
     transpose = next(mistake for mistake in MISTAKES if mistake.name == "transpose missing")
 
+    def column_sum(pairs: list[tuple[Question, float]], work: Work) -> list[float]:
+        return [sum(work.get(entry.name, entry.value) * outer for entry, outer in pairs)]
+
     def ask(f: Value) -> list[Question]:
         entries = [gradient_of(find(f, f"u[{k}]"), f"x[{j}]") for k in (1, 2) for j in (1, 2)]
         for entry, mirror in (entries[1:3], entries[2:0:-1]):
@@ -96,9 +101,7 @@ def jacobian(rng: Random) -> Draft:
         for j, question in enumerate(chained):
             outer = [gradient_of(f, f"u[{k}]").value for k in (1, 2)]
             pairs = list(zip(entries[j::2], outer, strict=True))
-            question.follows = lambda work, pairs=pairs: [
-                sum(work.get(e.name, e.value) * d for e, d in pairs)
-            ]  # type: ignore[misc]
+            question.follows = partial(column_sum, pairs)
         return entries + chained
 
     return Draft(*_formula(rng, "x[1] x[2]", u1, u2, ["f = #u[1] - #u[2]", "f = u[1]u[2]"]), ask)
@@ -223,7 +226,7 @@ def bug(rng: Random) -> Draft:
         question.slips.append(kept)
         return [Question("rule", "rule", faulty), question]
 
-    return Draft(prompt, f, ask, function, [x])
+    return Draft(prompt, f, ask, function, [x], words={"A": 1, "B": 2, "C": 3})
 
 
 def from_formula(text: str, rng: Random) -> Draft:
@@ -248,7 +251,8 @@ def from_formula(text: str, rng: Random) -> Draft:
         for node in sorted(nodes[:-1], key=lambda n: -n.birth * bool(n.parents))
         if node.label
     )
-    return Draft([to_text(f), f"at {_given(f)}"], f, _asking(values, gradients))
+    units = ", in radians" * any(node.op in (ops.sin, ops.cos) for node in nodes)
+    return Draft([to_text(f), f"at {_given(f)}{units}"], f, _asking(values, gradients))
 
 
 KINDS: dict[str, Callable[[Random], Draft]] = {

@@ -50,6 +50,8 @@ CHAIN_RULE = [
     Mistake(
         "power rule slip", slips.power_rule, "Try your rule on x³ at x = 2, against a small step."
     ),
+    Mistake("rule's sign lost", slips.rule_sign_lost, "Do 1/x and cos x rise or fall at x = 1?"),
+    Mistake("quotient rule slip", slips.denominator_not_squared, "Write a/b as a·b⁻¹."),
 ]
 
 # A teacher may append to this list; `diagnose` and every exercise then know the new mistake.

@@ -47,6 +47,13 @@ class Problem:
         """Nobody differentiates a softmax's parts by hand, so no mistake is sought there."""
         return any(node.op is ops.logsumexp for node in self.nodes)
 
+    @property
+    def size(self) -> float:
+        """The sum over the paths, without their signs."""
+        edges = self.view.edges.__getitem__ if self.has_softmax else numeric_edges
+        found = sweep(self.order, lambda node: [(x, abs(local)) for x, local in edges(node)])
+        return float(found.get(self.x, 0.0))
+
     def replay(self, changes: Mapping[Value, Edges]) -> float:
         """The gradient of x when these nodes pass theirs back along other edges."""
         found = sweep(self.order, lambda n: changes[n] if n in changes else numeric_edges(n))

@@ -21,6 +21,7 @@ class Question:
     value: float
     slips: list[Diagnosis] = field(default_factory=list)
     follows: Callable[[Work], list[float]] = lambda work: []  # what sound work would give from them
+    size: float = 0.0  # what a gradient would be if none of its terms cancelled
 
 
 def value_of(f: Value, label: str) -> Question:
@@ -46,7 +47,8 @@ def gradient_of(f: Value, label: str, lr: float | None = None) -> Question:
         return answers
 
     title = f"∂{pretty(f.label)}/∂{pretty(label)}"
-    return Question(f"∂{f.label}/∂{label}", title, problem.right, wrong_answers(problem), follows)
+    name = f"∂{f.label}/∂{label}"
+    return Question(name, title, problem.right, wrong_answers(problem), follows, problem.size)
 
 
 def new_weight(f: Value, label: str, lr: float) -> Question:

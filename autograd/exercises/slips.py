@@ -78,6 +78,23 @@ def power_rule(p: Problem) -> Answers:
     yield from p.under(left, "In {}, the exponent was not brought down as a factor.")
 
 
+def _divisions(p: Problem) -> list[tuple[Value, int]]:
+    """Each quotient whose denominator depends on x, with the edge to it."""
+    quotients = (n for n in p.nodes if n.op is ops.div and not p.has_softmax)
+    return [(n, len(n.parents) - 1) for n in quotients if n.operands[1] in p.tangents]
+
+
+def rule_sign_lost(p: Problem) -> Answers:
+    edges = _divisions(p) + [(n, 0) for n in p.nodes if n.op is ops.cos]
+    faults = ((p.call(n), n, changed(n, i, -n.local_grads[i])) for n, i in edges)
+    return p.under(faults, "In {}, the rule's own minus sign was lost.")
+
+
+def denominator_not_squared(p: Problem) -> Answers:
+    faults = ((p.call(n), n, changed(n, i, -n.data)) for n, i in _divisions(p))
+    return p.under(faults, "In {}, the denominator was not squared.")
+
+
 # ---- Several paths
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+from autograd.draw import Picture, draw
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.kinds import KINDS
 from autograd.formula.typeset import text
+from autograd.graph import rerun
 from autograd.notation import short
 
 _STYLE = """
@@ -13,18 +15,17 @@ body { max-width: 46rem; margin: auto; font: 12pt/1.5 Arial, "Liberation Sans", 
 section { padding: 1rem; break-after: page; }
 h1 { display: flex; justify-content: space-between; font-size: 14pt; border-bottom: 1px solid; }
 h1 span { font-size: 11pt; font-weight: normal; }
-svg { display: block; max-width: 100%; height: auto; margin: 1.5rem auto; }
-.answers { columns: 2; line-height: 2.6; }
-.working { font-size: 9.5pt; line-height: 1.35; }
+svg { display: block; max-width: 100%; max-height: 22rem; height: auto; margin: 1rem auto; }
+ol { columns: 2; line-height: 2.6; }
+ol:has(+ p) { line-height: 1.5; }
+ul { font-size: 9.5pt; line-height: 1.35; }
 """
 
 
 def worksheets(exercises: Iterable[Exercise]) -> str:
     def body(exercise: Exercise) -> str:
-        svg = exercise.picture().render("svg").decode()
-        return svg[svg.index("<svg") :] + _list(
-            "answers", (f"{q.title} = {'_' * 16}" for q in exercise.questions)
-        )
+        blanks = (f"{q.title} = {'_' * 16}" for q in exercise.questions)
+        return _inline(exercise.picture()) + _list("ol", blanks)
 
     return _page("Worksheet", ((e, f"Name: {'_' * 28}", body(e)) for e in exercises))
 
@@ -33,13 +34,20 @@ def answer_key(exercises: Iterable[Exercise]) -> str:
     def body(exercise: Exercise) -> str:
         answers = (f"{q.title} = {short(q.value, 4)}" for q in exercise.questions)
         working = (";   ".join(map(text, s.lines[1:] or s.lines)) for s in exercise.steps()[1:])
-        return _list("answers", answers) + "<p>Working:</p>" + _list("working", working)
+        filled = rerun(exercise.f, {})[exercise.f]
+        filled.backward()
+        return f"{_inline(draw(filled))}{_list('ol', answers)}<p>Working:</p>{_list('ul', working)}"
 
     return _page("Answer key", ((e, "", body(e)) for e in exercises))
 
 
-def _list(kind: str, items: Iterable[str]) -> str:
-    return f'<ol class="{kind}">{"".join(f"<li>{escape(item)}</li>" for item in items)}</ol>'
+def _inline(picture: Picture) -> str:
+    svg = picture.render("svg").decode()
+    return svg[svg.index("<svg") :]
+
+
+def _list(tag: str, items: Iterable[str]) -> str:
+    return f"<{tag}>{''.join(f'<li>{escape(item)}</li>' for item in items)}</{tag}>"
 
 
 def _page(title: str, sheets: Iterable[tuple[Exercise, str, str]]) -> str:

@@ -98,8 +98,11 @@ class Paths(ShownAsTable, Sequence[Path]):
         f = pretty(self.view.names[self.view.root])
         x = pretty(self.view.names.get(self.x) or self.x.label or "x")
         listed = list(islice(self, MOST_LISTED))
-        if any(node.label for path in listed for node in path.nodes[1:-1]):
-            listed = [path.named_only() for path in listed]
+        brief = [path.named_only() for path in listed]
+        if any(path.nodes[2:] for path in brief) and len({path.nodes for path in brief}) == len(
+            brief
+        ):
+            listed = brief
         rest = (
             f"… and {counted(self.number - len(listed), 'more path')}\n"
             if self.number > len(listed)

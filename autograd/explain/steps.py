@@ -101,6 +101,8 @@ def _forward(view: View, formulas: Formulas) -> Iterator[Step]:
     )
     equations = [row(name(box.name), "=", value(box)) for box in given[:12] if len(box.shape) < 2]
     lines = [joined(",", equations[i : i + 4]) for i in range(0, len(equations), 4)]
+    matrices = [box for box in given if len(box.shape) == 2 and max(box.shape) <= 4]
+    lines += [row(name(box.name), "=", value(box)) for box in matrices[:2]]
     yield Step(
         "given",
         "What is given",

@@ -1,6 +1,7 @@
 """The steps after the backward pass: each weight's update, and the new loss."""
 
 from collections.abc import Iterable, Iterator
+from math import isclose
 from typing import Protocol
 
 from autograd.derivatives import gradients_of
@@ -54,6 +55,9 @@ def updates(view: View, optimizer: Optimizer | None, lr: float) -> Iterator[Step
             row(("word", key), "=", number(x)) for key, x in own.items() if key != "new weight"
         ]
         gradient = ("upstream", row(partial(loss, label), "=", number(gradients[i])))
+        is_plain = isclose(new, w.data - own["rate"] * gradients[i], rel_tol=1e-12)
+        descent = ("−", number(own["rate"]), "·", ("upstream", factor(gradients[i])))
+        move: tuple[Math | str, ...] = descent if is_plain else ("+", factor(new - w.data))
         lines = [
             joined(",", [row(name(label), "=", number(w.data)), gradient]),
             joined(",", settings),
@@ -61,8 +65,7 @@ def updates(view: View, optimizer: Optimizer | None, lr: float) -> Iterator[Step
                 name(label),
                 "←",
                 number(w.data),
-                "+",
-                factor(new - w.data),
+                *move,
                 "=",
                 ("answer", number(new)),
             ),

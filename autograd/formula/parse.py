@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Any
 
 from autograd import functions, ops
@@ -18,8 +20,9 @@ _NAMED = (ops.exp, ops.log, ops.sqrt, ops.sin, ops.cos, ops.abs, ops.tanh, ops.s
           ops.softplus, ops.relu, ops.leaky_relu, ops.maximum, ops.minimum, ops.logsumexp,
           ops.step, ops.sign)  # fmt: skip
 _FUNCTIONS = {word: op for op in _NAMED for word in (op.name, op.notation)} | {"ln": ops.log}
+_FUNCTIONS["tan"] = _TAN = replace(ops.sin, name="tan")  # read as sin/cos, so it needs no rule
 # With a quantity named a or h, these would otherwise be read as products.
-_LOOKALIKES = {"asin", "acos", "atanh", "sinh", "cosh", "tan", "atan", "erf"}
+_LOOKALIKES = {"asin", "acos", "atanh", "sinh", "cosh", "atan", "erf"}
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
 
 
@@ -42,10 +45,21 @@ def evaluate(text: str, values: Mapping[str, Scalar | Op]) -> Scalar:
     return _Parser(text, values).statements()
 
 
+def quantities(text: str, values: Mapping[str, Scalar | Op]) -> dict[str, Scalar]:
+    """Each quantity that the formula defines, by name."""
+    parser = _Parser(text, values)
+    parser.statements()
+    return {name: parser.names[name] for name in parser.defined}
+
+
 def _input(name: str, x: Scalar | Op) -> Value | Op:
     if isinstance(x, Value):
         return x.named(x.label or name)
     return x if isinstance(x, Op) else Value(x, name)
+
+
+def _tan(x: Scalar) -> Any:
+    return ops.div(ops.sin(x), ops.cos(x))
 
 
 class _Parser:
@@ -160,12 +174,15 @@ class _Parser:
         return self.power()
 
     def power(self) -> Any:
-        base, token = self.atom(), self.next
+        first, base, token = self.next, self.atom(), self.next
         bare = len(self.tokens) > 1 and self.tokens[-2].kind not in _CLOSERS
         if (exponent := self.exponent()) is None:
             return base
-        if token.kind == "^" and bare and not isinstance(base, Value) and self.factor_follows():
-            raise self.error("The end of this exponent is unclear. Write e^(2x) or (e^2)x.", token)
+        is_constant = first.kind == "number" or base is math.e
+        if token.kind == "^" and bare and is_constant and self.factor_follows():
+            raise self.error(
+                "The end of this exponent is unclear. Put it in brackets, or put * after it.", token
+            )
         if base is math.e:
             return self.apply(token, ops.exp, exponent)
         if not isinstance(exponent, Value):
@@ -186,7 +203,10 @@ class _Parser:
             (inside,) = self.bracketed(token, 1)
             return self.apply(token, ops.abs, inside) if token.kind == "|" else inside
         if token := self.take("√"):
-            return self.apply(token, ops.sqrt, self.nested(token, self.atom))
+            bare, inside = self.next.kind not in _CLOSERS, self.nested(token, self.atom)
+            if bare and self.factor_follows():
+                raise self.error("√ab can be read two ways. Write √(ab) or √(a)b.", token)
+            return self.apply(token, ops.sqrt, inside)
         if self.next.kind != "word":
             raise self.error("Expected a number, a name or an opening bracket here.")
         token = self.name()
@@ -238,8 +258,10 @@ class _Parser:
     def unknown(self, token: Token) -> FormulaError:
         word = token.text
         if len(word) > 2 and self.next.kind == "(":
-            known = ", ".join(op.name for op in _NAMED)
+            known = ", ".join(op.name for op in (*_NAMED, _TAN))
             return self.error(f"There is no function {word}. There are: {known}.", token)
+        if any(a.text == word and b.kind == "=" for b, a in pairwise(self.tokens)):
+            return self.error(f"{word} is used before it is defined. Define it first.", token)
         close = [name for name in self.given if name.lower() == word.lower()]
         close += get_close_matches(word, list(self.names), 1)
         guess = f" Did you mean {close[0]}?" if close else ""
@@ -258,7 +280,7 @@ class _Parser:
             raise self.error(f"{g} is a quantity, not a function. Write {g} alone, or {g}*(…).")
 
     def call(self, token: Token, op: Op) -> Any:
-        raised = self.take("raised")  # sin²(x)
+        power = self.exponent()  # sin²(x)
         if opener := self.take("(", "["):
             arguments = self.bracketed(opener, len(self.text))
         else:  # sin 2x reaches to the next sign, bracket or function
@@ -270,7 +292,7 @@ class _Parser:
             raise self.error(
                 f"{token.text} takes {op.arity}, not {len(arguments)}, arguments.", token
             )
-        if raised and raised.number < 0:
-            raise self.error(f"There are no inverse functions. Write 1/{token.text}(…).", raised)
-        result = self.apply(token, function, *arguments)
-        return self.apply(token, ops.power, result, raised.number) if raised else result
+        if power is not None and (isinstance(power, Value) or power < 0):
+            raise self.error(f"There are no inverse functions. Write {token.text}(…)^n.", token)
+        result = self.apply(token, _tan if op is _TAN else function, *arguments)
+        return result if power is None else self.apply(token, ops.power, result, power)

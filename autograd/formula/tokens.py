@@ -11,11 +11,13 @@ MAX_LENGTH = 100_000
 
 _SPELLINGS = str.maketrans("−–—·×∗⋅÷{}₀₁₂₃₄₅₆₇₈₉\n", "---****/()0123456789;")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_LETTER = r"[^\W\d_⁰¹²³⁴⁵⁶⁷⁸⁹½¼¾]"
+_HIGH = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵀ"
+_LETTER = rf"[^\W\d_½¼¾{_HIGH}]"
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
     | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[½¼¾])
-    | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
+    | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+(?![{_HIGH}]))
+    | (?P<exponent>[{_HIGH}]+)
     | (?P<word>{_LETTER}(?:{_LETTER}|[0-9_])*(?:\[[0-9]+(?:,[0-9]+)*\])?)
     | (?P<sign>\*\*|[-+*/^()\[\]|,;=√])""",
     re.VERBOSE,
@@ -62,11 +64,23 @@ def tokenise(text: str) -> Iterator[Token]:
     while position < len(plain):
         match = _TOKEN.match(plain, position)
         if not match:
-            raise FormulaError(f"{text[position]!r} has no meaning in a formula.", text, position)
+            hint = " Write exp(x), not math.exp(x)." * (text[position] == ".")
+            raise FormulaError(
+                f"{text[position]!r} has no meaning in a formula.{hint}", text, position
+            )
         kind, found = str(match.lastgroup), match[0]
         if kind == "sign":
             kind = "^" if found == "**" else found
-        if kind != "space":
+        if kind == "number" and re.fullmatch(
+            rf".*[eE]-[0-9]+{_LETTER}", plain[position : match.end() + 1]
+        ):
+            raise FormulaError(
+                "3e-4x can be read two ways. Write 3e^(-4x) or 3e-4*x.", text, position
+            )
+        if kind == "exponent":  # e⁻⁴ˣ is e^(-4x)
+            *lowered, _ = tokenise(f"^({unicodedata.normalize('NFKC', found)})")
+            yield from (token._replace(position=position) for token in lowered)
+        elif kind != "space":
             yield Token(kind, found.translate(_RAISED), position)
         position = match.end()
     yield Token("end", "", len(text))

@@ -1,6 +1,7 @@
 """Plain calculations on numbers, made from the table's rules with the needless ones left out."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
@@ -123,12 +124,19 @@ class Calculations:
         if (rule, constants) not in self._traces:
             try:
                 self._traces[rule, constants] = trace(
-                    on_values, constants.count(None), rule not in _OWN_RULES
+                    on_values, constants.count(None), trusted=rule in _OWN_RULES
                 )
             except Exception:  # whatever a user's code raises on meeting a Value
                 self._traces[rule, constants] = None
+                _require_self_contained(rule, [0.5 if c is None else c for c in constants])
         graph = self._traces[rule, constants]
         return graph and self.copy(graph, [arg for arg in args if isinstance(arg, Cell)])
+
+
+def _require_self_contained(rule: Callable[..., Any], numbers: list[float]) -> None:
+    """A rule that reads a `Value` of its own would see it as it was before the replay began."""
+    with suppress(ArithmeticError, ValueError):
+        trace(lambda _: rule(*numbers), 1)
 
 
 _OWN_RULES = {rule for op in ops.TABLE for rule in (op.value, op.partials)}

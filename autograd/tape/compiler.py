@@ -11,7 +11,6 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -20,7 +19,7 @@ from typing import Any
 from autograd import ops
 from autograd.files import write_whole
 from autograd.tape.calculations import ELEMENTWISE, PAIRS, Calculations, Cell, Operand
-from autograd.tape.trace import NotRecordableError, trace
+from autograd.tape.trace import NotRecordableError, Trace
 
 _HERE = Path(__file__).parent
 _INGREDIENTS = ("../ops.py", "../retarget.py", "matrices.py", "native.py", "program.py")
@@ -65,14 +64,12 @@ def kernel() -> Any:
     return _load(source).replay
 
 
-def update_function(
-    rule: Callable[..., Any], remembered: int, factors: int
-) -> tuple[int, list[float]]:
+def update_function(graph: Trace, remembered: int) -> tuple[int, list[float]]:
     """An optimiser's rule as one native loop over the weights: its address, and its constants.
 
     The constants stay out of the source, so that a new momentum needs no new compilation.
     """
-    graph, make = trace(rule, 2 + remembered + factors), Calculations()
+    make, factors = Calculations(), len(graph.inputs) - 2 - remembered
     places = ["w[i]", "g[i]", *(f"m{k}[i]" for k in range(remembered))]
     inputs = [make.new("input") for _ in graph.inputs]
     results, constants = make.copy(graph, inputs), list[float]()

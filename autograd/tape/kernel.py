@@ -181,15 +181,8 @@ def replay(
     With an update function, `results` holds its factors for each batch. Without, it receives each
     row's outputs.
     """
-    lanes, memory, weights, gradients, python, outputs = (
-        setup[0],
-        setup[1],
-        setup[2],
-        setup[3],
-        setup[4],
-        setup[5],
-    )
-    update, trained, remembered, settings, mean = setup[6], setup[7], setup[8], setup[9], setup[10]
+    lanes, memory, weights, gradients, python, outputs = setup[:6]
+    update, trained, remembered, settings, mean = setup[6:]
     targets = memory + 8 * lanes * X.shape[1]
     shares, width, loss = floats(targets + 8 * lanes * Y.shape[1]), results.shape[1], 0.0
     for first in range(0, len(rows), batch):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from autograd.tape import compiler
 from autograd.tape.matrices import WIDTH
 from autograd.tape.program import Program
+from autograd.tape.trace import Trace
 
 Array = NDArray[Any]
 
@@ -41,12 +42,18 @@ class Machine:
         addresses = [array.ctypes.data for array in (self.memory, self.weights, self.gradients)]
         python = ctypes.cast(self._python, ctypes.c_void_p).value
         outputs = self.memory[program.first_output :].ctypes.data
-        # The last five are for training: see `replay` in kernel.py.
-        self.setup = np.array([self.lanes, *addresses, python, outputs, 0, 0, 0, 0, 0], np.int64)
+        # `replay` in kernel.py unpacks these. The last five are set by `train_with`.
+        self._setup = np.array([self.lanes, *addresses, python, outputs, 0, 0, 0, 0, 0], np.int64)
         code = np.array(program.code, np.int64).reshape(-1, 9)
         spare = np.zeros(max(program.rows, self.lanes), np.int64)
-        self._fixed = (code, np.array(program.lists, np.int64), spare, self.setup)
+        self._fixed = (code, np.array(program.lists, np.int64), spare, self._setup)
         self._kernel = compiler.kernel()
+
+    def train_with(self, rule: Trace, memory: Array, mean: bool) -> None:
+        """Update the weights after each batch. `memory` has a row for all that `rule` remembers."""
+        update, constants = compiler.update_function(rule, len(memory))
+        self._held = memory, np.array(constants)  # the kernel knows only their addresses
+        self._setup[6:] = update, memory.shape[1], *(x.ctypes.data for x in self._held), mean
 
     def read_weights(self) -> None:
         self.weights[:] = [weight.data for weight in self.program.weights]

@@ -5,15 +5,19 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from math import nan
+from math import isnan, nan
+from types import FrameType
 from typing import Any, NamedTuple
 
 from autograd import value
 from autograd.derivatives import as_list
 from autograd.graph import outline
-from autograd.value import Value
+from autograd.value import Value, topological_order
 
-# What makes nodes may read their numbers. Anyone else could let them steer the program.
+MOST_RERUNS = 32
+
+# The functions in value.py that make nodes may read their numbers, and so may `peek`. Anyone else
+# could let them steer the program.
 _TRUSTED = {"make_node", "apply", "method", "peek", "__init__", "<lambda>", "<listcomp>"}
 _ADVICE = "Use maximum, minimum or relu in place of `if`, or run it on the eager engine."
 _lock = threading.RLock()
@@ -31,14 +35,19 @@ class Trace(NamedTuple):
         """Whether the node was there before the function ran, as a model's weights are."""
         return node.birth < self.inputs[0].birth
 
+    def is_like(self, other: "Trace") -> bool:
+        return outline(self.outputs, self.inputs) == outline(other.outputs, other.inputs)
 
-def trace(f: Callable[..., Any], n: int, twice: bool = True) -> Trace:
-    """The graph of f(x₁, …, xₙ). It is run `twice` to see that it does the same each time."""
-    state = random.getstate()
-    first = _run(f, n)
-    if twice and (
-        outline(*_run(f, n)[::-1]) != outline(*first[::-1]) or random.getstate() != state
-    ):
+
+def trace(f: Callable[..., Any], n: int, trusted: bool = False) -> Trace:
+    """The graph of f(x₁, …, xₙ). Unless it is `trusted`, it must give the same one on every run."""
+    state, first = random.getstate(), _run(f, n)
+    if trusted:
+        return first
+    # In a small graph, two draws of a random mask may well agree.
+    edges = sum(len(node.parents) for node in topological_order(*first.outputs))
+    reruns = min(MOST_RERUNS, 1 + 5000 // (edges + 1))
+    if not all(_run(f, n).is_like(first) for _ in range(reruns)) or random.getstate() != state:
         raise NotRecordableError(
             "This function cannot be replayed: it does something different each time it runs, "
             "perhaps with random numbers. Pass those in as inputs, or run it on the eager engine."
@@ -66,16 +75,14 @@ def _run(f: Callable[..., Any], n: int) -> Trace:
 
 @contextmanager
 def _data_watched() -> Iterator[list[str]]:
-    """For a while, note and stop each use of `.data` from outside the engine, on this thread."""
+    """For a while, note and stop each look at a number from outside the engine, on this thread."""
     readers: list[str] = []
     thread, engine = threading.get_ident(), vars(value)
 
-    def watched(action: Callable[..., Any]) -> Callable[..., Any]:
+    def watched(action: Callable[..., Any], may: Callable[..., bool]) -> Callable[..., Any]:
         def access(*arguments: Any) -> Any:
             frame = sys._getframe(1)
-            if (
-                frame.f_globals is engine and frame.f_code.co_name in _TRUSTED
-            ) or threading.get_ident() != thread:
+            if may(frame, arguments[0]) or threading.get_ident() != thread:
                 return action(*arguments)
             while frame.f_globals is engine and frame.f_back:
                 frame = frame.f_back
@@ -84,13 +91,29 @@ def _data_watched() -> Iterator[list[str]]:
 
         return access
 
+    def may_read(frame: FrameType, _: Value) -> bool:
+        return frame.f_globals is engine and frame.f_code.co_name in _TRUSTED
+
+    def may_compare(frame: FrameType, node: Value) -> bool:
+        """A placeholder may stand for a plain number, which `==` and a dictionary would look at."""
+        return frame.f_globals.get("__name__", "").startswith("autograd.") or not isnan(
+            _SLOT.__get__(node)
+        )
+
+    guards = {
+        "data": property(watched(_SLOT.__get__, may_read), watched(_SLOT.__set__, may_read)),
+        "__eq__": watched(_EQUAL, may_compare),
+        "__hash__": watched(_HASH, may_compare),
+    }
     with _lock:
-        before = vars(Value)["data"]
+        before = {name: vars(Value)[name] for name in guards}
         try:
-            setattr(Value, "data", property(watched(_SLOT.__get__), watched(_SLOT.__set__)))  # noqa: B010
+            for name, guard in guards.items():
+                setattr(Value, name, guard)
             yield readers
         finally:
-            setattr(Value, "data", before)  # noqa: B010
+            for name, original in before.items():
+                setattr(Value, name, original)
 
 
-_SLOT = vars(Value)["data"]
+_SLOT, _EQUAL, _HASH = (vars(Value)[name] for name in ("data", "__eq__", "__hash__"))

@@ -23,7 +23,7 @@ def exercise(
         int | None, Option(help="The first seed. By default 1 on paper, and any in a quiz.")
     ] = None,
     count: Annotated[
-        int, Option(min=1, max=MAX_SHEETS, help="How many, on consecutive seeds.")
+        int, Option(min=1, max=MAX_SHEETS, help="How many, each with its own numbers.")
     ] = 1,
     at: Annotated[
         list[str] | None, Option(metavar="a=5", help="Fix a letter of your formula.")
@@ -39,7 +39,7 @@ def exercise(
 ) -> None:
     """Take a quiz in the terminal, or write worksheets and their answer key."""
     first = seed if seed is not None else 1 if out else random.randrange(10_000)
-    sheets = [autograd.exercise(kind, first + i, **s.point(at)) for i in range(count)]
+    sheets = _different(kind, first, count, s.point(at))
     if out is None:
         for sheet in sheets:
             _quiz(sheet)
@@ -54,6 +54,19 @@ def exercise(
         print(f"Kept {answers} as it is. Delete it for a new blank one.")
     else:
         print("Wrote", save_csv(answers, answer_sheet(sheets)))
+
+
+def _different(kind: str, first: int, count: int, fixed: dict[str, float]) -> list[Exercise]:
+    """On rising seeds. One that repeats an earlier question is used only if there are too few."""
+    fresh: dict[str, Exercise] = {}
+    repeats: list[Exercise] = []
+    while len(fresh) < count and len(repeats) < count:
+        sheet = autograd.exercise(kind, first + len(fresh) + len(repeats), **fixed)
+        if fresh.setdefault(repr(sheet), sheet) is not sheet:
+            repeats.append(sheet)
+    if len(fresh) < count:
+        print(f"Only {len(fresh)} of the {count} are different. Fix fewer letters, or add some.")
+    return [*fresh.values(), *repeats][:count]
 
 
 def _quiz(sheet: Exercise) -> None:

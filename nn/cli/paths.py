@@ -17,6 +17,9 @@ def paths(
     start: Annotated[
         list[str] | None, Option("--from", help="The quantity to start at. By default, each input.")
     ] = None,
+    view: Annotated[
+        str | None, Option(help="operations or named. By default named, if the graph has names.")
+    ] = None,
     out: Annotated[Path | None, Option("--out", "-o", help="A .txt or .html file.")] = None,
     activation: s.Activation = "sigmoid",
     output: s.Output = "sigmoid",
@@ -26,8 +29,10 @@ def paths(
 ) -> None:
     """List every path from an input to the result, with the products and their sum."""
     f, _ = s.subject(formula, at, network, activation, output, seed, data, row)
-    inputs = [node for node in autograd.topological_order(f) if node.role == "input"]
-    found = [autograd.paths(x, f) for x in start or inputs[:MOST_INPUTS]]
+    nodes = autograd.topological_order(f)
+    inputs = [node for node in nodes if node.role == "input"]
+    view = view or ("named" if any(n.label and n.parents for n in nodes[:-1]) else "operations")
+    found = [autograd.paths(x, f, view) for x in start or inputs[:MOST_INPUTS]]
     text = "\n\n".join(map(repr, found))
     if not start and len(inputs) > MOST_INPUTS:
         text += f"\n\nThese are the first {MOST_INPUTS} inputs. Choose another with --from."

@@ -2,8 +2,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from typer import Argument, Option
 
+from autograd.notation import printable
 from nn import Predictor
 from nn.data.output import to_csv
 
@@ -19,6 +21,6 @@ def predict(
     predictor = Predictor.load(model)
     table = predictor.encoding.open(file, decimal)
     columns = predictor.predict(table)
-    for skipped in table.notes[1:]:
-        print(skipped, file=sys.stderr)
+    for note in table.notes + predictor.encoding.gaps(table, np.arange(len(table))):
+        print(printable(note), file=sys.stderr)
     print(to_csv([list(columns), *zip(*columns.values(), strict=True)]), end="")

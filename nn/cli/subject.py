@@ -9,7 +9,7 @@ from autograd import FormulaError, Value, parse
 from autograd.formula.parse import evaluate
 from autograd.value import data_of
 from nn import MLP, Predictor, cross_entropy, one_hot, squared_error
-from nn.reference import reference_network
+from nn.reference import WEIGHTS
 
 Formula = Annotated[
     str | None,
@@ -73,18 +73,36 @@ def subject(
     """The result to differentiate, and the network behind it if there is one."""
     if (formula is None) == (network is None):
         raise ValueError("Give either a formula, as in '(5-3x)^2' --at x=1, or --network 2-2-1.")
-    if formula is not None and (data or formula.lower().endswith(".json")):
-        if not data:
-            raise ValueError("A saved model needs a row to work on. Add --data FILE, and --row N.")
+    if formula is not None and data:
         saved = Predictor.load(formula)
-        return saved.loss_on(data, row), saved.network
-    if formula is not None:
+        table = saved.encoding.open(data)
+        loss = saved.loss_on(table, row)
+        print(saved.key(table, row), end="\n\n")
+        return loss, saved.network
+    if formula is not None and not formula.lower().endswith(".json"):
         return from_formula(formula, point(at)), None
-    nin, *nouts = sizes(str(network), "--network", "2-2-1", fewest=2)
+    if formula is None:
+        model = _new_network(str(network), activation, output, seed)
+    elif at:
+        model = MLP.load(formula)
+    else:
+        raise ValueError(
+            "A saved model needs an example. Add --data FILE --row N, or --at x1=1,x2=2,y=0."
+        )
+    return _loss_at(model, at), model
+
+
+def _new_network(network: str, activation: str, output: str, seed: int | None) -> MLP:
+    nin, *nouts = sizes(network, "--network", "2-2-1", fewest=2)
     model = MLP(nin, nouts, activation, output, seed=seed or 0)
     if seed is None and model.sizes == [2, 2, 1]:
-        for own, fixed in zip(model.parameters(), reference_network()[0].parameters(), strict=True):
-            own.data = fixed.data
+        for own, fixed in zip(model.parameters(), WEIGHTS, strict=True):
+            own.data = fixed
+    return model
+
+
+def _loss_at(model: MLP, at: list[str] | None) -> Value:
+    nin, *nouts = model.sizes
     example = {f"x{j}": float(j) if nin <= 2 else round(j / nin, 2) for j in range(1, nin + 1)}
     example["y"] = 1.0 if nouts[-1] == 1 else 0.0
     if unknown := point(at).keys() - example.keys():
@@ -93,8 +111,8 @@ def subject(
         )
     *x, y = (example | point(at)).values()
     if model.layers[-1].activation == "softmax":
-        return cross_entropy(model(x), y), model
-    return squared_error(model(x), y if nouts[-1] == 1 else one_hot(y, nouts[-1])), model
+        return cross_entropy(model(x), y)
+    return squared_error(model(x), y if nouts[-1] == 1 else one_hot(y, nouts[-1]))
 
 
 def sizes(text: str, option: str, example: str, fewest: int = 1) -> list[int]:

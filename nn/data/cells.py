@@ -8,8 +8,9 @@ GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 # These are gaps only among numbers. Elsewhere they may be a category, as in "+" and "-".
 NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a.", "nd"}
 
-_DECORATION = str.maketrans("−", "-", "$€£¥%'’\u00a0\u202f")
-_SPACED = re.compile(r"[-+]?[0-9]{1,3}( [0-9]{3})+([.,][0-9]*)?")
+_DECORATION = str.maketrans("−", "-", "$€£¥%\u00a0\u202f")
+_GROUPED = re.compile(r"[-+]?[0-9]{1,3}([ '’][0-9]{3})+([.,][0-9]*)?")
+_MEASURE = re.compile(r"""[-+]?[0-9][0-9.,]*( ?[a-zµ°][a-zA-Z²³/]{0,5}|([:/'][0-9.]+)+"?)""")
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(\{other}[0-9]{{3}})+)(\{mark}[0-9]*)?|\{mark}[0-9]+)"
@@ -38,15 +39,29 @@ def is_gap(cell: str) -> bool:
 def as_number(cell: str, mark: str) -> float | None:
     """The number in a cell whose decimal mark is `mark`. The other mark may group thousands."""
     text = cell.translate(_DECORATION).strip()
-    if " " in text and _SPACED.fullmatch(text):
-        text = text.replace(" ", "")
     if not _NUMBER[mark].fullmatch(text):
-        return None
-    return float(text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", "."))
+        text = re.sub("[ '’]", "", text) if _GROUPED.fullmatch(text) else ""
+        if not _NUMBER[mark].fullmatch(text):
+            return None
+    number = float(
+        text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", ".")
+    )
+    return number / 100 if "%" in cell else number  # as a spreadsheet holds it
+
+
+def reading(cell: str, mark: str = ".") -> float | None:
+    """The number in a cell by either decimal mark. `mark` decides 1,234 and 1.234."""
+    number = as_number(cell, mark)
+    return as_number(cell, "," if mark == "." else ".") if number is None else number
 
 
 def is_number(cell: str) -> bool:
-    return as_number(cell, ".") is not None or as_number(cell, ",") is not None
+    return reading(cell) is not None
+
+
+def is_measure(cell: str) -> bool:
+    """Whether it is a quantity written as text, such as 6.4 kg, 6:05 or 57/100."""
+    return bool(_MEASURE.fullmatch(cell))
 
 
 def is_date(cell: str) -> bool:

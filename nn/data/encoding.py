@@ -1,10 +1,12 @@
 """How a whole table becomes a network's inputs and targets."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from autograd.notation import counted
 from nn.arrays import Array
 from nn.data.builtin import open_table
 from nn.data.cells import category, is_gap, is_number
@@ -26,6 +28,7 @@ class Encoding:
     inputs: list[Code]
     targets: list[Code]
     loss: str
+    decimal: str | None = None
     whitening: list[list[float]] | None = None
 
     @classmethod
@@ -50,7 +53,12 @@ class Encoding:
             for i in found.targets
         ]
         encoding = cls(
-            table.names, table.has_header, [codes[i] for i in sorted(codes)], targets, loss
+            table.names,
+            table.has_header,
+            [codes[i] for i in sorted(codes)],
+            targets,
+            loss,
+            table.mark,
         )
         if recipe.whiten:  # about 0 and not about the mean, which a network without biases needs
             X = encoding.X(table, rows)
@@ -97,33 +105,47 @@ class Encoding:
     def place(self, table: DataTable, code: Code) -> int:
         """Where a column is in another table: by name, or by position if either has no header."""
         if self.has_header and table.has_header:
-            if category(code.column) not in map(category, table.names):
+            if (place := table.named(code.column)) is None:
                 raise ValueError(
                     f"{table.source} has no column {code.column}, which the model needs. Add it."
                 )
-            return table.index(code.column)
-        layout = self._layout(len(table.names))
+            return place
+        layout = self._layouts.get(len(table.names), {})
         if code.column not in layout:
             raise ValueError(
                 f"{table.source} has {len(table.names)} columns, but the model was trained on "
                 f"{len(self.columns)}, and needs column {code.column}. Give the same columns in "
                 "the same order."
             )
-        return layout.index(code.column)
+        return layout[code.column]
 
-    def _layout(self, width: int) -> list[str]:
-        """The columns of a table this wide: all, all but the targets, or only those in use."""
+    @cached_property
+    def _layouts(self) -> dict[int, dict[str, int]]:
+        """Where the columns are, by a table's width: it may lack the targets or unused ones."""
         targets, inputs = ({code.column for code in codes} for codes in (self.targets, self.inputs))
-        for present in (set(self.columns), set(self.columns) - targets, inputs | targets, inputs):
-            if len(present) == width:
-                return [name for name in self.columns if name in present]
-        return []
+        return {
+            len(present): {
+                name: i for i, name in enumerate(filter(present.__contains__, self.columns))
+            }
+            for present in (
+                inputs,
+                inputs | targets,
+                set(self.columns) - targets,
+                set(self.columns),
+            )
+        }
+
+    def gaps(self, table: DataTable, rows: Array) -> list[str]:
+        """A note on the gaps that are filled in these rows, if there are any."""
+        places = (self.place(table, code) for code in self.inputs if isinstance(code, Numbers))
+        count = sum(int(np.isnan(table.numbers(i)[rows]).sum()) for i in places)
+        return [f"Filled {counted(count, 'gap')} with the training rows' median."] * bool(count)
 
     def open(self, source: Any, decimal: str | None = None) -> DataTable:
         """Another table for this model, whose columns tell a header from a row."""
         table = open_table(source, False, decimal)
         first = [column[0] for column in table.columns]
-        cells = dict(zip(self._layout(len(first)), first, strict=False))
+        cells = dict(zip(self._layouts.get(len(first), ()), first, strict=False))
         fitting = [
             is_gap(cell)
             or is_number(cell)
@@ -131,13 +153,15 @@ class Encoding:
             for code in self.inputs
             if (cell := cells.get(code.column)) is not None
         ] or [is_number(cell) for cell in first]
-        names = self.has_header and all(
-            category(code.column) in map(category, first) for code in self.inputs
+        names = self.has_header and {category(c.column) for c in self.inputs} <= set(
+            map(category, first)
         )
         is_header = names or (
             2 * sum(fitting) < len(fitting) and len(table) > 1 and (self.has_header or bool(cells))
         )
-        return open_table(source, True, decimal) if is_header and not table.has_header else table
+        if is_header and not table.has_header:
+            table = open_table(source, True, decimal)
+        return replace(table, usual_decimal=self.decimal)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -157,6 +181,7 @@ class Encoding:
         if not (
             square
             and encoding.loss in LOSSES
+            and encoding.decimal in (None, ".", ",")
             and {c.column for c in encoding.inputs + encoding.targets} <= set(encoding.columns)
         ):
             raise ValueError("its encoding does not hold together")

@@ -107,4 +107,8 @@ def cell_text(cell: object) -> str:
     """A typed cell as the text that a CSV file would hold."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return "" if cell is None else str(cell).strip()
+    text = "" if cell is None else str(cell).strip()
+    # A further 0 keeps 1.125 from ever being read as thousands.
+    return (
+        text + "0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text else text
+    )

@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, starmap
+from math import isclose
 
-from autograd.notation import counted
-from nn.data.cells import category, is_date, is_gap, is_number
+from autograd.notation import counted, listed
+from nn.data.cells import category, is_date, is_gap, is_number, reading
 from nn.data.files import Line
 
 MAX_COLUMNS = 10_000
@@ -19,6 +22,8 @@ def find_table(
     rows, notes = _body(lines, source)
     has_header = _has_header([cells for _, cells in rows[:_SAMPLE]]) if header is None else header
     heading = rows.pop(0)[1] if has_header else None
+    if heading and header is None and any(map(is_number, heading)):
+        notes.append(f"Took {listed(heading, 6)} for names. If that is a row, pass --no-header.")
     if has_header and any(cells == heading for _, cells in rows):
         rows = [row for row in rows if row[1] != heading]
         notes.append("Left out a repeat of the header.")
@@ -41,68 +46,94 @@ def _starts_with_units(rows: list[list[str]]) -> bool:
             over_numbers.append(top)
         elif top.strip("-") and top[0] not in "([":
             return False
-    words = [top for top in over_numbers if category(top) != "?"]
+    words = [top for top in over_numbers if top == "-" or not is_gap(top)]
     return len(words) > 1 and not any(re.match(r"\W*\d", top) for top in over_numbers)
 
 
 def _ends_with_total(rows: list[Line]) -> bool:
-    """The last row opens with a word such as Total, which is no category of that column."""
-    i, word = next((i, cell.casefold()) for i, cell in enumerate(rows[-1][1]) if cell)
-    if len(rows) < 3 or not _TOTAL.fullmatch(word):
+    """The last row has a word such as Total that is no category, or holds only column sums."""
+    if len(rows) < 3:
         return False
-    above = [cells[i].casefold() for _, cells in rows[:-1]]
-    is_category = len(set(above)) <= len(above) / 2 and all(rows[-1][1]) and "total" not in word
-    return word not in above and not is_category
+    filled = {i: cell for i, cell in enumerate(rows[-1][1]) if cell}
+
+    def above(i: int) -> Iterator[str]:
+        return (cells[i] for _, cells in islice(rows, len(rows) - 1))
+
+    def is_label(i: int, word: str) -> bool:
+        others = {cell.casefold() for cell in above(i)}
+        is_complete = len(filled) == len(rows[-1][1]) and len(others) <= len(rows) / 2
+        return word not in others and ("total" in word or not is_complete)
+
+    def is_sum(i: int, mark: str) -> bool:
+        total, numbers = reading(filled[i], mark), (reading(cell, mark) or 0 for cell in above(i))
+        first = list(islice(numbers, _SAMPLE))
+        stands_out = total and len(first) >= 5 and abs(total) > 2 * max(map(abs, first))
+        return bool(
+            total and stands_out and isclose(total, sum(first) + sum(numbers), rel_tol=1e-3)
+        )
+
+    words = {i: cell.casefold() for i, cell in filled.items() if _TOTAL.fullmatch(cell.casefold())}
+    return any(starmap(is_label, words.items())) or all(
+        is_sum(i, ".") or is_sum(i, ",") for i in filled
+    )
 
 
 def _body(rows: list[Line], source: str) -> tuple[list[Line], list[str]]:
     """The rows of the table itself, all of one width, without the titles and comments around it."""
     if not rows:
         raise ValueError(f"{source} is empty. Give it one row per example.")
-
-    def filled(cells: list[str]) -> int:
-        return len(cells) - cells.count("")
-
     width = max(Counter(len(cells) for _, cells in rows).items(), key=lambda item: item[::-1])[0]
     if width > MAX_COLUMNS:
         raise ValueError(
             f"{source} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Keep fewer."
         )
-    usual = max(
-        filled(cells) for _, cells in rows[:_SAMPLE] if len(cells) == width or len(rows) > _SAMPLE
-    )
+    sample = list(islice((cells for _, cells in rows if len(cells) == width), _SAMPLE))
+    usual = max(map(_filled, sample))
     body: list[Line] = []
     skipped = []
     for number, cells in rows:
-        if len(cells) == width and body and (cells[0][:1] != "#" or filled(cells) > 1):
-            body.append((number, cells))
-            continue
-        words = not any(map(is_number, cells[1:])) or not is_number(cells[0])
-        lone = filled(cells) == 1 < usual and not any(map(is_number, cells))
-        sparse = (
-            filled(cells) <= usual / 2
-            and words
-            and (len(cells) != width or filled(cells) == 2 < usual / 2)
-        )
-        if (cells[0].startswith("#") and (lone or len(cells) != width)) or (
-            not body and (lone or sparse)
-        ):
+        is_comment = cells[0][:1] == "#" and (len(cells) != width or _is_lone(cells, usual))
+        if is_comment or (not body and _is_title(cells, width, usual)):
             skipped.append(number)
-        elif not any(cells[width:]) and len(cells) >= width:
-            body.append((number, cells[:width]))
-        elif not body and len(cells) == width - 1 and not any(map(is_number, cells)):
-            ends_empty = not any(other[-1] for _, other in rows[1:_SAMPLE] if len(other) == width)
-            # R writes no name above its row numbers.
-            body.append((number, [*cells, ""] if ends_empty else ["", *cells]))
+        elif len(cells) >= width and not any(cells[width:]):
+            body.append((number, cells if len(cells) == width else cells[:width]))
+        elif not body and (header := _short_header(cells, sample)):
+            body.append((number, header))
         else:
             raise ValueError(
-                f"{source}, line {number}: this row has {counted(len(cells), 'cell')}, but the "
-                f"others have {width}. Mend the row or remove it."
+                f"{source}, line {number}: this row has {counted(len(cells), 'cell')}, but line "
+                f"{next(n for n, other in rows if len(other) == width)} has {width}. Mend the one "
+                "that is wrong."
             )
     if not body:
         raise ValueError(f"{source} holds no table. Give it one row per example.")
-    listed = ", ".join(map(str, skipped[:10])) + ", …" * (len(skipped) > 10)
-    return body, [f"Skipped as a title or comment: line {listed}."] * bool(skipped)
+    return body, [f"Skipped as a title or comment: line {listed(skipped, 10)}."] * bool(skipped)
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _is_lone(cells: list[str], usual: int) -> bool:
+    return _filled(cells) == 1 < usual and not any(map(is_number, cells))
+
+
+def _is_title(cells: list[str], width: int, usual: int) -> bool:
+    """A lone phrase, or a few words such as "Year,2024" that fill under half of a usual row."""
+    is_sparse = (
+        _filled(cells) <= usual / 2 if len(cells) != width else _filled(cells) == 2 < usual / 2
+    )
+    all_numbers = is_number(cells[0]) and any(map(is_number, cells[1:]))
+    return _is_lone(cells, usual) or (is_sparse and not all_numbers)
+
+
+def _short_header(cells: list[str], sample: list[list[str]]) -> list[str] | None:
+    """A header one cell short: the rows end in a separator or, as R's do, start with a name."""
+    if len(cells) != len(sample[0]) - 1 or any(map(is_number, cells)):
+        return None
+    if not any(row[-1] for row in sample):
+        return [*cells, ""]
+    return ["", *cells] if len({row[0] for row in sample}) == len(sample) > 3 else None
 
 
 def _has_header(rows: list[list[str]]) -> bool:
@@ -114,10 +145,8 @@ def _has_header(rows: list[list[str]]) -> bool:
             and len(set(first)) == len(first) > 2
             and min(map(len, first)) > 1
         )
-    if len(first) > 2 and [cell for cell in first if cell] == [
-        str(i) for i in range(len(first) - first.count(""))
-    ]:
-        return True  # as pandas numbers unnamed columns
+    if _is_numbered(rows):
+        return True
     for top, *below in zip(*rows, strict=True):
         rest = [cell for cell in below if not is_gap(cell)]
         if is_gap(top) or not rest:
@@ -130,3 +159,16 @@ def _has_header(rows: list[list[str]]) -> bool:
         elif len(labels) <= len(rest) / 2:
             votes += 2
     return votes > 0 or (votes == 0 and not any(map(is_number, first)))
+
+
+def _is_numbered(rows: list[list[str]]) -> bool:
+    """Whether the columns are headed by years, or by 0, 1, 2, … as pandas leaves them."""
+    columns = [(int(top), below) for top, *below in zip(*rows, strict=True) if top.isdecimal()]
+    numbers = [top for top, _ in columns]
+    if len(numbers) < max(2, len(rows[0]) - 2) or len(rows[0]) < 3:
+        return False
+    if len(numbers) == 2 and any(top and not top.isdecimal() for top in rows[0]):
+        return False
+    start = numbers[0] if 1800 < numbers[0] < 2200 else 0
+    is_a_row = all(str(top) in below for top, below in columns)
+    return numbers == list(range(start, start + len(numbers))) and not is_a_row

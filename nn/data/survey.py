@@ -1,14 +1,15 @@
 """Deciding what each column of a table is for, and saying so."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from math import isnan
 
 import numpy as np
 
-from autograd.notation import counted
+from autograd.notation import counted, listed
 from nn.arrays import Array
-from nn.data.cells import as_number, category, is_date
+from nn.data.cells import category, is_date, is_measure, reading
 from nn.data.tables import DataTable
 from nn.recipe import Recipe
 
@@ -31,8 +32,7 @@ def labels_of(table: DataTable, i: int) -> list[str]:
     """Column i as categories, with one spelling for each: 1.0 is 1, and "Setosa " is "setosa"."""
     spelled = {}
     for cell in table.distinct[i]:
-        number = as_number(cell, ".")
-        number = as_number(cell, ",") if number is None else number
+        number = reading(cell)
         spelled[cell] = (
             category(cell)
             if number is None or not re.fullmatch(r"[-+0-9.,]+", cell)
@@ -52,6 +52,11 @@ def survey(table: DataTable, recipe: Recipe) -> Survey:
         columns_named(table, tuple(names))
         for names in (recipe.target, recipe.ignore, recipe.keep, recipe.categorical)
     )
+    if len(table.names) == 1:
+        raise ValueError(
+            f"{table.source} has only one column. Give the inputs and the target a column each, "
+            "parted by commas, semicolons or tabs."
+        )
     found = _survey_targets(table, targets or [len(table.names) - 1], recipe.task, forced)
     others = [i for i in range(len(table.names)) if i not in found.targets and i not in ignored]
     for i in others:
@@ -63,12 +68,22 @@ def survey(table: DataTable, recipe: Recipe) -> Survey:
         else:
             _require_few(table, i, "Leave it out with --ignore.")
             found.categories.append(i)
+    for i in found.categories + found.targets * found.classifies:
+        found.notes += _merged_spellings(table, i)
     if not found.numbers + found.categories:
         raise ValueError(
-            f"{table.source} has no column to learn from besides the target. Check its separator, "
-            f"or name a column with --keep. {' '.join(found.notes)}"
+            f"{table.source} has no column to learn from besides the target. Name "
+            f"a column with --keep. {' '.join(found.notes)}"
         )
     return found
+
+
+def _merged_spellings(table: DataTable, i: int) -> list[str]:
+    spellings = defaultdict[str, list[str]](list)
+    for cell in table.distinct[i]:
+        spellings[category(cell)].append(cell)
+    merged = [" = ".join(c) for label, c in spellings.items() if len(c) > 1 and label != "?"]
+    return [f"Took as one in {table.title(i)}: {listed(merged, 4)}."] * bool(merged)
 
 
 def _survey_targets(
@@ -100,7 +115,7 @@ def _survey_targets(
     if not known.any():
         raise ValueError(f"No row has a value in {titles}. Name another column with --target.")
     if gaps := [table.lines[row] for row in np.flatnonzero(~known)]:
-        lines = ", ".join(map(str, gaps[:8])) + ", …" * (len(gaps) > 8)
+        lines = listed(gaps, 8)
         notes.append(f"Left out {counted(len(gaps), 'row')} with no {titles}: line {lines}.")
     return Survey(targets, task == "classification", np.flatnonzero(known), notes=notes)
 
@@ -110,6 +125,10 @@ def _is_numeric(table: DataTable, i: int, notes: list[str]) -> bool:
     readings, counts = table.readings(i), table.distinct[i]
     words = [cell for cell, x in readings.items() if x is None]
     numbers = [cell for cell, x in readings.items() if x is not None and not isnan(x)]
+    if words and not numbers and all(map(is_measure, words)):
+        notes.append(
+            f"Took {table.title(i)} for categories, since {words[0]!r} is no plain number."
+        )
     if not words or not numbers:
         return bool(numbers)
     in_words = sum(counts[cell] for cell in words)
@@ -140,6 +159,8 @@ def _useless(table: DataTable, i: int, alone: bool) -> str:
     all_different = len(words) > max(len(values), rows / 2) and (
         len(words) > FEW or len(words) == rows > 5
     )
+    if all_different and not named and all(map(is_measure, words)):
+        return f"{words[0]!r} is no plain number. Write plain numbers to use it"
     if all_different or (named and len(readings) > 0.9 * rows) or (counts_rows and not alone):
         return "it is an identifier"
     return ""
@@ -151,17 +172,3 @@ def _require_few(table: DataTable, i: int, fix: str, most: int = MAX_CATEGORIES)
         raise ValueError(
             f"{table.title(i)} has {count:,} different values, too many to be categories. {fix}"
         )
-
-
-def split(table: DataTable, found: Survey, share: float, seed: int) -> tuple[Array, Array]:
-    """Training and test rows, with each class in proportion and every category seen in training."""
-    rows = np.random.default_rng(seed).permutation(found.rows)
-    if found.classifies:
-        rows = rows[np.argsort(np.array(labels_of(table, found.targets[0]))[rows], kind="stable")]
-    held = np.diff(np.floor(np.arange(len(rows) + 1) * share + 1e-9)) > 0
-    held &= len(rows) >= 10  # fewer cannot spare any
-    for i in found.categories + found.targets * found.classifies:
-        labels = np.unique(labels_of(table, i), return_inverse=True)[1][rows]
-        for unseen in np.setdiff1d(labels[held], labels[~held]):
-            held[np.argmax(labels == unseen)] = False
-    return np.sort(rows[~held]), np.sort(rows[held])

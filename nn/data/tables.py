@@ -13,7 +13,7 @@ import numpy as np
 
 from autograd.notation import counted
 from nn.arrays import Array
-from nn.data.cells import as_number, category, decimal_marks, is_gap, is_number
+from nn.data.cells import category, decimal_marks, is_gap, reading
 from nn.data.files import cell_text, read_lines
 from nn.data.layout import find_table
 
@@ -29,16 +29,25 @@ class DataTable:
     has_header: bool
     decimal: str | None = None  # None: work it out from the cells
     notes: list[str] = field(default_factory=list)  # how the file was read
+    usual_decimal: str | None = None  # for a table whose own cells leave it open
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def named(self, name: str) -> int | None:
+        """The place of the column with this name, or else with this name in another case."""
+        return self._places.get(name, self._places.get(category(name)))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        exact = {name: i for i, name in enumerate(self.names)}
+        return {category(name): i for name, i in reversed(exact.items())} | exact
+
     def index(self, column: str | int) -> int:
         """The place of a column given by its name, in any case, or by its number from 1."""
         name = str(column).strip()
-        for names, key in ((self.names, name), (list(map(category, self.names)), category(name))):
-            if key in names:
-                return names.index(key)
+        if (place := self.named(name)) is not None:
+            return place
         if name.isdecimal() and 1 <= int(name) <= len(self.names):
             return int(name) - 1
         close = get_close_matches(name, self.names, 1)
@@ -75,24 +84,23 @@ class DataTable:
     def _readings(self) -> dict[int, dict[str, float | None]]:
         return {}
 
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark of the table as a whole, if it is known."""
+        proven = set().union(*self._marks)
+        return self.decimal or (proven.pop() if len(proven) == 1 else self.usual_decimal)
+
     def _read(self, i: int) -> dict[str, float | None]:
-        cells = self.distinct[i]
-        marks = {self.decimal} if self.decimal else self._marks[i] or set().union(*self._marks)
-        mark = "," if marks == {","} else "."
-        if len(marks) != 1 and len(self._marks[i]) < 2:
-            for cell in (cell for cell in cells if "," in cell and is_number(cell)):
-                raise ValueError(
-                    f"{self.where(i, cell)}: the comma in {cell} may mark decimals or thousands. "
-                    "Say which mark is the decimal one, with --decimal , or --decimal . "
-                    "(decimal= in Python)."
-                )
-        readings: dict[str, float | None] = {}
-        for cell in cells:
-            # A column typed by several hands may have both marks, each plain enough in its cell.
-            both = len(marks) == 2 and "," in cell
-            number = as_number(cell, "," if both and as_number(cell, ",") is not None else mark)
-            readings[cell] = np.nan if number is None and is_gap(cell) else number
-        return readings
+        cells, own = self.distinct[i], self._marks[i]
+        mark = self.decimal or (self.mark if not own else min(own) if len(own) == 1 else None)
+        suspects = () if mark else (cell for cell in cells if own or "," in cell)
+        if cell := next((c for c in suspects if reading(c, ".") != reading(c, ",")), None):
+            raise ValueError(
+                f"{self.where(i, cell)}: {cell} may have decimals or thousands. Say which mark is "
+                "the decimal one, with --decimal , or --decimal . (decimal= in Python)."
+            )
+        numbers = {cell: reading(cell, mark or ".") for cell in cells}
+        return {cell: np.nan if x is None and is_gap(cell) else x for cell, x in numbers.items()}
 
     def numbers(self, i: int) -> Array:
         """Column i as floats, with NaN for each gap."""
@@ -107,35 +115,24 @@ class DataTable:
 
 
 def read_table(source: Any, *, header: bool | None = None, decimal: str | None = None) -> DataTable:
-    """Read delimited text, a spreadsheet or a data frame. The options overrule guesses."""
+    """Read delimited text, a spreadsheet, a data frame or rows. Options overrule guesses."""
     if decimal not in (None, ".", ","):
         raise ValueError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     if isinstance(source, DataTable):
         return source
-    if hasattr(source, "columns"):
-        names = list(source.columns)
-        columns: list[Sequence[str]] = [
-            [cell_text(cell) for cell in source[name]] for name in names
-        ]
-        lines = list(range(1, len(source) + 1))
-        return DataTable(
-            "the data frame", _unique(list(map(str, names))), columns, lines, True, decimal
-        )
     if not isinstance(source, str | PathLike):
-        raise TypeError(
-            "A table is a file's name or a data frame. For arrays, use fit(model, X, y)."
-        )
+        return _from_memory(source, decimal)
 
     rows, how = read_lines(Path(source))
     heading, rows, notes = find_table(rows, str(source), header)
     has_header = heading is not None
-    columns = list(zip(*(cells for _, cells in rows), strict=True))
+    columns: list[Sequence[str]] = list(zip(*(cells for _, cells in rows), strict=True))
     used = [i for i, column in enumerate(columns) if any(column) or (heading and heading[i])]
     # Only empty columns at the edges go, so that the others keep their numbers.
     kept = slice(used[0], used[-1] + 1)
     names = _unique((heading or [""] * len(columns))[kept])
     table = DataTable(str(source), names, columns[kept], [n for n, _ in rows], has_header, decimal)
-    commas = ", decimal commas" * (set().union(*table._marks) == {","})
+    commas = ", decimal commas" * (table.mark == ",")
     summary = f"{counted(len(rows), 'row')} of {counted(len(names), 'column')}"
     table.notes = [
         f"Read {source}: {summary}, {how}, {'a' if has_header else 'no'} header{commas}.",
@@ -144,10 +141,25 @@ def read_table(source: Any, *, header: bool | None = None, decimal: str | None =
     return table
 
 
+def _from_memory(source: Any, decimal: str | None) -> DataTable:
+    is_frame = hasattr(source, "columns")
+    cells = np.array(source.astype(object) if hasattr(source, "iloc") else source, dtype=object)
+    if cells.ndim != 2 or not cells.size:
+        raise TypeError("A table is a file's name, a data frame, or a list of rows of one length.")
+    has_header = is_frame and list(source.columns) != list(range(cells.shape[1]))
+    names = list(map(str, source.columns)) if has_header else [""] * cells.shape[1]
+    columns: list[Sequence[str]] = [list(map(cell_text, column)) for column in cells.T]
+    lines = list(range(1, len(cells) + 1))
+    return DataTable("the table", _unique(names), columns, lines, has_header, decimal)
+
+
 def _unique(names: list[str]) -> list[str]:
-    seen = Counter[str]()
-    result = []
-    for i, name in enumerate((" ".join(name.split()) for name in names), 1):
-        seen[name] += 1
-        result.append(str(i) if not name else name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return result
+    """A column with no name gets its number, and one whose name is taken gets that too."""
+    given = [" ".join(name.split()) for name in names]
+    reserved, result = set(given), dict[str, None]()
+    for i, name in enumerate(given, 1):
+        own = name or str(i)
+        while own in result or (own != name and own in reserved):
+            own = f"{own} ({i})" if name else f"column {own}"
+        result[own] = None
+    return list(result)
