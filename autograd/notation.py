@@ -9,6 +9,7 @@ from math import isfinite
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
+_HARMLESS = "\u00a0\u202f\u200c\u200d"  # spaces and joiners, which names in some scripts need
 _INDEXED = re.compile(r"(.+)\[([0-9]+(?:,[0-9]+)*)\]")
 _NUMBERED = re.compile(r"([^\W\d_])([0-9]*)")
 
@@ -62,7 +63,7 @@ def pretty(label: str) -> str:
 
 def printable(text: str) -> str:
     """Text with its control characters spelled out, so that they cannot act on any output."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in text)
 
 
 def spare_names(taken: Iterable[str]) -> Iterator[str]:

@@ -218,3 +218,10 @@ def test_a_frames_columns_go_by_name_after_fit():
     model, X = MLP(2, [1], seed=0), FRAME[["a", "b"]]
     fit(model, X, FRAME.a, epochs=1)
     assert np.array_equal(model.predict(X[["b", "a"]]), model.predict(X.to_numpy()))
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("columns", [["a", "b", "colour"], ["a", "b", "colour", "kind"]])
+def test_new_rows_may_lack_the_header_or_the_target(result, tmp_path, header, columns):
+    FRAME[columns].to_csv(tmp_path / "new.csv", index=False, header=header)
+    assert result.model.predict(tmp_path / "new.csv") == result.model.predict(FRAME)

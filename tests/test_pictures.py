@@ -138,3 +138,18 @@ def test_the_wiring_diagram_shows_weights_by_colour_and_width():
     assert float(wires["1"]["penwidth"]) > float(wires["0.75"]["penwidth"])
     assert wires["0.5"]["color"] != wires["−0.5"]["color"]
     assert "⋮" in texts(draw(MLP(784, [32, 10])))
+
+
+def test_the_neurons_of_a_dense_layer_stand_in_order():
+    loss = squared_error(MLP(3, [4, 1], seed=0)([1, 2, 3]), 1)
+    svg = draw(loss, "neurons").render("svg").decode()
+    heights = [float(re.search(rf'y="([-\d.]+)"[^>]*>h{k}<', svg)[1]) for k in "₁₂₃₄"]
+    assert heights == sorted(set(heights))
+
+
+def test_very_long_edges_are_refused():
+    x = y = Value(1.0, "x")
+    for i in range(300):
+        y = (y.sin() + x).named(f"a{i}")
+    with pytest.raises(ValueError, match="too long to lay out"):
+        draw(y)

@@ -17,6 +17,7 @@ from autograd.value import NOT_COMPUTED, Value
 LISTED = 2  # a vector up to this size shows every number; a longer one shows its size and norm
 LONGEST_TITLE = 30
 MOST_EDGE_LABELS = 150
+LONG = 500  # see View.length
 
 # The corners differ as well as the colours, so that the roles can be told apart in grey.
 _STYLES = {
@@ -138,6 +139,8 @@ class Drawing:
         layers = self.view.kind == "layers"
         gap = "0.12" if self.view.kind in ("layers", "neurons") else "0.3"
         graph = new_graph(rankdir="LR", ranksep=gap, nodesep="0.3")
+        if self.view.length > LONG:  # Graphviz would spend seconds on straightening the edges
+            graph.graph_attr["nslimit"] = "2"
         if self.grid:
             graph.graph_attr.update(layout="neato", inputscale="72", splines="line")
         graph.node_attr.update(shape="box", margin="0.07,0.07", penwidth="1.3", width="0.6")

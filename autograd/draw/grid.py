@@ -20,11 +20,9 @@ def is_dense(view: View) -> bool:
 
 class Grid:
     def __init__(self, view: View) -> None:
-        depth: dict[Box, int] = {}
         columns = defaultdict[int, list[Box]](list)
-        for box in (box for box in view.boxes if not box.hidden):
-            depth[box] = max((depth.get(link.source, -1) + 1 for link in box.incoming), default=0)
-            columns[depth[box]].append(box)
+        for box, depth in view.columns.items():
+            columns[depth].append(box)
         fans = [max(len(box.outgoing) for box in column) for column in columns.values()]
         self.places: dict[Box, tuple[float, float]] = {}
         x, row = 0.0, max(ROW, LABEL_HEIGHT * (max(fans) + 1))

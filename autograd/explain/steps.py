@@ -151,7 +151,7 @@ class _Backward:
         )
         colour = "reused" if is_signal else "upstream"
         write = self.scalar_lines if link.is_scalar else self.vector_lines
-        lines = write(link, colour, upstream, before, after)
+        lines = write(link, colour, before)
         if k == n > 1 and all(earlier.is_scalar for earlier, _ in arrived):
             lines.append(self.whole_sum(box))
         state = "final" if k == n else "partial"
@@ -172,14 +172,8 @@ class _Backward:
         )
         return step
 
-    def scalar_lines(
-        self,
-        link: Link,
-        colour: str,
-        upstream: list[float],
-        before: list[float],
-        after: list[float],
-    ) -> list[Math]:
+    def scalar_lines(self, link: Link, colour: str, before: list[float]) -> list[Math]:
+        upstream, after = self.numbers(link.target), self.numbers(link.source)
         gradient, local = self.gradient(link.source), partial(link.target.name, link.source.name)
         ways = [way for style in ("names", "values") if (way := self.formulas.of_link(link, style))]
         product = row((colour, factor(upstream[0])), "·", ("local", factor(link.local)))
@@ -189,14 +183,8 @@ class _Backward:
             row(gradient, "←", number(before[0]), "+", product, "=", ("answer", number(after[0]))),
         ]
 
-    def vector_lines(
-        self,
-        link: Link,
-        colour: str,
-        upstream: list[float],
-        before: list[float],
-        after: list[float],
-    ) -> list[Math]:
+    def vector_lines(self, link: Link, colour: str, before: list[float]) -> list[Math]:
+        upstream, after = self.numbers(link.target), self.numbers(link.source)
         source, target = link.source, link.target
         symbol, slopes = self.formulas.jacobian(link), [local for _, _, local in link.entries]
         symbol = (

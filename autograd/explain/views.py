@@ -20,6 +20,7 @@ from autograd.value import Value, topological_order
 
 VIEWS = ("operations", "named", "neurons", "layers")
 MAX_BOXES, MAX_LINKS = 400, 800  # Graphviz needs seconds beyond this, and nobody can read it
+MAX_LENGTH = 10_000  # of all the edges together, in columns
 
 
 @dataclass(eq=False)
@@ -165,7 +166,22 @@ class View:
             shown = sum(self.kind != "neurons" or node.role != "parameter" for node in self.names)
         if shown > most_boxes or len(self.boxes) > 5 * MAX_BOXES:
             return False
-        return sum(not link.source.hidden for link in self.links) <= MAX_LINKS
+        links = sum(not link.source.hidden for link in self.links)
+        return links <= MAX_LINKS and self.length <= MAX_LENGTH
+
+    @cached_property
+    def columns(self) -> dict[Box, int]:
+        """How many boxes lie on the longest way to each one that is shown."""
+        column: dict[Box, int] = {}
+        for box in (box for box in self.boxes if not box.hidden):
+            column[box] = max((column.get(link.source, -1) + 1 for link in box.incoming), default=0)
+        return column
+
+    @cached_property
+    def length(self) -> int:
+        """The columns that the edges cross, once each box is drawn up close to its first use."""
+        ends = ([self.columns[link.target] for link in box.outgoing] for box in self.columns)
+        return sum(sum(own) - len(own) * (min(own) - 1) for own in ends if own)
 
 
 def choose_view(root: Value, kind: str | None = None) -> View:
@@ -180,7 +196,7 @@ def choose_view(root: Value, kind: str | None = None) -> View:
         advice = 'Group quantities with vector("v", values) and use view="layers", or name fewer.'
     raise ValueError(
         f"The {view.kind} view of this graph has more than {MAX_BOXES} boxes or {MAX_LINKS} edges, "
-        f"too many to lay out. {advice}"
+        f"or its edges are too long to lay out. {advice}"
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from nn.arrays import Array
 from nn.data.files import cell_text
+from nn.data.layout import Header
 from nn.data.tables import DataTable, read_table
 
 _POINTS = 400
@@ -68,7 +69,7 @@ SETS: dict[str, Callable[[], _Set]] = {
 }
 
 
-def open_table(source: Any, header: bool | None = None, decimal: str | None = None) -> DataTable:
+def open_table(source: Any, header: Header = None, decimal: str | None = None) -> DataTable:
     """A file, a data frame, or the name of a built-in set. A file of that name comes first."""
     if not isinstance(source, str) or Path(source).is_file():
         return read_table(source, header=header, decimal=decimal)

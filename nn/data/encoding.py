@@ -142,9 +142,12 @@ class Encoding:
         return [f"Filled {counted(count, 'gap')} with the training rows' median."] * bool(count)
 
     def open(self, source: Any, decimal: str | None = None) -> DataTable:
-        """Another table for this model, whose columns tell a header from a row."""
-        table = open_table(source, False, decimal)
-        first = [column[0] for column in table.columns]
+        """Another table for this model."""
+        return replace(open_table(source, self._has_header, decimal), usual_decimal=self.decimal)
+
+    def _has_header(self, rows: list[list[str]]) -> bool:
+        """Whether the first row has the columns' names, or is at least no row of such data."""
+        first = rows[0]
         cells = dict(zip(self._layouts.get(len(first), ()), first, strict=False))
         fitting = [
             is_gap(cell)
@@ -156,12 +159,8 @@ class Encoding:
         names = self.has_header and {category(c.column) for c in self.inputs} <= set(
             map(category, first)
         )
-        is_header = names or (
-            2 * sum(fitting) < len(fitting) and len(table) > 1 and (self.has_header or bool(cells))
-        )
-        if is_header and not table.has_header:
-            table = open_table(source, True, decimal)
-        return replace(table, usual_decimal=self.decimal)
+        is_unlike = 2 * sum(fitting) < len(fitting) and len(rows) > 1
+        return names or (is_unlike and (self.has_header or bool(cells)))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, starmap
 from math import isclose
 
@@ -15,12 +15,17 @@ _SAMPLE = 500  # rows that the layout is judged on
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?")
 
 
+# Whether there is one, or a function that tells it from the first rows, or None to guess.
+Header = bool | Callable[[list[list[str]]], bool] | None
+
+
 def find_table(
-    lines: list[Line], source: str, header: bool | None
+    lines: list[Line], source: str, header: Header
 ) -> tuple[list[str] | None, list[Line], list[str]]:
     """The header if there is one, the rows, and a note on whatever was left out."""
     rows, notes = _body(lines, source)
-    has_header = _has_header([cells for _, cells in rows[:_SAMPLE]]) if header is None else header
+    rows, judge = _without_margins(rows), _has_header if header is None else header
+    has_header = judge([cells for _, cells in rows[:_SAMPLE]]) if callable(judge) else judge
     heading = rows.pop(0)[1] if has_header else None
     if heading and header is None and any(map(is_number, heading)):
         notes.append(f"Took {listed(heading, 6)} for names. If that is a row, pass --no-header.")
@@ -36,6 +41,15 @@ def find_table(
     while _ends_with_total(rows):
         notes.append(f"Skipped as a total: line {rows.pop()[0]}.")
     return heading, rows, notes
+
+
+def _without_margins(rows: list[Line]) -> list[Line]:
+    """Only empty columns at the edges go, so that the others keep their numbers."""
+    width = len(rows[0][1])
+    used = [i for i in range(width) if any(cells[i] for _, cells in rows)]
+    if (used[0], used[-1]) == (0, width - 1):
+        return rows
+    return [(number, cells[used[0] : used[-1] + 1]) for number, cells in rows]
 
 
 def _starts_with_units(rows: list[list[str]]) -> bool:

@@ -15,7 +15,7 @@ from autograd.notation import counted
 from nn.arrays import Array
 from nn.data.cells import category, decimal_marks, is_gap, reading
 from nn.data.files import cell_text, read_lines
-from nn.data.layout import find_table
+from nn.data.layout import Header, find_table
 
 
 @dataclass
@@ -114,7 +114,7 @@ class DataTable:
         return np.array([readings[cell] for cell in self.columns[i]], dtype=float)
 
 
-def read_table(source: Any, *, header: bool | None = None, decimal: str | None = None) -> DataTable:
+def read_table(source: Any, *, header: Header = None, decimal: str | None = None) -> DataTable:
     """Read delimited text, a spreadsheet, a data frame or rows. Options overrule guesses."""
     if decimal not in (None, ".", ","):
         raise ValueError(f"The decimal mark is '.' or ',', not {decimal!r}.")
@@ -127,11 +127,8 @@ def read_table(source: Any, *, header: bool | None = None, decimal: str | None =
     heading, rows, notes = find_table(rows, str(source), header)
     has_header = heading is not None
     columns: list[Sequence[str]] = list(zip(*(cells for _, cells in rows), strict=True))
-    used = [i for i, column in enumerate(columns) if any(column) or (heading and heading[i])]
-    # Only empty columns at the edges go, so that the others keep their numbers.
-    kept = slice(used[0], used[-1] + 1)
-    names = _unique((heading or [""] * len(columns))[kept])
-    table = DataTable(str(source), names, columns[kept], [n for n, _ in rows], has_header, decimal)
+    names = _unique(heading or [""] * len(columns))
+    table = DataTable(str(source), names, columns, [n for n, _ in rows], has_header, decimal)
     commas = ", decimal commas" * (table.mark == ",")
     summary = f"{counted(len(rows), 'row')} of {counted(len(names), 'column')}"
     table.notes = [
