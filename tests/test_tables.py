@@ -219,3 +219,8 @@ def test_merged_spellings_and_units_are_mentioned():
     )
     notes = " ".join(learn(frame, epochs=0).notes)
     assert "AA = Aa" in notes and "'0 kg' is no plain number" in notes
+
+
+def test_a_full_row_of_averages_is_a_total(saved):
+    rows = "1,a,5\n2,a,6\n3,b,7\n5,b,9\n"
+    assert len(read_table(saved(f"x,group,y\n{rows}2.75,Average,6.75\n"))) == 4

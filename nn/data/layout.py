@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice, starmap
 from math import isclose
+from statistics import fmean
 
 from autograd.notation import counted, listed
 from nn.data.cells import category, is_date, is_gap, is_number, reading
@@ -76,7 +77,15 @@ def _ends_with_total(rows: list[Line]) -> bool:
     def is_label(i: int, word: str) -> bool:
         others = {cell.casefold() for cell in above(i)}
         is_complete = len(filled) == len(rows[-1][1]) and len(others) <= len(rows) / 2
-        return word not in others and ("total" in word or not is_complete)
+        return word not in others and ("total" in word or not is_complete or holds_means())
+
+    def holds_means() -> bool:
+        """In a full row, "average" may well be a category, unless its numbers bear it out."""
+        numbers = {i: x for i, cell in filled.items() if (x := reading(cell)) is not None}
+        means = {i: fmean(reading(cell) or 0 for cell in above(i)) for i in numbers}
+        return bool(numbers) and all(
+            isclose(x, means[i], rel_tol=0.005) for i, x in numbers.items()
+        )
 
     def is_sum(i: int, mark: str) -> bool:
         total, numbers = reading(filled[i], mark), (reading(cell, mark) or 0 for cell in above(i))
