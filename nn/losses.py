@@ -121,9 +121,9 @@ def for_labels(loss: Loss) -> Loss:
 
 
 def _predicted(prediction: Any, target: Any) -> list[Any]:
-    outputs, targets = as_list(prediction), as_list(target)
+    outputs = as_list(prediction)
     if all(type(x) in (int, float) and x in (0, 1) for x in outputs) and all(
-        isinstance(y, Value) and y.parents and peek(y) > 0 for y in targets
+        isinstance(y, Value) and y.parents and peek(y) > 0 for y in as_list(target)
     ):
         raise ValueError("A loss takes the prediction first, and then the target. Swap them.")
     return outputs

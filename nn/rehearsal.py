@@ -29,8 +29,6 @@ def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> tuple[L
 
 
 def require_matching(optimizer: Optimizer, model: Model, graph: list[Value]) -> None:
-    if not isinstance(optimizer, Optimizer):
-        raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
     if set(optimizer.parameters).isdisjoint([*graph, *getattr(model, "parameters", list)()]):
         raise ValueError(
             "The optimiser holds another model's parameters. Make it from this model's."

@@ -23,6 +23,10 @@ from nn.optim import OPTIMIZERS, Optimizer
 class TapeTrainer:
     def __init__(self, task: Task) -> None:
         self.task, optimizer, width = task, task.optimizer, task.X.shape[1]
+        if type(optimizer).step is not Optimizer.step:
+            raise NotRecordableError(
+                "An optimiser with its own step() cannot be replayed. Give it a rule() instead."
+            )
         if type(optimizer) not in OPTIMIZERS.values():
             _require_plain_rule(optimizer)
         self._record = partial(
@@ -120,10 +124,10 @@ def _require_plain_rule(optimizer: Optimizer) -> None:
     together = copy(optimizer).update(*numbers)
     later.updates += 10**9
     apart = np.hstack([later.update(*column) for column in np.hsplit(numbers, 8)])
-    if type(optimizer).step is not Optimizer.step or not np.allclose(together, apart, 1e-12, 0):
+    if not np.allclose(together, apart, 1e-12, 0):
         raise NotRecordableError(
             "This optimiser cannot be replayed. Give it a rule() that works on each weight alone, "
-            "from its arguments, and no step() of its own; or run it on the eager engine."
+            "from its arguments, or run it on the eager engine."
         )
 
 

@@ -73,6 +73,8 @@ def fit(
     if reduction not in ("mean", "sum"):
         raise ValueError(f"reduction is 'mean' or 'sum', not {reduction!r}.")
     optimizer = optimizer or Adam(model.parameters())
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
     targets = Y if held_out is None else np.vstack([Y, held_out[1]])
     try:
         of_row, graph = example_loss(model, loss, _checked_width(model, X), targets)

@@ -317,3 +317,7 @@ def test_a_printed_sheet_keeps_its_numbers():
     ]
     printed = repr([(sheet.given, list(sheet.solution), sheet.prompt[0]) for sheet in sheets])
     assert zlib.crc32(printed.encode()) == 1076468337
+
+
+def test_a_hat_may_be_typed_as_a_separate_accent():
+    assert exercise("neuron").name_of("y\u0302") == "ŷ"

@@ -155,3 +155,9 @@ def test_more_ways_of_the_blackboard(text, value):
 def test_what_reads_two_ways_is_refused(text):
     with pytest.raises(FormulaError, match="two ways"):
         parse(text, x=3)
+
+
+@pytest.mark.parametrize("text", ["pi^2x", "2^2x", "(2)^2x"])
+def test_a_constants_exponent_must_end_clearly(text):
+    with pytest.raises(FormulaError, match="exponent is unclear"):
+        parse(text, x=3)

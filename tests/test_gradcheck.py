@@ -142,3 +142,7 @@ def test_a_loss_that_cannot_move_is_refused():
         gradcheck(lambda: loss, model)
     with pytest.raises(ValueError, match="none of these parameters"):
         gradcheck(lambda: squared_error(model([1.0]), 2.0), other)
+
+
+def test_a_claim_is_read_as_a_formula_is():
+    assert gradcheck("(x+1)^2 y^2/2", {"x": 1, "y": 2}, ["(x+1)y^2", "(x+1)^2 y"])

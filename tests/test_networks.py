@@ -189,3 +189,7 @@ def test_a_training_loop_in_micrograds_style():
         for p in model.parameters():
             p.data -= (1.0 - 0.9 * k / 100) * p.grad
     assert np.mean(np.sign(model.predict(rows)) == labels) >= 0.9
+
+
+def test_a_target_may_be_a_generator():
+    assert cross_entropy([0.25, 0.75], (k for k in (0, 1))).data == pytest.approx(-math.log(0.75))

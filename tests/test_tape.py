@@ -369,6 +369,15 @@ def nosy_primitive(model):
     return {"model": lambda x: scaled(model(x)), "optimizer": nn.Adam(model.parameters())}
 
 
+def own_step(model):
+    class Own(nn.Optimizer):
+        def step(self):
+            for p in self.parameters:
+                p.data -= 0.01 * p.grad
+
+    return {"optimizer": Own(model.parameters(), 0.1)}
+
+
 def with_rule(step):
     class Own(nn.Optimizer):
         def rule(self, w, g, rate):
@@ -384,6 +393,7 @@ def with_rule(step):
         equal_inputs,
         annealed,
         nosy_primitive,
+        own_step,
         with_rule(lambda self, g: g / (1 + self.updates)),
         with_rule(lambda self, g: g / np.sum(g * g) ** 0.5),
         with_rule(lambda self, g: g.clip(-0.1, 0.1)),
@@ -391,6 +401,12 @@ def with_rule(step):
 )
 def test_auto_never_differs_from_eager(make):
     np.testing.assert_allclose(*both_engines(make), rtol=1e-9)
+
+
+def test_a_primitive_need_only_work_on_the_numbers_it_meets():
+    square = primitive("square", lambda x: {2.0: 4.0, 3.0: 9.0}[x], lambda x, y: (2 * x,))
+    value, gradient = record(square, 1)([3])
+    assert (value, gradient.tolist()) == (9, [6])
 
 
 def test_a_rare_random_mask_is_refused():

@@ -34,5 +34,5 @@ def ascii_name(name: str) -> str:
 
 def plain_name(name: str) -> str:
     """One spelling for ∂ℓ/∂W₁[1,2], dL/dW1[1,2] and dl/dw112."""
-    spelled = unicodedata.normalize("NFKC", ascii_name(name))
+    spelled = ascii_name(unicodedata.normalize("NFKC", name))
     return re.sub(r"[\W_]", "", spelled).casefold()

@@ -72,6 +72,7 @@ class _Parser:
         self.names: dict[str, Any] = _CONSTANTS | _FUNCTIONS | self.given
         self.defined: dict[str, list[str]] = {}  # each quantity's arguments, as in f(x) = …
         self.open: list[str] = []  # the brackets, signs and powers that we are inside
+        self.uses = 0  # of the given and defined quantities, so far
 
     @property
     def next(self) -> Token:
@@ -174,11 +175,11 @@ class _Parser:
         return self.power()
 
     def power(self) -> Any:
-        first, base, token = self.next, self.atom(), self.next
+        uses, base, token = self.uses, self.atom(), self.next
+        is_constant = uses == self.uses  # by how it is written, whether x is a Value or a number
         bare = len(self.tokens) > 1 and self.tokens[-2].kind not in _CLOSERS
         if (exponent := self.exponent()) is None:
             return base
-        is_constant = first.kind == "number" or base is math.e
         if token.kind == "^" and bare and is_constant and self.factor_follows():
             raise self.error(
                 "The end of this exponent is unclear. Put it in brackets, or put * after it.", token
@@ -213,6 +214,7 @@ class _Parser:
         meaning = self.names[token.text]
         if isinstance(meaning, Op):
             return self.nested(token, lambda: self.call(token, meaning))
+        self.uses += token.text in self.given or token.text in self.defined
         if token.text in self.defined and self.next.kind == "(":
             self.skip_arguments(token)
         return meaning

@@ -135,8 +135,13 @@ class Calculations:
 
 def _require_self_contained(rule: Callable[..., Any], numbers: list[float]) -> None:
     """A rule that reads a `Value` of its own would see it as it was before the replay began."""
-    with suppress(ArithmeticError, ValueError):
-        trace(lambda _: rule(*numbers), 1)
+
+    def attempt(_: Value) -> Any:
+        with suppress(Exception):  # the numbers are made up, so the rule may well refuse them
+            return rule(*numbers)
+        return 0.0
+
+    trace(attempt, 1)  # which notes any look at a Value, even one whose error was caught
 
 
 _OWN_RULES = {rule for op in ops.TABLE for rule in (op.value, op.partials)}
