@@ -228,7 +228,10 @@ def data_of(x: Value | float) -> float:
 
 
 def peek(x: Value | float) -> float:
-    """`data_of` for a check, or a choice between equal formulas. The tape knows it by name."""
+    """`data_of`, for a look that cannot change the result, such as a check on an argument.
+
+    The tape refuses code that reads a number, but lets a function of this name pass.
+    """
     return x.data if isinstance(x, Value) else number(x)
 
 

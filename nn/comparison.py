@@ -88,7 +88,7 @@ def compare(
     table = open_table(source, recipe.header, recipe.decimal)
     shapes = [tuple(recipe_from({"hidden": hidden}).hidden) for hidden in architectures]
     # Workers on other machines cannot see our files, so they are sent the tables.
-    untrained: dict[str, Any] = options | {"hidden": (), "epochs": 0, "weight_decay": 0}
+    untrained: dict[str, Any] = options | {"hidden": (), "epochs": 0}
     trial = learn(table, test=test, **untrained)
     other = test if test is None else trial.model.encoding.open(test, recipe.decimal)
     runs = [

@@ -169,7 +169,8 @@ def learn(source: Any, *, test: Any = None, curves: bool = True, **options: Any)
 def _weight_decay(encoding: Encoding, recipe: Recipe, train: Examples) -> float:
     """The one that does best on a quarter of the training rows, when trained on the others."""
     rows = len(train.X)
-    if recipe.lr is not None:  # whoever sets the rate is following a recipe of their own
+    # Whoever sets the rate is following a recipe of their own.
+    if recipe.lr is not None or recipe.epochs == 0:
         return 0.0
     if not 20 <= rows <= MOST_ROWS_FOR_TRIALS:
         return DECAYS[0] / max(rows, 100)

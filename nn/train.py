@@ -105,8 +105,10 @@ def fit(
             if on_epoch:
                 trainer.publish()
                 on_epoch(history)
-                trainer = new_trainer() if trainer.is_outdated() else trainer
-                trainer.refresh()
+                if trainer.is_outdated():
+                    trainer = new_trainer()
+                else:
+                    trainer.refresh()
             if threshold is not None and history[-1] < threshold:
                 history.stopped = "threshold"
                 break

@@ -166,14 +166,13 @@ class Drawing:
     def _add_link(self, graph: Any, link: Link, sides: list[Link], chain: list[Box]) -> None:
         ends = [self.ids[link.source], self.ids[link.target]]
         attributes = {"id": self.ids[link]}
-        if words := self.labels[link]:
+        words = self.labels[link]
+        if words and self.grid:
+            attributes |= self.grid.on_the_wire(link, words)
+        elif words:
             parts = re.split(r"(?<=\)) (?=−)", words)  # two short lines keep the picture narrow
-            if self.grid:  # a wire that touched the number would look like a minus sign
-                parts = [f"\u00a0\u00a0{words}\u00a0"]
             lines = [label_text(part, COLOURS["local"]) for part in parts]
-            attributes["label"] = label_lines(lines, padding=0 if self.grid else 2)
-        if self.grid and words:
-            attributes |= self.grid.on_the_wire(link, attributes.pop("label"))
+            attributes["label"] = label_lines(lines, padding=2)
         if link in sides:  # one above its box and one below, so that they add nothing to the width
             graph.body.append(f"\t{{rank=same {ends[0]} {ends[1]}}}\n")
             if sides.index(link):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from math import hypot
 
+from autograd.draw.picture import COLOURS, label_lines, label_text
 from autograd.explain.views import Box, Link, View
 from autograd.notation import split_index
 
@@ -31,10 +32,13 @@ class Grid:
             self.places |= {box: (x, (middle - i) * row) for i, box in enumerate(column)}
             x += BOX + LABEL_WIDTH * (fan + 1) / 2
 
-    def on_the_wire(self, link: Link, label: str) -> dict[str, str]:
+    def on_the_wire(self, link: Link, words: str) -> dict[str, str]:
         """A label 1/(n + 1) of the way along each of n wires, before they meet a neighbour's."""
         (x, y), (x_end, y_end) = self.places[link.source], self.places[link.target]
         distance = hypot(x_end - x - 0.8 * BOX, y_end - y) / (len(link.source.outgoing) + 1)
+        # A wire that touched the number would look like a minus sign.
+        spaced = label_text(f"\u00a0\u00a0{words}\u00a0", COLOURS["local"])
+        label = label_lines([spaced], padding=0)
         return {
             "taillabel": label.replace("<table", '<table bgcolor="white"'),
             "labeldistance": f"{distance / 10:.1f}",

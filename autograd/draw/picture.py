@@ -3,7 +3,7 @@
 import os
 import sys
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -42,15 +42,21 @@ class Picture:
         return write_whole(path, self.render(Path(path).suffix.lower().lstrip(".")))
 
     def _repr_svg_(self) -> str:
-        return self.render("svg").decode()
+        return _shown(self.source).decode()
 
     def _repr_html_(self) -> str:
         """JupyterLab cuts a wide SVG off, but shrinks an image to fit."""
-        source = f"data:image/svg+xml;base64,{b64encode(self.render('svg')).decode()}"
+        source = f"data:image/svg+xml;base64,{b64encode(_shown(self.source)).decode()}"
         return f'<img alt="A graph" style="max-width:100%" src="{source}">'
 
     def __repr__(self) -> str:
         return "<Picture: .save('name.svg') writes it>"
+
+
+@lru_cache(maxsize=1)
+def _shown(source: str) -> bytes:
+    """A notebook asks for both the SVG and the HTML, and one layout serves the two."""
+    return render(load(source), "svg", "dot")
 
 
 def new_graph(**attributes: str) -> Any:

@@ -12,6 +12,7 @@ from autograd.notation import short
 from autograd.table import ShownAsTable, Table
 
 MOST_CANCELLED = 3  # how many times its own size a gradient's terms may come to
+ROUNDED_TWICE = 1.4  # two roundings in a row are off by about √2 times as much as one
 
 
 class Mark(NamedTuple):
@@ -41,7 +42,6 @@ class Feedback(ShownAsTable):
         self.first_wrong = next((mark for mark in marks if mark.status != "correct"), None)
         self.correct = self.first_wrong is None
         self.credited = sum(mark.status in ("correct", "follows") for mark in marks)
-        self.mistakes = [mistake for mark in marks for mistake in mark.mistakes]
 
     def __bool__(self) -> bool:
         return self.correct
@@ -97,7 +97,10 @@ def _mark(question: Question, answer: float, work: Mapping[str, float], astray: 
     if astray and any(agrees(answer, x, 0 if mistakes else question.size) for x in sound):
         return Mark(question, "follows", answer)
     # Someone who works to three digits throughout ends a little further off.
-    size = min(max(question.size, 1.4 * abs(question.value)), MOST_CANCELLED * abs(question.value))
+    size = min(
+        max(question.size, ROUNDED_TWICE * abs(question.value)),
+        MOST_CANCELLED * abs(question.value),
+    )
     if not mistakes and any(agrees(answer, x, size) for x in sound):
         return Mark(question, "follows" if astray else "correct", answer)
     return Mark(question, "wrong", answer, mistakes)

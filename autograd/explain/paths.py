@@ -99,9 +99,8 @@ class Paths(ShownAsTable, Sequence[Path]):
         x = pretty(self.view.names.get(self.x) or self.x.label or "x")
         listed = list(islice(self, MOST_LISTED))
         brief = [path.named_only() for path in listed]
-        if any(path.nodes[2:] for path in brief) and len({path.nodes for path in brief}) == len(
-            brief
-        ):
+        stay_apart = len({path.nodes for path in brief}) == len(brief)
+        if stay_apart and any(path.nodes[1:-1] for path in brief):
             listed = brief
         rest = (
             f"… and {counted(self.number - len(listed), 'more path')}\n"

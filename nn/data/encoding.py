@@ -123,17 +123,11 @@ class Encoding:
     def _layouts(self) -> dict[int, dict[str, int]]:
         """Where the columns are, by a table's width: it may lack the targets or unused ones."""
         targets, inputs = ({code.column for code in codes} for codes in (self.targets, self.inputs))
-        return {
-            len(present): {
-                name: i for i, name in enumerate(filter(present.__contains__, self.columns))
-            }
-            for present in (
-                inputs,
-                inputs | targets,
-                set(self.columns) - targets,
-                set(self.columns),
-            )
-        }
+        layouts: dict[int, dict[str, int]] = {}
+        for present in (set(self.columns), set(self.columns) - targets, inputs | targets, inputs):
+            names = [name for name in self.columns if name in present]
+            layouts.setdefault(len(present), {name: i for i, name in enumerate(names)})
+        return layouts
 
     def gaps(self, table: DataTable, rows: Array) -> list[str]:
         """A note on the gaps that are filled in these rows, if there are any."""
@@ -143,7 +137,9 @@ class Encoding:
 
     def open(self, source: Any, decimal: str | None = None) -> DataTable:
         """Another table for this model."""
-        return replace(open_table(source, self._has_header, decimal), usual_decimal=self.decimal)
+        table = open_table(source, self._has_header, decimal)
+        is_settled = table.mark or not self.decimal  # a copy would read every cell again
+        return table if is_settled else replace(table, usual_decimal=self.decimal)
 
     def _has_header(self, rows: list[list[str]]) -> bool:
         """Whether the first row has the columns' names, or is at least no row of such data."""
