@@ -1,9 +1,7 @@
 """Backpropagation on single numbers, with every step on show. Start at `ops.py` and `value.py`."""
 
-from autograd import copying as copying
-from autograd.check.report import assert_gradients, gradcheck
+from autograd.check.verdicts import assert_gradients, gradcheck
 from autograd.derivatives import grad, hessian, jacobian, jvp
-from autograd.draw import Picture, Steps, draw, steps
 from autograd.exercises.exercise import exercise
 from autograd.exercises.mistakes import MISTAKES, Mistake, diagnose
 from autograd.explain.jacobians import jacobians
@@ -28,6 +26,8 @@ from autograd.ops import (
     sqrt,
     tanh,
 )
+from autograd.render import Picture, Steps, draw, steps
+from autograd.support import copying as copying
 from autograd.tape import NotRecordableError, record
 from autograd.value import Value, topological_order
 

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from autograd.notation import pretty
+from autograd.support.notation import pretty
 from autograd.value import Value, data_of, topological_order
 
 

@@ -40,7 +40,7 @@ X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_
 model = make_pipeline(StandardScaler(), MLPClassifier([32], random_state=0)).fit(X, y)
 print(model.score(X, y), model.score(X_test, y_test))
 """
-COMMAND = [sys.executable, "-c", "from nn.cli import main; main()", "train"]
+COMMAND = [sys.executable, "-c", "from nn.app.cli import main; main()", "train"]
 quietly = partial(subprocess.run, check=True, capture_output=True)
 
 

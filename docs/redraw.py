@@ -17,7 +17,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from autograd import Picture, Steps, draw, parse, steps
-from autograd.draw.plot import Plot
+from autograd.render.figure import Plot
 from nn import reference_network
 
 DOCS = Path(__file__).resolve().parent

@@ -1,10 +1,8 @@
 """Networks made of `Value`s, and what it takes to train them."""
 
-from nn.comparison import compare
+from nn.app.grading import grade
 from nn.data.tables import read_table
-from nn.grading import grade
 from nn.layers import MLP, Layer, Module, Neuron
-from nn.learning import learn
 from nn.losses import (
     binary_cross_entropy,
     cross_entropy,
@@ -14,10 +12,12 @@ from nn.losses import (
     squared_error,
 )
 from nn.optim import SGD, AdaGrad, Adam, DivergenceError, LinearDecay, Optimizer, RMSprop
-from nn.predictor import Predictor
-from nn.recipe import Recipe
-from nn.reference import reference_network
-from nn.train import History, fit, predict
+from nn.support.reference import reference_network
+from nn.tabular.compare import compare
+from nn.tabular.learn import learn
+from nn.tabular.predictor import Predictor
+from nn.tabular.recipe import Recipe
+from nn.training.fit import History, fit, predict
 
 __all__ = [
     "MLP",

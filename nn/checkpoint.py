@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from autograd import Value
-from autograd.files import PathLike, write_whole
+from autograd.support.writing import PathLike, write_whole
 from nn.layers import MLP
 
 FORMAT, VERSION = "retrograd-model", 1

@@ -9,14 +9,14 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from autograd import Picture, Value, dot, ops, softmax
-from autograd.files import PathLike
+from autograd.support.writing import PathLike
 from autograd.value import NOT_COMPUTED
 from nn.activations import ELEMENTWISE, Activation, first_weights, generator, standard
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from nn.arrays import Array
+    from nn.data.arrays import Array
 
 MAX_PARAMETERS = 5_000_000  # each is a Python object, and this many take about a gigabyte
 
@@ -38,7 +38,7 @@ class Module:
 
     def predict(self, X: Any, *, engine: str = "auto") -> Array:
         """The output for each row of X as a plain number, or a row of them if there are several."""
-        from nn.train import predict
+        from nn.training.fit import predict
 
         return predict(self, X, engine=engine)
 
@@ -193,7 +193,7 @@ class MLP(Module):
 
     def diagram(self) -> Picture:
         """Circles and wires, with each weight shown by its wire's colour and width."""
-        from nn.diagram import diagram
+        from nn.support.diagram import diagram
 
         return diagram(self)
 

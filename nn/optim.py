@@ -12,7 +12,7 @@ import numpy as np
 
 from autograd import UndefinedError, Value
 from autograd.value import NOT_COMPUTED
-from nn.arrays import Array
+from nn.data.arrays import Array
 
 Rate = float | Callable[[int], float]
 

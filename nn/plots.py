@@ -13,16 +13,16 @@ from PIL import Image
 
 from autograd import UndefinedError, Value
 from autograd.derivatives import gradients_of
-from autograd.draw.plot import PALETTE, Plot
-from autograd.files import PathLike, write_whole
-from autograd.notation import printable
+from autograd.render.figure import PALETTE, Plot
+from autograd.support.notation import printable
+from autograd.support.writing import PathLike, write_whole
 from autograd.value import data_of
-from nn.arrays import Array, as_examples, as_rows
+from nn.data.arrays import Array, as_examples, as_rows
 from nn.layers import MLP
 from nn.losses import Loss
 from nn.optim import Optimizer
-from nn.rehearsal import example_loss
-from nn.train import predict
+from nn.training.fit import predict
+from nn.training.rehearsal import example_loss
 
 GRID = 120  # points along each side of a decision boundary
 MOST_POINTS = 1500

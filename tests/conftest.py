@@ -31,7 +31,7 @@ def retrograd(tmp_path):
 
     def run(*arguments, typed=""):
         result = subprocess.run(
-            [sys.executable, "-c", "from nn.cli import main; main()", *map(str, arguments)],
+            [sys.executable, "-c", "from nn.app.cli import main; main()", *map(str, arguments)],
             capture_output=True,
             encoding="utf-8",
             cwd=tmp_path,

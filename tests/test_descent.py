@@ -16,9 +16,9 @@ from nn import (
     Module,
     RMSprop,
     fit,
-    progress,
     squared_error,
 )
+from nn.training import progress
 
 ENGINES = ["eager", "tape"]
 XOR_X, XOR_Y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]

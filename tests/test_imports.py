@@ -28,7 +28,9 @@ def test_autograd_never_imports_nn():
 
 
 def test_nothing_imports_the_command():
-    assert not [name for name in imports("nn/*.py", "nn/data/*.py") if name.startswith("nn.cli")]
+    assert not [
+        name for name in imports("nn/*.py", "nn/[!a]*/*.py") if name.startswith("nn.app.cli")
+    ]
 
 
 def test_the_lesson_needs_only_the_standard_library():
@@ -44,7 +46,7 @@ def test_explain_draws_nothing():
 
 
 @pytest.mark.parametrize(
-    ("package", "also"), [("autograd", {"numpy"}), ("nn", set()), ("nn.cli", set())]
+    ("package", "also"), [("autograd", {"numpy"}), ("nn", set()), ("nn.app.cli", set())]
 )
 def test_importing_loads_nothing_heavy(package, also):
     code = f"import sys, {package}; print(*sys.modules)"

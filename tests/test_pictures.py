@@ -9,9 +9,9 @@ import pytest
 from pypdf import PdfReader
 
 from autograd import Value, draw, parse, vector
-from autograd.draw.picture import load, render
+from autograd.render.picture import load, render
 from nn import MLP, Layer, cross_entropy, softmax_cross_entropy, squared_error
-from nn.reference import reference_network
+from nn.support.reference import reference_network
 
 SEVERAL_PATHS = "g = (5-3x)^2; h = (2+3x)^3; u = 2g + 0.5h; f = exp(u)"
 AWKWARD = ["a<b", "w_{1}", r"\nu", r"\N\G", "</script>", 'q"&amp;', "[red]x", "{a|b}", "$5"]

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from autograd import Value, parse, steps
-from nn.reference import reference_network
+from nn.support.reference import reference_network
 
 SEVERAL_PATHS = "g = (5-3x)^2; h = (2+3x)^3; f = exp(2g + 0.5h)"
 

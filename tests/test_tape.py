@@ -47,9 +47,9 @@ from nn import (
     softmax_cross_entropy,
 )
 from nn.activations import ELEMENTWISE
-from nn.eager import EagerTrainer
 from nn.losses import LOSSES
 from nn.optim import OPTIMIZERS
+from nn.training.eager import EagerTrainer
 
 X = np.random.default_rng(0).normal(size=(23, 3))
 CLASSES = np.arange(23) % 3
@@ -59,7 +59,7 @@ CLASSES = np.arange(23) % 3
 def no_fallback(monkeypatch):
     """A tape that handed its work to the eager engine would agree with it trivially."""
     monkeypatch.delattr(Tape, "_eager")
-    monkeypatch.setattr("nn.taped.EagerTrainer", None)
+    monkeypatch.setattr("nn.training.taped.EagerTrainer", None)
 
 
 @settings(max_examples=200)
@@ -222,7 +222,7 @@ def test_what_cannot_be_replayed_is_refused_or_run_eagerly(f, monkeypatch):
         record(f, 1)
     with pytest.raises(NotRecordableError, match="cannot be replayed"):
         fit(MLP(3, [2, 1], f), X, X[:, 0], engine="tape")
-    monkeypatch.setattr(sys.modules["nn.train"], "TAPE_PAYS_AFTER", 0)
+    monkeypatch.setattr(sys.modules["nn.training.fit"], "TAPE_PAYS_AFTER", 0)
     assert len(fit(MLP(3, [2, 1], f), X, X[:, 0], epochs=1)) == 1
 
 
@@ -339,7 +339,7 @@ def both_engines(make, **options):
     for engine in ("eager", "auto"):
         model = nn.MLP(2, [3, 1], seed=0)
         call = {"model": model, "loss": nn.squared_error} | make(model)
-        with patch("nn.train.TAPE_PAYS_AFTER", 0):
+        with patch("nn.training.fit.TAPE_PAYS_AFTER", 0):
             nn.fit(X=X, Y=X[:, 0] % 2, epochs=3, engine=engine, **call, **options)
         yield [p.data for p in model.parameters()]
 

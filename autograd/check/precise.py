@@ -9,7 +9,7 @@ from autograd import ops
 from autograd.check.slopes import TOLERANCE, Finding
 from autograd.check.subject import Subject
 from autograd.graph import outline
-from autograd.retarget import retarget
+from autograd.support.retarget import retarget
 from autograd.value import Value, topological_order
 
 DIGITS, STEP = 500, 1e-100
@@ -78,7 +78,20 @@ def _context() -> Any:
 @cache
 def _values() -> dict[ops.Op | None, Any]:
     mp = _context()
-    names = ("exp", "log", "log1p", "sqrt", "sin", "cos", "tanh", "fabs")
+    names = (
+        "exp",
+        "log",
+        "log1p",
+        "sqrt",
+        "sin",
+        "cos",
+        "tanh",
+        "fabs",
+        "sinh",
+        "cosh",
+        "atan",
+        "log10",
+    )
     library = SimpleNamespace(pow=mp.power, **{name: getattr(mp, name) for name in names})
     # logsumexp's value calls other operations, which round to floats.
     return {op: retarget(op.value, library) for op in ops.TABLE if op is not ops.logsumexp}

@@ -10,7 +10,7 @@ from math import inf, isfinite, nan, ulp
 from typing import NamedTuple
 
 from autograd.check.probe import EPS, Probe
-from autograd.notation import short
+from autograd.support.notation import short
 
 TOLERANCE = 1e-4  # the relative difference that still counts as agreement
 COARSEST = 2e-3  # a measurement with a larger relative error confirms nothing

@@ -8,8 +8,6 @@ from math import isclose
 from random import Random
 from typing import Any
 
-from autograd.draw import Picture, Steps, steps
-from autograd.draw.boxes import blank
 from autograd.exercises.answers import plain_name
 from autograd.exercises.feedback import MOST_CANCELLED, Feedback, mark
 from autograd.exercises.kinds import KINDS, Draft, from_formula
@@ -17,7 +15,9 @@ from autograd.exercises.mistakes import CHAIN_RULE
 from autograd.exercises.questions import Question
 from autograd.formula.tokens import FormulaError
 from autograd.graph import rerun
-from autograd.notation import exact
+from autograd.render import Picture, Steps, steps
+from autograd.render.boxes import blank
+from autograd.support.notation import exact
 from autograd.value import topological_order
 
 APART = 0.02  # answers this far apart stay apart when rounded to three digits

@@ -8,8 +8,8 @@ from autograd.exercises.answers import agrees, read_answer
 from autograd.exercises.mistakes import Diagnosis, matching
 from autograd.exercises.questions import Question
 from autograd.formula.tokens import FormulaError
-from autograd.notation import short
-from autograd.table import ShownAsTable, Table
+from autograd.support.notation import short
+from autograd.support.text_table import ShownAsTable, Table
 
 MOST_CANCELLED = 3  # how many times its own size a gradient's terms may come to
 ROUNDED_TWICE = 1.4  # two roundings in a row are off by about √2 times as much as one

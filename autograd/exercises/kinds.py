@@ -15,7 +15,7 @@ from autograd.formula.tokens import FormulaError
 from autograd.formula.write import to_text
 from autograd.functions import dot, mean, primitive, softmax, vector
 from autograd.graph import find
-from autograd.notation import exact, pretty, short
+from autograd.support.notation import exact, pretty, short
 from autograd.value import Value, topological_order
 
 

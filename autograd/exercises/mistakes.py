@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from math import isfinite
 from typing import NamedTuple
 
-from autograd.exercises import slips
+from autograd.exercises import faulty_rules as slips
 from autograd.exercises.answers import agrees, read_answer
 from autograd.exercises.problem import Problem
 from autograd.graph import find

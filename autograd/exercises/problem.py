@@ -9,7 +9,7 @@ from autograd.explain.views import View
 from autograd.formula.typeset import name, text
 from autograd.formula.write import Term, formula
 from autograd.graph import downstream
-from autograd.notation import pretty, short, split_index
+from autograd.support.notation import pretty, short, split_index
 from autograd.value import Value
 
 MAX_OPERATIONS = 500  # between x and f; every one of them is tried as the site of every mistake

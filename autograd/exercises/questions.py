@@ -8,7 +8,7 @@ from autograd.derivatives import numeric_edges
 from autograd.exercises.mistakes import Diagnosis, wrong_answers
 from autograd.exercises.problem import Edges, Problem
 from autograd.graph import find, rerun
-from autograd.notation import pretty
+from autograd.support.notation import pretty
 from autograd.value import Value, topological_order
 
 Work = Mapping[str, float]  # a student's earlier answers

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from html import escape
 
-from autograd.draw import Picture, draw
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.kinds import KINDS
 from autograd.formula.typeset import text
 from autograd.graph import rerun
-from autograd.notation import short
+from autograd.render import Picture, draw
+from autograd.support.notation import short
 
 _STYLE = """
 body { max-width: 46rem; margin: auto; font: 12pt/1.5 Arial, "Liberation Sans", sans-serif; }

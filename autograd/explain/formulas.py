@@ -6,11 +6,11 @@ from functools import cached_property, partial
 from autograd import ops
 from autograd.explain.views import Box, Link, View
 from autograd.formula import typeset
-from autograd.formula.derivative import local_formulas, tidy_sum
+from autograd.formula.tidy import local_formulas, tidy_sum
 from autograd.formula.typeset import Math, call, name, row, transposed
 from autograd.formula.write import Term, constant, formula
 from autograd.functions import Scalar, scores_behind
-from autograd.notation import short, split_index
+from autograd.support.notation import short, split_index
 from autograd.value import Value
 
 _digits = partial(short, digits=4)

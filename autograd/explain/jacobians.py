@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from autograd.explain.views import choose_view
-from autograd.notation import pretty, short
-from autograd.table import ShownAsTable, Table
+from autograd.support.notation import pretty, short
+from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value
 
 MOST_SHOWN = 8  # rows and columns

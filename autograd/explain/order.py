@@ -5,8 +5,8 @@ from math import isclose
 
 from autograd.derivatives import gradients_of
 from autograd.explain.views import View, choose_view
-from autograd.notation import pretty, short
-from autograd.table import ShownAsTable, Table
+from autograd.support.notation import pretty, short
+from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value
 
 

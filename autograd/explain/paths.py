@@ -10,8 +10,8 @@ from autograd.derivatives import grad_along
 from autograd.explain.views import View
 from autograd.formula.typeset import Math, factor, joined, text
 from autograd.graph import downstream, find
-from autograd.notation import counted, pretty, short
-from autograd.table import ShownAsTable, Table
+from autograd.support.notation import counted, pretty, short
+from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value
 
 MOST_LISTED, MOST_STOPS = 12, 12

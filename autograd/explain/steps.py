@@ -11,7 +11,7 @@ from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, Link, View
 from autograd.formula.typeset import Math, factor, joined, matrix, name, number, partial, row, text
 from autograd.graph import is_stale
-from autograd.notation import pretty
+from autograd.support.notation import pretty
 from autograd.value import Value
 
 MOST_TERMS = 5  # in a sum that is written out

@@ -9,8 +9,8 @@ from autograd.explain.steps import Step
 from autograd.explain.views import View
 from autograd.formula.typeset import Math, factor, joined, name, number, partial, row
 from autograd.graph import rerun
-from autograd.notation import pretty
 from autograd.ops import UndefinedError
+from autograd.support.notation import pretty
 from autograd.value import Value
 
 MOST_UPDATES = 20  # shown one by one; the rest still count towards the new loss

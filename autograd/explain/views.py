@@ -15,7 +15,7 @@ from math import prod
 
 from autograd.derivatives import numeric_edges, sweep
 from autograd.graph import region, require_value
-from autograd.notation import spare_names, split_index
+from autograd.support.notation import spare_names, split_index
 from autograd.value import Value, topological_order
 
 VIEWS = ("operations", "named", "neurons", "layers")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autograd.notation import printable
+from autograd.support.notation import printable
 
 MAX_LENGTH = 100_000
 

@@ -17,7 +17,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from autograd.notation import SUBSCRIPTS, SUPERSCRIPTS, short, split_name
+from autograd.support.notation import SUBSCRIPTS, SUPERSCRIPTS, short, split_name
 
 Math = tuple[Any, ...]
 COLOURS = ("upstream", "local", "reused")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from autograd import ops
 from autograd.formula.typeset import Math, call, latex, name, row, text
 from autograd.graph import region, require_value
-from autograd.notation import exact, pretty, spare_names
+from autograd.support.notation import exact, pretty, spare_names
 from autograd.value import Value, topological_order
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term holds together

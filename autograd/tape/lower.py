@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from autograd import ops
 from autograd.graph import downstream
 from autograd.tape.calculations import Calculations, Cell, Operand
-from autograd.tape.layers import Dense, find_layers
+from autograd.tape.dense import Dense, find_layers
 from autograd.tape.trace import NotRecordableError, Trace
 from autograd.value import Value, topological_order
 

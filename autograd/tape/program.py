@@ -10,7 +10,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.tape.calculations import ELEMENTWISE, PAIRS, Cell, Operand, PythonCall
-from autograd.tape.layers import Dense
+from autograd.tape.dense import Dense
 from autograd.tape.lower import Lowered, Product
 
 # An instruction is (opcode, out, a, b, n), and for a layer also (m, stride, biased, spare rows).

@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd.derivatives import as_list, grad_along
 from autograd.tape.lower import Lowered
-from autograd.tape.machine import MOST_LANES, NOTHING, Array, Machine, frozen
+from autograd.tape.native.machine import MOST_LANES, NOTHING, Array, Machine, frozen
 from autograd.tape.program import Program
 from autograd.tape.trace import trace
 from autograd.value import Value, topological_order

@@ -1,1 +1,1 @@
-"""Built-in sets, reading tables, and encoding their columns."""
+"""From a file to a table. Nothing here knows of training."""

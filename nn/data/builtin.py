@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from nn.arrays import Array
-from nn.data.files import cell_text
+from nn.data.arrays import Array
 from nn.data.layout import Header
+from nn.data.lines import cell_text
 from nn.data.tables import DataTable, read_table
 
 _POINTS = 400

@@ -7,9 +7,9 @@ from itertools import islice, starmap
 from math import isclose
 from statistics import fmean
 
-from autograd.notation import counted, listed
+from autograd.support.notation import counted, listed
 from nn.data.cells import category, is_date, is_gap, is_number, reading
-from nn.data.files import Line
+from nn.data.lines import Line
 
 MAX_COLUMNS = 10_000
 _SAMPLE = 500  # rows that the layout is judged on

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.notation import counted
-from nn.arrays import Array
+from autograd.support.notation import counted
+from nn.data.arrays import Array
 from nn.data.cells import category, decimal_marks, is_gap, reading
-from nn.data.files import cell_text, read_lines
 from nn.data.layout import Header, find_table
+from nn.data.lines import cell_text, read_lines
 
 
 @dataclass

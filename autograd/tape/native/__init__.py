@@ -1,0 +1,1 @@
+"""The compiled kernel. Nobody needs to read it to understand the tape."""

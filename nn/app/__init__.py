@@ -1,0 +1,1 @@
+"""What a person starts: the command, the lab, and marking a class's file."""

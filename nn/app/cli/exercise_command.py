@@ -1,0 +1,97 @@
+import random
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import autograd
+from autograd.exercises.exercise import Exercise
+from autograd.exercises.kinds import KINDS
+from autograd.exercises.worksheet import answer_key, worksheets
+from autograd.support.notation import short
+from autograd.support.writing import write_whole
+from nn.app.cli import graph_options as s
+from nn.app.grading import answer_sheet
+from nn.data.csv_output import save_csv
+
+MAX_SHEETS, TRIES = 1000, 2
+
+
+def exercise(
+    kind: Annotated[str, Argument(help=f"One of {', '.join(KINDS)}; or a formula of your own.")],
+    seed: Annotated[
+        int | None, Option(help="The first seed. By default 1 on paper, and any in a quiz.")
+    ] = None,
+    count: Annotated[
+        int, Option(min=1, max=MAX_SHEETS, help="How many, each with its own numbers.")
+    ] = 1,
+    at: Annotated[
+        list[str] | None, Option(metavar="a=5", help="Fix a letter of your formula.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            "--out",
+            "-o",
+            help="An .html file for worksheets. A key and an answer table go beside it.",
+        ),
+    ] = None,
+) -> None:
+    """Take a quiz in the terminal, or write worksheets and their answer key."""
+    first = seed if seed is not None else 1 if out else random.randrange(10_000)
+    sheets = _different(kind, first, count, s.point(at))
+    if out is None:
+        for sheet in sheets:
+            _quiz(sheet)
+        return
+    out = out if out.suffix else out / "worksheets.html"
+    if out.suffix.lower() != ".html":
+        raise ValueError(f"Worksheets are pages to print from a browser. End {out.name} in .html.")
+    print("Wrote", write_whole(out, worksheets(sheets)))
+    print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), answer_key(sheets)))
+    answers = out.with_name(f"{out.stem}-answers.csv")
+    if answers.exists():  # it may have been filled in
+        print(f"Kept {answers} as it is. Delete it for a new blank one.")
+    else:
+        print("Wrote", save_csv(answers, answer_sheet(sheets)))
+
+
+def _different(kind: str, first: int, count: int, fixed: dict[str, float]) -> list[Exercise]:
+    """On rising seeds. One that repeats an earlier question is used only if there are too few."""
+    fresh: dict[str, Exercise] = {}
+    repeats: list[Exercise] = []
+    while len(fresh) < count and len(repeats) < count:
+        sheet = autograd.exercise(kind, first + len(fresh) + len(repeats), **fixed)
+        if fresh.setdefault(repr(sheet), sheet) is not sheet:
+            repeats.append(sheet)
+    if len(fresh) < count:
+        print(f"Only {len(fresh)} of the {count} are different. Fix fewer letters, or add some.")
+    return [*fresh.values(), *repeats][:count]
+
+
+def _quiz(sheet: Exercise) -> None:
+    print(
+        f"Seed {sheet.seed}\n{sheet}\nType a number or a formula, or nothing to see the answer.\n"
+    )
+    answers: dict[str, str | float] = {}
+    for i, question in enumerate(sheet.questions):
+        tries = 0
+        while tries < TRIES:
+            try:
+                answers[question.name] = input(f"{question.title} = ")
+            except EOFError:
+                print(f"\n{sheet.check(answers)}")
+                return
+            mark = sheet.check(answers).marks[i]
+            if mark.status == "missing":
+                break
+            print(f"  {mark.comment or 'Correct.'}".replace("\n", "\n  "))
+            if mark.status in ("correct", "follows"):
+                break
+            tries += mark.status == "wrong"
+        if mark.status != "correct":
+            print(f"  {question.title} is {short(question.value, 4)}.")
+    feedback = sheet.check(answers)
+    print(f"\n{feedback.credited} of {len(feedback.marks)}.\n")
+    if not feedback.correct:
+        print(f"The worked solution:\n\n{sheet.steps()}\n")

@@ -1,0 +1,35 @@
+from json import dumps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from autograd.support.writing import require_apart
+from nn import learn
+from nn.app.cli.recipe_options import Source, Test, parsed, with_recipe
+
+
+@with_recipe()
+def train(
+    file: Source,
+    test: Test = None,
+    save: Annotated[Path | None, Option(metavar="MODEL", help="Save the model as JSON.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a page of pictures.")
+    ] = None,
+    json: Annotated[
+        bool, Option("--json", help="Print one JSON object in place of the summary.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """Train a network on a table, and report its training and test error."""
+    require_apart([path for path in (file, test) if path and Path(path).exists()], [save, report])
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"The report is a web page. End {report.name} in .html.")
+    result = learn(file, test=test, curves=report is not None, **parsed(options))
+    print(dumps(result.summary()) if json else result)
+    for path, write in ((save, result.model.save), (report, result.save_report)):
+        if path:
+            write(path)
+            if not json:
+                print("Wrote", path)

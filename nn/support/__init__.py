@@ -1,0 +1,1 @@
+"""What the lesson leans on and a student can skip: names, checks and the wiring diagram."""

@@ -1,0 +1,1 @@
+"""From a table to a trained network: the recipe, the encoding, and the results."""

@@ -1,0 +1,183 @@
+"""How a whole table becomes a network's inputs and targets."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from autograd.support.notation import counted
+from nn.data.arrays import Array
+from nn.data.builtin import open_table
+from nn.data.cells import category, is_gap, is_number
+from nn.data.tables import DataTable
+from nn.losses import LOSSES
+from nn.tabular.codes import Categories, Numbers
+from nn.tabular.recipe import Recipe
+from nn.tabular.survey import Survey
+
+MAX_CELLS = 250_000_000  # rows times inputs: 2 GB of floats
+
+Code = Numbers | Categories
+
+
+@dataclass
+class Encoding:
+    columns: list[str]  # of the training table, in order
+    has_header: bool
+    inputs: list[Code]
+    targets: list[Code]
+    loss: str
+    decimal: str | None = None
+    whitening: list[list[float]] | None = None
+
+    @classmethod
+    def fit(cls, table: DataTable, found: Survey, rows: Array, recipe: Recipe) -> Self:
+        output, loss = recipe.output_and_loss(found.classifies)
+        ramps = list(recipe.ramps or [0]) * (len(found.numbers) if len(recipe.ramps) < 2 else 1)
+        if len(ramps) != len(found.numbers):
+            raise ValueError(
+                f"There are {len(found.numbers)} number columns but {len(ramps)} ramp counts. "
+                "Give one, or one for each."
+            )
+        codes: dict[int, Code] = {
+            i: Categories.fit(table, i, rows, recipe.categories) for i in found.categories
+        }
+        codes |= {
+            i: Numbers.fit(table, i, rows, n) for i, n in zip(found.numbers, ramps, strict=True)
+        }
+        targets = [
+            Categories.fit(table, i, rows, "one-hot")
+            if found.classifies
+            else Numbers.fit(table, i, rows, unit=output != "linear")
+            for i in found.targets
+        ]
+        encoding = cls(
+            table.names,
+            table.has_header,
+            [codes[i] for i in sorted(codes)],
+            targets,
+            loss,
+            table.mark,
+        )
+        if recipe.whiten:  # about 0 and not about the mean, which a network without biases needs
+            X = encoding.X(table, rows)
+            sizes, axes = np.linalg.eigh(X.T @ X / len(X))
+            encoding.whitening = (
+                axes / np.sqrt(np.maximum(sizes, 0) + 1e-6 * (sizes.max() or 1))
+            ).tolist()
+        return encoding
+
+    @property
+    def classes(self) -> list[str] | None:
+        return self.targets[0].names if isinstance(self.targets[0], Categories) else None
+
+    def X(self, table: DataTable, rows: Array) -> Array:
+        if len(rows) * sum(code.width for code in self.inputs) > MAX_CELLS:
+            raise ValueError(
+                f"Rows times inputs is over {MAX_CELLS:,}, the limit. Use fewer rows, or binary "
+                "categories."
+            )
+        X = np.hstack(
+            [code.encode(table, self.place(table, code), rows) for code in self.inputs], dtype=float
+        )
+        return X if self.whitening is None else X @ np.array(self.whitening)
+
+    def Y(self, table: DataTable, rows: Array) -> Array:
+        """Class numbers, or scaled quantities. NaN marks a row that has no target."""
+        if isinstance(code := self.targets[0], Categories):
+            places = code.places(table, self.place(table, code), rows)
+            return np.where(places < 0, np.nan, places)[:, None]
+        raw = np.column_stack(
+            [table.numbers(self.place(table, code))[rows] for code in self.targets]
+        )
+        return np.asarray((raw - self._scales[0]) / self._scales[1])
+
+    def unscaled(self, Y: Array) -> Array:
+        return np.asarray(Y * self._scales[1] + self._scales[0])
+
+    @property
+    def _scales(self) -> Array:
+        return np.array(
+            [(code.centre, code.spread) for code in self.targets if isinstance(code, Numbers)]
+        ).T
+
+    def place(self, table: DataTable, code: Code) -> int:
+        """Where a column is in another table: by name, or by position if either has no header."""
+        if self.has_header and table.has_header:
+            if (place := table.named(code.column)) is None:
+                raise ValueError(
+                    f"{table.source} has no column {code.column}, which the model needs. Add it."
+                )
+            return place
+        layout = self._layouts.get(len(table.names), {})
+        if code.column not in layout:
+            raise ValueError(
+                f"{table.source} has {len(table.names)} columns, but the model was trained on "
+                f"{len(self.columns)}, and needs column {code.column}. Give the same columns in "
+                "the same order."
+            )
+        return layout[code.column]
+
+    @cached_property
+    def _layouts(self) -> dict[int, dict[str, int]]:
+        """Where the columns are, by a table's width: it may lack the targets or unused ones."""
+        targets, inputs = ({code.column for code in codes} for codes in (self.targets, self.inputs))
+        layouts: dict[int, dict[str, int]] = {}
+        for present in (set(self.columns), set(self.columns) - targets, inputs | targets, inputs):
+            names = [name for name in self.columns if name in present]
+            layouts.setdefault(len(present), {name: i for i, name in enumerate(names)})
+        return layouts
+
+    def gaps(self, table: DataTable, rows: Array) -> list[str]:
+        """A note on the gaps that are filled in these rows, if there are any."""
+        places = (self.place(table, code) for code in self.inputs if isinstance(code, Numbers))
+        count = sum(int(np.isnan(table.numbers(i)[rows]).sum()) for i in places)
+        return [f"Filled {counted(count, 'gap')} with the training rows' median."] * bool(count)
+
+    def open(self, source: Any, decimal: str | None = None) -> DataTable:
+        """Another table for this model."""
+        table = open_table(source, self._has_header, decimal)
+        is_settled = table.mark or not self.decimal  # a copy would read every cell again
+        return table if is_settled else replace(table, usual_decimal=self.decimal)
+
+    def _has_header(self, rows: list[list[str]]) -> bool:
+        """Whether the first row has the columns' names, or is at least no row of such data."""
+        first = rows[0]
+        cells = dict(zip(self._layouts.get(len(first), ()), first, strict=False))
+        fitting = [
+            is_gap(cell)
+            or is_number(cell)
+            or (isinstance(code, Categories) and category(cell) in code.labels)
+            for code in self.inputs
+            if (cell := cells.get(code.column)) is not None
+        ] or [is_number(cell) for cell in first]
+        names = self.has_header and {category(c.column) for c in self.inputs} <= set(
+            map(category, first)
+        )
+        is_unlike = 2 * sum(fitting) < len(fitting) and len(rows) > 1
+        return names or (is_unlike and (self.has_header or bool(cells)))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        codes: dict[str, Any] = {
+            part: [(Categories if "labels" in code else Numbers)(**code) for code in saved[part]]
+            for part in ("inputs", "targets")
+        }
+        encoding = cls(**saved | codes)
+        width = sum(code.width for code in encoding.inputs)
+        square = encoding.whitening is None or np.array(encoding.whitening, float).shape == (
+            width,
+            width,
+        )
+        if not (
+            square
+            and encoding.loss in LOSSES
+            and encoding.decimal in (None, ".", ",")
+            and {c.column for c in encoding.inputs + encoding.targets} <= set(encoding.columns)
+        ):
+            raise ValueError("its encoding does not hold together")
+        return encoding

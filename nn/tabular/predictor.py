@@ -1,0 +1,100 @@
+"""A trained network with the encoding of its table: what a model file holds."""
+
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from autograd import Value
+from autograd.support.notation import listed, pretty
+from autograd.support.text_table import Table
+from autograd.support.writing import PathLike
+from nn import checkpoint
+from nn.data.arrays import Array
+from nn.layers import MLP
+from nn.losses import LOSSES, for_labels
+from nn.tabular.codes import Categories
+from nn.tabular.encoding import Encoding
+
+
+@dataclass
+class Predictor:
+    network: MLP
+    encoding: Encoding
+
+    def save(self, path: PathLike) -> Path:
+        return checkpoint.save(path, self.network, self.encoding.to_json())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        network, saved = checkpoint.load(path)
+        if saved is None:
+            raise ValueError(
+                f"{path} holds a bare network, with no encoding for a table. Open it with "
+                "MLP.load, or make one with retrograd train --save."
+            )
+        try:
+            encoding = Encoding.from_json(saved)
+            widths = [
+                sum(code.width for code in codes) for codes in (encoding.inputs, encoding.targets)
+            ]
+            if widths != [network.sizes[0], network.sizes[-1]]:
+                raise ValueError("its encoding does not fit its network")
+        except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+            raise checkpoint.damaged(path, error) from None
+        return cls(network, encoding)
+
+    def outputs(self, X: Array, engine: str = "auto") -> Array:
+        return self.network.predict(X, engine=engine).reshape(len(X), -1)
+
+    def predict(self, source: Any, *, decimal: str | None = None) -> dict[str, list[Any]]:
+        """Columns with one entry per row: the class and each one's probability, or the targets."""
+        table = self.encoding.open(source, decimal)
+        outputs = self.outputs(self.encoding.X(table, np.arange(len(table))))
+        names = [
+            code.column if self.encoding.has_header else f"column {code.column}"
+            for code in self.encoding.targets
+        ]
+        if (classes := self.encoding.classes) is None:
+            return dict(zip(names, self.encoding.unscaled(outputs).T.tolist(), strict=True))
+        if self.network.layers[-1].activation in ("softmax", "sigmoid"):
+            shares = np.maximum(outputs, 1e-300)
+        else:
+            shares = np.exp(outputs - outputs.max(1, keepdims=True))
+        probabilities = (shares / shares.sum(1, keepdims=True)).T.tolist()
+        predicted = {names[0]: [classes[k] for k in outputs.argmax(1)]}
+        return predicted | {f"p({name})": p for name, p in zip(classes, probabilities, strict=True)}
+
+    def key(self, source: Any, row: int = 1) -> Table:
+        """Which of the network's inputs and outputs stand for which cells of a row."""
+        table, rows = self.encoding.open(source), []
+        for letter, codes in (("x", self.encoding.inputs), ("ŷ", self.encoding.targets)):
+            numbers = count(1)
+            for code in codes:
+                i = self.encoding.place(table, code)
+                names = [pretty(f"{letter}[{next(numbers)}]") for _ in range(code.width)]
+                if isinstance(code, Categories) and code.code == "one-hot":
+                    names = [f"{a} ({b})" for a, b in zip(names, code.names, strict=True)]
+                rows.append([table.title(i), table.columns[i][row - 1], listed(names, 6)])
+        scaled = "whitened" if self.encoding.whitening else "scaled"
+        return Table(["column", f"row {row}", "in the network"], rows, "", f"Numbers are {scaled}.")
+
+    def loss_on(self, source: Any, row: int = 1) -> Value:
+        """The graph of the loss on one row of a table, counted from 1, to draw or step through."""
+        table = self.encoding.open(source)
+        if not 1 <= row <= len(table):
+            raise ValueError(f"{table.source} has rows 1 to {len(table)}, but no row {row}.")
+        x, y = (
+            part(table, np.array([row - 1]))[0].tolist()
+            for part in (self.encoding.X, self.encoding.Y)
+        )
+        if np.isnan(y).any():
+            raise ValueError(f"Row {row} has no target, so it has no loss. Choose another.")
+        loss = LOSSES[self.encoding.loss]
+        return (
+            for_labels(loss)(self.network(x), y[0])
+            if self.encoding.classes
+            else loss(self.network(x), y)
+        )

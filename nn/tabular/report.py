@@ -1,0 +1,121 @@
+"""The report on a training run: its summary, and the pictures that apply, in one page."""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Iterator
+from html import escape
+
+from autograd.render.figure import Plot
+from nn import plots
+from nn.layers import MLP
+from nn.losses import LOSSES
+from nn.tabular.learn import Result
+from nn.training.fit import History
+
+MOST_INPUTS_FOR_A_SLICE = 16
+
+_STYLE = """
+body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #1c2530; background: white;
+       font: 16px/1.5 system-ui, Arial, sans-serif; }
+table { border-collapse: collapse; } th, td { padding: 0.2rem 1rem; border-bottom: 1px solid #ccd; }
+main { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(28rem, 100%), 1fr));
+       gap: 1rem 3rem; }
+figure { margin: 0; } img { width: 100%; max-height: 26rem; object-fit: contain; }
+h2 { margin: 1.5rem 0 0; font-size: 1.15rem; } figcaption { color: #56616d; min-height: 3em; }
+"""
+
+
+def page(result: Result) -> str:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a class name in another script
+        figures = "".join(
+            f"<figure><h2>{title}</h2><figcaption>{escape(caption)}</figcaption>"
+            f'<img alt="{title}" src="data:image/{kind};base64,{b64encode(content).decode()}">'
+            "</figure>\n"
+            for title, caption, kind, content in _figures(result)
+        )
+    head = (
+        '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    )
+    return (
+        f'<!doctype html>\n<html lang="en"><head>{head}<title>Training report</title>'
+        f"<style>{_STYLE}</style></head>\n<body><h1>Training report</h1>{result._repr_html_()}\n"
+        f"<main>{figures}</main></body></html>\n"
+    )
+
+
+def _figures(result: Result) -> Iterator[tuple[str, str, str, bytes]]:
+    def png(plot: Plot) -> tuple[str, bytes]:
+        return "png", plot.render("png")
+
+    network, encoding = result.model.network, result.model.encoding
+    judged, which = (result.test, "test") if result.test else (result.train, "training")
+    caption = "If the held-out loss turns upward, the network has begun to learn its rows by heart."
+    yield "Learning curves", caption, *png(plots.learning_curves(result.history))
+    if classes := encoding.classes:
+        yield (
+            "Confusion matrix",
+            f"The {which} rows. Those off the diagonal are wrong.",
+            *png(plots.confusion_matrix(network, *judged, classes)),
+        )
+    else:
+        yield (
+            "Predicted against true",
+            f"The {which} rows. A perfect model lies on the line.",
+            *png(_predicted_against_true(result)),
+        )
+    if classes and 2 <= network.sizes[0] <= MOST_INPUTS_FOR_A_SLICE:
+        caption = "The training rows, in the network's own scaled inputs."
+        caption += " This is one slice, so a point may lie off it." * (network.sizes[0] > 2)
+        yield (
+            "Decision boundary",
+            caption,
+            *png(plots.decision_boundary(network, *result.train, classes)),
+        )
+        animation = plots.Animation(network, *result.train, classes)
+
+        def watch(learner: MLP, history: History) -> None:
+            animation.model = learner
+            animation(history)
+
+        result.replay(watch)
+        animation.add("trained")
+        yield (
+            "The boundary during training",
+            "Most of the change comes early.",
+            "gif",
+            animation.gif(),
+        )
+    first = MLP(
+        network.sizes[0],
+        network.sizes[1:],
+        [x.activation for x in network.layers],
+        bias=result.recipe.bias,
+        seed=result.seed,
+    )
+    sizes = plots.gradient_sizes(
+        {"before training": first, "after": network}, *result.train, LOSSES[encoding.loss]
+    )
+    yield (
+        "Gradient size per layer",
+        "A layer whose gradient is far smaller than the rest learns slowly.",
+        *png(sizes),
+    )
+    yield (
+        "The network",
+        "Blue weights are positive, orange ones negative; wider is larger.",
+        "svg+xml",
+        network.diagram().render("svg"),
+    )
+
+
+def _predicted_against_true(result: Result) -> Plot:
+    X, Y = (part[: plots.MOST_POINTS] for part in result.test or result.train)
+    encoding, plot = result.model.encoding, Plot()
+    axes = plot.add_subplot(xlabel="true", ylabel="predicted")
+    true, predicted = encoding.unscaled(Y), encoding.unscaled(result.model.outputs(X))
+    for k, code in enumerate(encoding.targets):
+        axes.scatter(true[:, k], predicted[:, k], 12, label=plots.plain(code.column))
+    axes.plot(*[[true.min(), true.max()]] * 2, color="grey", linewidth=1)
+    axes.legend(frameon=False)
+    return plot

@@ -1,0 +1,1 @@
+"""`fit`, its two engines, and the checks on its arguments."""

@@ -1,0 +1,82 @@
+"""Training and prediction on the ordinary engine: a new graph for every example."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from autograd import UndefinedError, Value, ops, topological_order
+from autograd.derivatives import as_list
+from autograd.value import data_of, first_fault
+from nn.data.arrays import Array
+from nn.optim import Optimizer
+
+Model = Callable[[Any], Any]
+
+GRAPH_ROWS = 16  # examples in one graph, so that memory does not grow with the batch
+
+
+@dataclass
+class Task:
+    """What `fit` was asked to do."""
+
+    example_loss: Callable[[list[Any], list[Any]], Any]  # of one row of X and one of Y
+    optimizer: Optimizer
+    X: Array
+    Y: Array
+    batch_size: int
+    mean: bool  # or else the sum over the batch
+    is_builtin: bool  # whether the model and the loss are free of any user's code
+
+
+class EagerTrainer:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.rows_at_once = task.batch_size
+
+    def train(self, rows: Array) -> float:
+        """One update from this batch of rows. Returns the sum of their losses."""
+        task, total = self.task, 0.0
+        task.optimizer.zero_grad()
+        for start in range(0, len(rows), GRAPH_ROWS):
+            part = rows[start : start + GRAPH_ROWS]
+            try:
+                losses = list(map(task.example_loss, task.X[part].tolist(), task.Y[part].tolist()))
+                summed = ops.total(*losses)
+                if isinstance(summed, Value):
+                    (summed / len(rows) if task.mean else summed).backward()
+            except UndefinedError as error:
+                raise task.optimizer.diverged(str(error)) from None
+            total += data_of(summed)
+        for parameter in task.optimizer.parameters:
+            parameter.grad += 0.0  # a batch whose loss is a constant still counts as an update
+        task.optimizer.step()
+        return total
+
+    def mean_loss(self, X: Array, Y: Array) -> float:
+        losses = (self.task.example_loss(x.tolist(), y.tolist()) for x, y in zip(X, Y, strict=True))
+        return sum(numbers(loss)[0] for loss in losses) / len(X)
+
+    def publish(self) -> None:
+        """Put the trained weights into the model's `Value`s. Here they are there already."""
+
+    def is_outdated(self) -> bool:
+        return False
+
+    def refresh(self) -> None:
+        """Take up any change that was made to those `Value`s since."""
+
+
+def numbers(outputs: Any) -> list[float]:
+    """The data of one output or several, which must be finite."""
+    nodes = as_list(outputs)
+    data = [data_of(node) for node in nodes]
+    if not all(map(isfinite, data)):
+        raise first_fault(topological_order(*(n for n in nodes if isinstance(n, Value))), data_of)
+    return data
+
+
+def predict(model: Model, X: Array) -> Array:
+    return np.array([numbers(model(x.tolist())) for x in X])

@@ -1,0 +1,144 @@
+"""Training and prediction on the tape. On any trouble the eager engine takes over that batch, so
+the errors are its own."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import cached_property, partial
+from math import ceil, prod
+from typing import Any
+
+import numpy as np
+
+from autograd.tape import NotRecordableError
+from autograd.tape.lower import Lowered
+from autograd.tape.native.machine import NOTHING, Machine, aligned, frozen
+from autograd.tape.native.matrices import WIDTH
+from autograd.tape.program import Program
+from autograd.tape.trace import Trace, trace
+from nn.data.arrays import Array
+from nn.optim import OPTIMIZERS, Optimizer
+from nn.training.eager import EagerTrainer, Model, Task, numbers
+
+
+class TapeTrainer:
+    def __init__(self, task: Task) -> None:
+        self.task, optimizer, width = task, task.optimizer, task.X.shape[1]
+        if type(optimizer).step is not Optimizer.step:
+            raise NotRecordableError(
+                "An optimiser with its own step() cannot be replayed. Give it a rule() instead."
+            )
+        if type(optimizer) not in OPTIMIZERS.values():
+            _require_plain_rule(optimizer)
+        self._record = partial(
+            _trace,
+            lambda *row: task.example_loss([*row[:width]], [*row[width:]]),
+            width + task.Y.shape[1],
+        )
+        self._graph = self._record(task.is_builtin)
+        lowered = Lowered(
+            self._graph, trained=optimizer.parameters, multiple=WIDTH if task.batch_size > 1 else 1
+        )
+        self._places = np.array([lowered.place[p] for p in optimizer.parameters])
+        self._machine = Machine(Program(lowered), task.batch_size)
+        shape = len(optimizer.memory), lowered.trained_count
+        self._memory = aligned(prod(shape)).reshape(shape)
+        self._X, self._Y = frozen(task.X), frozen(task.Y)
+        self.rows_at_once = max(1, self._machine.rows_per_call // task.batch_size) * task.batch_size
+        self.refresh()
+
+    def is_outdated(self) -> bool:
+        """Whether the user's model or loss has changed since it was recorded."""
+        try:
+            return not (self.task.is_builtin or self._record(trusted=True).is_like(self._graph))
+        except NotRecordableError:
+            return True
+
+    def refresh(self) -> None:
+        """Take up the weights, and the optimiser's state and settings, as they now are."""
+        machine, optimizer = self._machine, self.task.optimizer
+        rule = _trace(optimizer.update, _arity(optimizer), trusted=True)
+        machine.train_with(rule, self._memory, self.task.mean)
+        machine.read_weights()
+        machine.gradients[:] = 0
+        self._memory[:, self._places] = optimizer.memory
+        self._updates, self._ahead = optimizer.updates, False
+
+    def publish(self) -> None:
+        if self._ahead:
+            weights = self._machine.weights[self._places].tolist()
+            self.task.optimizer.adopt(weights, self._memory[:, self._places], self._updates)
+            self._ahead = False
+
+    def train(self, rows: Array) -> float:
+        machine, size, total = self._machine, self.task.batch_size, 0.0
+        while len(rows):
+            before = machine.weights.copy(), self._memory.copy()
+            updates = np.arange(self._updates, self._updates + ceil(len(rows) / size))
+            factors = np.array(self.task.optimizer.factors(updates), float).T.copy()
+            done = 0
+            try:
+                done, loss = machine.replay(self._X, self._Y, rows, factors, size)
+            finally:
+                if done < len(rows):  # the last update may be half made, so go back and stop short
+                    machine.weights[:], self._memory[:] = before
+                    machine.gradients[:] = 0
+                    machine.replay(self._X, self._Y, rows[:done], factors, size)
+                self._updates, self._ahead = self._updates + ceil(done / size), True
+            total, rows = total + loss, rows[done:]
+            if len(rows):
+                self.publish()
+                total, rows = total + EagerTrainer(self.task).train(rows[:size]), rows[size:]
+                self.refresh()
+        return total
+
+    @cached_property
+    def _judge(self) -> tuple[Machine, Array]:
+        """A machine for the loss alone, and where its weights lie in the training machine."""
+        program = Program(Lowered(self._graph))
+        place = {weight: i for i, weight in enumerate(self._machine.program.weights)}
+        return Machine(program, 32), np.array([place[w] for w in program.weights], int)
+
+    def mean_loss(self, X: Array, Y: Array) -> float:
+        def eager(row: int) -> float:
+            self.publish()
+            return EagerTrainer(self.task).mean_loss(X[row : row + 1], Y[row : row + 1])
+
+        machine, places = self._judge
+        machine.weights[:] = self._machine.weights[places]
+        return float(machine.evaluate(X, Y, eager).mean())
+
+
+def predict(model: Model, X: Array, is_builtin: bool) -> Array:
+    graph = _trace(lambda *x: model(list(x)), X.shape[1], is_builtin)
+    machine = Machine(Program(Lowered(graph)), len(X))
+    return machine.evaluate(X, NOTHING, lambda row: numbers(model(X[row].tolist())))
+
+
+def _arity(optimizer: Optimizer) -> int:
+    return 2 + len(optimizer.memory) + len(optimizer.factors(np.array([optimizer.updates])))
+
+
+def _require_plain_rule(optimizer: Optimizer) -> None:
+    """The tape runs a rule on one weight at a time, and tells it only what is in its arguments."""
+    numbers, later = np.random.default_rng(0).random((_arity(optimizer), 8)), copy(optimizer)
+    together = copy(optimizer).update(*numbers)
+    later.updates += 10**9
+    apart = np.hstack([later.update(*column) for column in np.hsplit(numbers, 8)])
+    if not np.allclose(together, apart, 1e-12, 0):
+        raise NotRecordableError(
+            "This optimiser cannot be replayed. Give it a rule() that works on each weight alone, "
+            "from its arguments, or run it on the eager engine."
+        )
+
+
+def _trace(f: Callable[..., Any], n: int, trusted: bool) -> Trace:
+    """`f` has already run on plain numbers, so any error now comes from its meeting `Value`s."""
+    try:
+        return trace(f, n, trusted)
+    except NotRecordableError:
+        raise
+    except Exception as error:
+        raise NotRecordableError(
+            f"This model, loss or optimiser cannot be replayed, because it needs plain numbers "
+            f"({error}). Run it on the eager engine."
+        ) from error
