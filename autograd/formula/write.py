@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.formula.typeset import Math, call, latex, name, row, text
+from autograd.formula.latex import latex
+from autograd.formula.typeset import Math, call, name, row, text
 from autograd.graph import region, require_value
 from autograd.support.notation import exact, pretty, spare_names
 from autograd.value import Value, topological_order
