@@ -6,7 +6,6 @@ Set SEEDS=1000 for the long run.
 import math
 import os
 import re
-import zlib
 
 import numpy as np
 import pytest
@@ -307,16 +306,6 @@ def test_a_forms_export_is_marked(tmp_path):
     grades = grade(tmp_path / "a.csv", "x = 4; f = sqrt(x)")
     assert [feedback.credited for *_, feedback in grades.sheets] == [2, 0]
     assert "more than once" in repr(grades) and "'idk'" in repr(grades) and "'?'" in repr(grades)
-
-
-def test_a_printed_sheet_keeps_its_numbers():
-    """Teachers mark by kind and seed, perhaps after an upgrade. A change here loses their marks."""
-    kinds = ["chain", "paths", "gradient", "jacobian", "neuron", "network", "softmax", "update"]
-    sheets = [
-        exercise(kind, seed) for kind in (*kinds, "bug", "a x/(1 + x^2)") for seed in range(5)
-    ]
-    printed = repr([(sheet.given, list(sheet.solution), sheet.prompt[0]) for sheet in sheets])
-    assert zlib.crc32(printed.encode()) == 1076468337
 
 
 def test_a_hat_may_be_typed_as_a_separate_accent():

@@ -1,0 +1,38 @@
+"""Teachers mark by kind and seed, perhaps after an upgrade. A changed draw loses their marks.
+
+The fixtures were written by version 0.1: three hexadecimal digits for each seed, from 0 up.
+"""
+
+import json
+import os
+import zlib
+from pathlib import Path
+
+import pytest
+
+from autograd import exercise
+from nn import grade
+
+FIXTURES = Path(__file__).parent / "fixtures"
+DRAWS = json.loads((FIXTURES / "draws-0.1.json").read_text("utf-8"))
+SEEDS = int(os.environ.get("SEEDS", "20"))
+
+
+def digest(sheet):
+    """Of the numbers given and the answers. The odd factor keeps a 5 from being the last digit."""
+    numbers = [f"{name}={x + 0.0:.6g}" for name, x in sorted(sheet.given.items())]
+    numbers += [f"{x * 1.0000001 + 0.0:.6g}" for x in sheet.solution.values()]
+    return f"{zlib.crc32(' '.join(numbers).encode()) % 4096:03x}"
+
+
+@pytest.mark.parametrize("draws", DRAWS, ids=lambda draws: draws["kind"])
+def test_a_printed_sheet_keeps_its_numbers(draws):
+    for seed in range(min(SEEDS, len(draws["digests"]) // 3)):
+        sheet = exercise(draws["kind"], seed, **draws["fixed"])
+        assert digest(sheet) == draws["digests"][3 * seed : 3 * seed + 3], seed
+
+
+@pytest.mark.parametrize(("name", "marks"), [("network", [8, 7, 6]), ("formula", [5, 4, 3])])
+def test_an_answer_table_of_the_first_release_is_marked(name, marks):
+    grades = grade(FIXTURES / f"{name}-answers-0.1.csv")
+    assert [feedback.credited for *_, feedback in grades.sheets] == marks
