@@ -1,13 +1,12 @@
 """A Graphviz graph that can save itself and show itself in a notebook."""
 
-import os
-import sys
 from base64 import b64encode
-from functools import cache, lru_cache
+from functools import lru_cache
 from html import escape
 from pathlib import Path
 from typing import Any
 
+from autograd.render.dot_engine import _pygraphviz, run
 from autograd.support.writing import PathLike, write_whole
 
 FORMATS = ("svg", "png", "pdf", "dot")
@@ -35,7 +34,7 @@ class Picture:
             raise ValueError(
                 f"Cannot save a picture as {format!r}. End the name in .svg, .png, .pdf or .dot."
             )
-        return self.source.encode() if format == "dot" else render(load(self.source), format, "dot")
+        return self.source.encode() if format == "dot" else run(self.source, format)
 
     def save(self, path: PathLike) -> Path:
         """Write the picture in the format that the file's name ends in."""
@@ -56,7 +55,7 @@ class Picture:
 @lru_cache(maxsize=1)
 def _shown(source: str) -> bytes:
     """A notebook asks for both the SVG and the HTML, and one layout serves the two."""
-    return render(load(source), "svg", "dot")
+    return run(source, "svg")
 
 
 def new_graph(**attributes: str) -> Any:
@@ -88,20 +87,3 @@ def load(source: str) -> Any:
 
 def render(graph: Any, format: str, layout: str) -> bytes:
     return bytes(graph.draw(format=format, prog=layout, args="-Gdpi=192" * (format == "png")))
-
-
-@cache
-def _pygraphviz() -> Any:
-    import pygraphviz
-
-    # Its own copy of fontconfig complains, once, of any setting newer than itself.
-    if sys.platform == "linux":
-        with open(os.devnull, "w") as nowhere:
-            stderr = os.dup(2)
-            os.dup2(nowhere.fileno(), 2)
-            try:
-                pygraphviz.AGraph(string="graph { a }").layout("dot")
-            finally:
-                os.dup2(stderr, 2)
-                os.close(stderr)
-    return pygraphviz
