@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from autograd.support.writing import require_apart
 from nn import learn
 from nn.app.cli.recipe_options import Source, Test, parsed, with_recipe
 
@@ -23,7 +22,6 @@ def train(
     **options: Any,
 ) -> None:
     """Train a network on a table, and report its training and test error."""
-    require_apart([path for path in (file, test) if path and Path(path).exists()], [save, report])
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page. End {report.name} in .html.")
     result = learn(file, test=test, curves=report is not None, **parsed(options))
