@@ -1,7 +1,7 @@
 """The built-in sets, as tables like any other."""
 
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,14 @@ from nn.data.lines import cell_text
 from nn.data.tables import DataTable, read_table
 
 _POINTS = 400
-_Set = tuple[Sequence[str], Array, Sequence[Any]]  # the columns' names, the inputs, the targets
+_Set = tuple[list[str], Array, Array]  # the columns' names, the inputs, the targets
 
 
 def _plane(shape: Callable[[Array, Array], tuple[Array, Array]], noise: float) -> _Set:
     """Two classes in the plane. `shape` places a point by its class and by t, from 0 to 1."""
     rng, label = np.random.default_rng(0), np.arange(_POINTS) % 2
     points = np.column_stack(shape(label, rng.random(_POINTS))) + rng.normal(0, noise, (_POINTS, 2))
-    return ["x1", "x2", "class"], points.round(3), label.tolist()
+    return ["x1", "x2", "class"], points.round(3), label
 
 
 def _polar(radius: Array, turns: Array) -> tuple[Array, Array]:
@@ -32,41 +32,38 @@ def _moons(label: Array, t: Array) -> tuple[Array, Array]:
     return x + label, y + label / 2
 
 
-def _shipped(file: str, **options: Any) -> Array:
-    """A data file of scikit-learn's. Importing its loaders would take longer than training does."""
-    package = find_spec("sklearn")
-    assert package and package.origin
-    return np.loadtxt(Path(package.origin).parent / "datasets" / "data" / file, **options)
+def _wave() -> _Set:
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, _POINTS).round(3)
+    y = np.sin(1.5 * np.pi * x) + rng.normal(0, 0.1, _POINTS)
+    return ["x", "y"], x[:, None], y.round(3)
 
 
-def _classes(file: str, columns: list[str], classes: Sequence[str], skiprows: int = 1) -> _Set:
-    rows = _shipped(file, delimiter=",", skiprows=skiprows)
-    return [*columns, "class"], rows[:, :-1], [classes[int(k)] for k in rows[:, -1]]
+def _shipped(name: str, target: type) -> _Set:
+    """A file in the folder `sets`, which also holds the credits."""
+    lines = (files("nn.data") / "sets" / f"{name}.csv").read_text("utf-8").splitlines()
+    names, *rows = (line.split(",") for line in lines)
+    X = np.array([row[:-1] for row in rows], float)
+    return names, X, np.array([target(row[-1]) for row in rows])
 
-
-def _diabetes() -> _Set:
-    columns = ["age", "sex", "bmi", "bp", *(f"s{i}" for i in range(1, 7)), "progression"]
-    target = _shipped("diabetes_target.csv.gz").tolist()
-    return columns, _shipped("diabetes_data_raw.csv.gz"), target
-
-
-_IRIS = [f"{part} {side}" for part in ("sepal", "petal") for side in ("length", "width")]
-_WINE = [
-    "alcohol", "malic acid", "ash", "alkalinity", "magnesium", "phenols", "flavanoids",
-    "other phenols", "proanthocyanins", "colour", "hue", "od280/od315", "proline",
-]  # fmt: skip
-_PIXELS = [f"pixel {row} {column}" for row in range(1, 9) for column in range(1, 9)]
 
 SETS: dict[str, Callable[[], _Set]] = {
     "xor": lambda: _plane(lambda label, t: (t.round(), abs(t.round() - label)), 0.12),
     "moons": lambda: _plane(_moons, 0.15),
     "circles": lambda: _plane(lambda label, t: _polar(1 - label / 2, t), 0.09),
     "spirals": lambda: _plane(lambda label, t: _polar(0.15 + t, 1.25 * t + label / 2), 0.035),
-    "iris": lambda: _classes("iris.csv", _IRIS, ["setosa", "versicolor", "virginica"]),
-    "wine": lambda: _classes("wine_data.csv", _WINE, ["cultivar 1", "cultivar 2", "cultivar 3"]),
-    "digits": lambda: _classes("digits.csv.gz", _PIXELS, "0123456789", skiprows=0),
-    "diabetes": _diabetes,
+    "wave": _wave,
+    "iris": lambda: _shipped("iris", str),
+    "wine": lambda: _shipped("wine", str),
+    "digits": lambda: _shipped("digits", int),
+    "diabetes": lambda: _shipped("diabetes", float),
 }
+
+
+def arrays(name: str) -> tuple[Array, Array]:
+    """A built-in set's inputs, with a row for each example, and its targets."""
+    _, X, y = SETS[name]()
+    return X, y
 
 
 def open_table(source: Any, header: Header = None, decimal: str | None = None) -> DataTable:
@@ -78,6 +75,7 @@ def open_table(source: Any, header: Header = None, decimal: str | None = None) -
             f"There is no file {source}. Check the path, or name a built-in set: {', '.join(SETS)}."
         )
     names, X, y = SETS[source.lower()]()
-    columns: list[Sequence[str]] = [list(map(cell_text, column)) for column in (*X.T.tolist(), y)]
+    cells = (*X.T.tolist(), y.tolist())
+    columns: list[Sequence[str]] = [list(map(cell_text, column)) for column in cells]
     note = f"Read the built-in set {source}: {len(X):,} rows of {len(names)} columns."
     return DataTable(source, list(names), columns, list(range(1, len(X) + 1)), True, ".", [note])
