@@ -15,7 +15,9 @@ RELEASED = json.loads((FOLDER / "predictions.json").read_text("utf-8"))
 def test_a_released_model_predicts_the_same(name):
     predicted = Predictor.load(FOLDER / f"{name}.json").predict(FOLDER / RELEASED[name]["table"])
     expected = RELEASED[name]["predictions"]
-    assert predicted == {key: pytest.approx(column, rel=1e-9) for key, column in expected.items()}
+    assert list(predicted) == list(expected)
+    for key, column in expected.items():
+        assert predicted[key] == (column if isinstance(column[0], str) else pytest.approx(column))
 
 
 @pytest.mark.parametrize("name", RELEASED)
