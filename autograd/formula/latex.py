@@ -120,8 +120,6 @@ def latex(math: Math, coloured: bool = False) -> str:
             base = inner(parts[0])
             base = f"{{{base}}}" if parts[0][0] == "sup" else base
             return f"{base}^{{{inner(parts[1])}}}"
-        case "sub":
-            return f"{{{inner(parts[0])}}}_{{{inner(parts[1])}}}"
         case "sqrt":
             return rf"\sqrt{{{inner(parts[0])}}}"
         case "brackets":

@@ -1,10 +1,7 @@
 """A graph as a formula, with only the brackets that it needs."""
 
-import math
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from autograd import ops
@@ -16,8 +13,6 @@ from autograd.value import Value, topological_order
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term holds together
 LONGEST = 50  # operations and operands in one formula; more than this cannot be read
-
-_ONE_NAME = re.compile(r"(?![0-9])[\w\u0300-\u036f\\{}.′'⁽⁾]+(?:\[[\w,]+\])?[′⁽⁾\w]*")
 
 
 class Term(NamedTuple):
@@ -32,39 +27,9 @@ class Term(NamedTuple):
         return Term((kind, self.math), ATOM, "", self.size)
 
 
-def named(label: str) -> Term:
-    """A quantity by its name, in brackets if the name could be taken for a formula: (a + b)·c."""
-    return Term(name(label) if _ONE_NAME.fullmatch(label) else ("brackets", name(label)))
-
-
 def constant(x: float, digits: Callable[[float], str] = exact) -> Term:
     shown = digits(x)
-    if len(shown) > 14 and (form := closed_form(x)):
-        return _multiple(*form)
     return Term(("number", shown), PRODUCT if "e" in shown else ATOM, "sign" if x < 0 else "digit")
-
-
-def closed_form(x: float) -> tuple[Fraction, str] | None:
-    """A long decimal as a simple fraction of 1, π or e, if it is exactly that.
-
-    >>> closed_form(math.pi / 2)
-    (Fraction(1, 2), 'π')
-    """
-    for unit, size in (("", 1.0), ("π", math.pi), ("e", math.e)):
-        if 0.001 < abs(x) < 1000:
-            share = Fraction(x / size).limit_denominator(360)
-            if share.numerator * size / share.denominator == x:
-                return share, unit
-    return None
-
-
-def _multiple(share: Fraction, unit: str) -> Term:
-    term = constant(float(abs(share.numerator)))
-    if unit:
-        term = Term(name(unit)) if abs(share.numerator) == 1 else _product(term, Term(name(unit)))
-    if share.denominator > 1:
-        term = Term(("frac", term.math, ("number", str(share.denominator))), PRODUCT, term.first)
-    return Term(row(("sign",), term.math), PRODUCT, "sign") if share < 0 else term
 
 
 def formula(
@@ -72,7 +37,6 @@ def formula(
     atoms: Mapping[Value, Term],
     digits: Callable[[float], str] = exact,
     known: Mapping[Any, Term] | None = None,
-    ln: bool = False,
 ) -> Term | None:
     """How `root` is computed from the atoms, or None if that is too long to read.
 
@@ -95,14 +59,14 @@ def formula(
             for part in region(node.op.spelled(*node.operands), node.parents):
                 terms[part] = write(part)
             return terms[part]
-        return combine(node, [term(x) for x in node.operands], ln)
+        return combine(node, [term(x) for x in node.operands])
 
     for node in nodes:
         terms[node] = write(node) if node.op else term(node)
     return terms[root] if terms[root].size <= LONGEST else None
 
 
-def combine(node: Value, terms: list[Term], ln: bool = False) -> Term:
+def combine(node: Value, terms: list[Term]) -> Term:
     """The node's operation, written around the terms of its operands."""
     assert node.op
     a, b, size = terms[0], terms[-1], 1 + sum(term.size for term in terms)
@@ -138,8 +102,7 @@ def combine(node: Value, terms: list[Term], ln: bool = False) -> Term:
             return Term(("sup", base.math, exponent), POWER, base.first, size)
         case ops.sqrt:
             return Term(("sqrt", a.math), POWER, "", size)
-    word = "ln" if ln and node.op.notation == "log" else node.op.notation
-    return Term(call(word, *(term.math for term in terms)), ATOM, "", size)
+    return Term(call(node.op.notation, *(term.math for term in terms)), ATOM, "", size)
 
 
 def _sum(terms: list[Term]) -> Term:
@@ -167,7 +130,7 @@ def _product(a: Term, b: Term) -> Term:
     )
 
 
-def definitions(root: Value, ln: bool = False) -> list[Math]:
+def definitions(root: Value) -> list[Math]:
     """One equation per named quantity. Long or much-used parts are given names of their own."""
     order = topological_order(require_value(root))
     uses = Counter(parent for node in order for parent in node.parents)
@@ -176,29 +139,29 @@ def definitions(root: Value, ln: bool = False) -> list[Math]:
     equations = []
     for node in order:
         operands = [terms[x] if isinstance(x, Value) else constant(x) for x in node.operands]
-        term = combine(node, operands, ln) if node.op and not node.op.spelled else None
-        term = term or formula(node, terms, ln=ln) or combine(node, operands, ln)
+        term = combine(node, operands) if node.op and not node.op.spelled else None
+        term = term or formula(node, terms) or combine(node, operands)
         unwieldy = node is not root and term.size > (8 if uses[node] > 1 else LONGEST)
-        if node.label or unwieldy or not (node.op or node.role == "constant"):
+        if node.label or unwieldy or not node.op:
             label = node.label if node.label and pretty(node.label) not in taken else next(spare)
             taken.add(pretty(label))
             if node.op:
                 equations.append(row(name(label), "=", term.math))
-            term = named(label)
+            term = Term(name(label))
         terms[node] = term
     return equations if root.label and root.op else [*equations, terms[root].math]
 
 
-def to_text(root: Value, *, ln: bool = False) -> str:
-    """The formula for `root`, in the form that `parse` reads. With `ln`, log is written ln.
+def to_text(root: Value) -> str:
+    """The formula for `root`, in the form that `parse` reads.
 
     >>> x = Value(1.0, label="x")
     >>> to_text((((5 - 3 * x) ** 2).named("g") / (x + 1)).named("f"))
     'g = (5 − 3x)²; f = g/(x + 1)'
     """
-    return "; ".join(map(text, definitions(root, ln)))
+    return "; ".join(map(text, definitions(root)))
 
 
-def to_latex(root: Value, *, ln: bool = False) -> str:
+def to_latex(root: Value) -> str:
     """The formula for `root`, for use between dollar signs."""
-    return r",\quad ".join(map(latex, definitions(root, ln)))
+    return r",\quad ".join(map(latex, definitions(root)))
