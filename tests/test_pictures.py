@@ -130,7 +130,7 @@ def test_batches_own_vectors_and_layers_used_twice():
     assert "(5 × 3)" in texts(draw(sum(squared_error(model([i, 1]), 0) for i in range(5))))
     assert "(4)" in texts(draw(sum(v * v for v in vector("v", [1, 2, 3, 4])), "layers"))
     layer = Layer(3, 3, seed=0)
-    assert texts(draw(sum(layer(layer([1, 2, 3]))), "layers")).count("h") == 2
+    assert texts(draw(sum(layer(layer([1, 2, 3]))), "layers")).count("h⁽²⁾") == 1
 
 
 def test_the_wiring_diagram_shows_weights_by_colour_and_width():

@@ -81,10 +81,8 @@ def test_a_backward_step_shows_its_working():
     assert (first.contribution, second.local, second.before) == ((1, 2), -12, first.after)
     assert "contribution 1 of 2" in first.title
     assert [text(line) for line in second.lines] == [
-        "∂f/∂x += ∂f/∂g·∂g/∂x",
         "∂g/∂x = −6(5 − 3x) = −6(5 − 3·1) = −12",
-        "∂f/∂x ← 4.666e32 + 8.295e30·(−12) = 3.67e32",
-        "∂f/∂x = ∂f/∂h·∂h/∂x + ∂f/∂g·∂g/∂x = 4.666e32 + (−9.953e31) = 3.67e32",
+        "∂f/∂x = ∂f/∂h·∂h/∂x + ∂f/∂g·∂g/∂x = 4.666e32 + 8.295e30·(−12) = 3.67e32",
     ]
 
 
@@ -99,9 +97,9 @@ def test_the_update_is_the_one_the_optimiser_then_makes(make):
     assert sum("∂ℓ/∂u₂ is the error signal" in step.note for step in walkthrough) == 5
     loss.backward()
     optimizer.step()
-    shown = [step.numbers["new weight"] for step in walkthrough if step.kind == "update"]
+    shown = [walkthrough[-2].data[p] for p in model.parameters()]
     assert shown == approx([p.data for p in model.parameters()])
-    assert walkthrough[-1].numbers["new loss"] == approx(squared_error(model([1, 2]), 1).data)
+    assert walkthrough[-1].data[loss] == approx(squared_error(model([1, 2]), 1).data)
     with pytest.raises(ValueError, match="Compute it again"):
         steps(loss)
 
@@ -152,7 +150,7 @@ def test_frames_keep_one_layout_and_show_labels_as_typed(tmp_path):
         len(PdfReader(slides).pages) == 5
         and "</script>" in PdfReader(slides).pages[4].extract_text()
     )
-    assert r"∂</script>/∂\nu" in repr(walkthrough)
+    assert r"∂(</script>)/∂\nu" in repr(walkthrough)
 
 
 def test_the_commands(retrograd, tmp_path):

@@ -1,155 +1,116 @@
 """The formula of each box and each link in a view."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, partial
-
-from autograd import ops
+from autograd.explain import softmax_forms as forms
+from autograd.explain.rows import agree, as_rows, product, turned
+from autograd.explain.scalars import Scalars
+from autograd.explain.signs import Signs, twin_number
+from autograd.explain.vector_rules import VectorRules, small_matrix
 from autograd.explain.views import Box, Link, View
-from autograd.formula import typeset
-from autograd.formula.tidy import local_formulas, tidy_sum
-from autograd.formula.typeset import Math, call, name, row, transposed
-from autograd.formula.write import Term, constant, formula
-from autograd.functions import Scalar, scores_behind
-from autograd.support.notation import short, split_index
-from autograd.value import Value
+from autograd.formula.typeset import WHOLE, Math, joined, operand, row, size, transposed
 
-_digits = partial(short, digits=4)
-
-
-class _Atoms(Mapping[Value, Term]):
-    """How the view's quantities are written: by name, by their vector's name, or by value."""
-
-    def __init__(self, view: View, style: str) -> None:
-        self.names, self.style = view.names, style
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def __iter__(self) -> Iterator[Value]:
-        return iter(self.names)
-
-    def __getitem__(self, node: Value) -> Term:
-        label = self.names[node]
-        if self.style == "values":
-            return constant(node.data, _digits)
-        return Term(name(split_index(label)[0] if self.style == "vectors" else label))
+LONGEST_LABEL = 10  # names, numbers and signs on an edge
 
 
 class Formulas:
     """Each method gives None where there is no formula short enough to read."""
 
     def __init__(self, view: View) -> None:
-        self.view = view
+        self.view, self.signs, self.scalars = view, Signs(view), Scalars(view)
+        self.rules = VectorRules(self.scalars, self.signs)
 
     def of_box(self, box: Box, style: str = "names") -> Math | None:
-        """How the box is computed from the boxes before it."""
-        node = box.members[0]
-        if node.op is None:
+        """How the box is computed from the boxes before it, in their "names" or their "values"."""
+        if not box.incoming:
             return None
-        if self.view.kind != "layers" or all(link.is_scalar for link in box.incoming):
-            term = formula(node, _Atoms(self.view, style), _digits)
-            return term.math if term else None
-        return self._of_vector(box) if style == "names" else None
-
-    def _of_vector(self, box: Box) -> Math | None:
-        node = box.members[0]
-        if node.op is ops.dot and all(member.op is ops.dot for member in box.members):
-            n = len(node.operands) // 2
-            w, x, b = (
-                self._vector_name(member.operands[i:j] for member in box.members)
-                for i, j in ((0, n), (n, 2 * n), (2 * n, None))
-            )
-            if w and x and (b or len(node.operands) == 2 * n):
-                product = row(name(w) if box.shape else transposed(name(w)), "·", name(x))
-                return row(product, "+", name(b)) if b else product
-        if len(box.incoming) == 1 and scores_behind(node):
-            return call("softmax", name(box.incoming[0].source.name))
-        if all(len(link.entries) == len(box.members) > 1 for link in box.incoming):
-            atoms = _Atoms(self.view, "vectors")
-            return _if_all_alike(formula(member, atoms, _digits) for member in box.members)
-        term = formula(node, _Atoms(self.view, "names"), _digits) if len(box.members) == 1 else None
-        return term.math if term else None
+        in_numbers = style == "values"
+        if any(not link.is_scalar for link in box.incoming):
+            if linear := self._linear(box, in_numbers):
+                return linear
+            if box.shape:
+                return None if in_numbers else self._of_vector(box)
+        write = self.scalars.by_value if in_numbers else self.scalars.by_name
+        return self.scalars.value(box.members[0], write)
 
     def of_link(self, link: Link, style: str = "names") -> Math | None:
         """The local derivative of a link between single numbers."""
         source, target, _ = link.entries[0]
-        twins = [other for other in link.target.incoming if other.source is link.source]
-        term = self._derivative(
-            source, target, style, twins.index(link) if len(twins) > 1 else None
-        )
-        return term.math if term else None
+        write = self.scalars.by_value if style == "values" else self.scalars.by_name
+        return self.scalars.slope(source, target, write, twin_number(link))
 
-    def jacobian(self, link: Link) -> Math:
-        """What the gradient is multiplied by on its way back along a link of the layers view."""
-        source, target, _ = link.entries[0]
-        elementwise = len(link.entries) == len(link.target.members) == len(link.source.members)
-        same_op = all(member.op is target.op for member in link.target.members)
-        is_bias = len(target.operands) % 2 == 1 and target.operands[-1] is source
-        if same_op and target.op in (ops.dot, ops.identity) and is_bias:
-            return typeset.number(1)
-        if same_op and target.op is ops.dot and (partner := self._partner(link)):
-            return transposed(name(partner)) if link.target.shape else name(partner)
-        if (
-            same_op
-            and elementwise
-            and target.op
-            and target.op.notation[0].isalpha()
-            and target.parents == (source,)
-        ):
-            return call(target.op.notation + "′", name(link.source.name))
-        if scores_behind(target):
-            p = name(link.target.name)
-            return row(call("diag", p), "−", p, transposed(p))
-        if target.op is ops.sub and getattr(target.operands[0], "op", None) is ops.logsumexp:
-            return row(call("softmax", name(link.source.name)), "−", name("y"))
-        live = [entry for entry in link.entries if entry[2]] or link.entries
-        terms = (
-            self._derivative(x, y, "vectors" if len(live) > 1 else "names") for x, y, _ in live[:50]
-        )
-        simple = len(link.entries) <= max(len(link.source.members), len(link.target.members))
-        found = _if_all_alike(terms) if simple else None
-        if found and len(typeset.text(found)) <= 18:
-            return found
-        return typeset.partial(link.target.name, link.source.name)
-
-    def _partner(self, link: Link) -> str | None:
-        """In a weighted sum, the vector that the link's source is multiplied by."""
-        members, halves = set(link.source.members), []
-        for node in link.target.members:
-            n = len(node.operands) // 2
-            first, second = node.operands[:n], node.operands[n : 2 * n]
-            if not (members.issuperset(first) or members.issuperset(second)):
-                return None
-            halves.append(second if first[0] in members else first)
-        return self._vector_name(halves)
-
-    def _vector_name(self, groups: Iterable[Iterable[Scalar]]) -> str | None:
-        boxes = {self._box_of.get(x) for group in groups for x in group}
-        box = boxes.pop() if len(boxes) == 1 else None
-        return box.name if box else None
-
-    @cached_property
-    def _box_of(self) -> dict[Scalar, Box]:
-        return {member: box for box in self.view.boxes for member in box.members}
-
-    def _derivative(
-        self, source: Value, target: Value, style: str, twin: int | None = None
-    ) -> Term | None:
-        atoms = _Atoms(self.view, style)
-        direct = all(parent in atoms for parent in target.parents)
-        if target.op is ops.dot and direct and target.parents.count(source) == 1:
-            partners = target.op.partials(*target.operands, target)  # however wide the sum is
-            parts = [next(d for x, d in zip(target.operands, partners, strict=True) if x is source)]
-        elif not (parts := local_formulas(target, atoms).get(source, [])):
+    def label(self, link: Link) -> Math | None:
+        """What to write on an edge: what the gradient is multiplied by on its way back along it."""
+        if link.source.role == "target":
             return None
-        slope = tidy_sum(parts, atoms) if twin is None else parts[twin]
-        if not isinstance(slope, Value):
-            return constant(slope, _digits)
-        itself = atoms.get(target)
-        known = {(target.op, *target.operands): itself} if itself else None
-        return atoms.get(slope) or formula(slope, atoms, _digits, known)
+        if link.is_scalar:
+            formula = self._brief_slope(link) if self.view.kind == "layers" else None
+            return formula or self.signs.number(link.local)
+        rule = self.rules.of(link)
+        if rule is None:
+            return None
+        is_brief = rule.entries and rule.entries[0] == "matrix" and size(rule.entries) <= WHOLE
+        label = rule.entries if rule.entries and is_brief else rule.factor
+        return label if size(label) <= LONGEST_LABEL else None
 
+    def _brief_slope(self, link: Link) -> Math | None:
+        formula = self.rules.prime(link) or self.of_link(link)
+        return formula if formula and size(formula) <= LONGEST_LABEL else None
 
-def _if_all_alike(terms: Iterable[Term | None]) -> Math | None:
-    found = {term.math if term else None for term in terms}
-    return found.pop() if len(found) == 1 else None
+    def _of_vector(self, box: Box) -> Math | None:
+        if self.rules.is_softmax(box):
+            scores = box.incoming[0].source.name
+            return forms.fraction(operand(scores), forms.sum_over(scores))
+        members = list(enumerate(box.members))
+        alike = self.rules.for_all(
+            self.scalars.value(member, self.rules.whole_names(box, i)) for i, member in members
+        )
+        if alike and self.rules.has_vector(alike):
+            return alike
+        if len(box.shape) > 1 or len(members) > WHOLE:
+            return None
+        return small_matrix([[self.scalars.value(m, self.scalars.by_name)] for m in box.members])
+
+    def _linear(self, box: Box, in_numbers: bool) -> Math | None:
+        """W·x + b and its relatives, if that gives the box's numbers."""
+        products: dict[frozenset[Box], tuple[Math, list[float]]] = {}
+        biases = []
+        for link in box.incoming:
+            rule = None if link.is_scalar else self.rules.of(link)
+            if rule and rule.partner:
+                pair = frozenset((link.source, rule.partner))
+                if pair not in products:
+                    if not (term := self._product(box, link.source, rule.partner, in_numbers)):
+                        return None
+                    products[pair] = term
+            elif link.source.shape == box.shape and all(d == 1 for *_, d in link.entries):
+                biases.append((self._written(link.source, in_numbers), link.source.values))
+            else:
+                return None
+        terms = [*products.values(), *biases]
+        sums = [sum(parts) for parts in zip(*(numbers for _, numbers in terms), strict=True)]
+        if not (products and agree([sums], [box.values])):
+            return None
+        line = joined("+", [math for math, _ in terms])
+        is_small = all(max(link.source.shape, default=1) <= WHOLE for link in box.incoming)
+        return line if is_small or not in_numbers else None
+
+    def _product(
+        self, box: Box, a: Box, b: Box, in_numbers: bool
+    ) -> tuple[Math, list[float]] | None:
+        """The product of two boxes that has the shape of a third: W·x, wᵀ·x, or X·Wᵀ in a batch."""
+        weights, inputs = sorted((a, b), key=lambda x: (x.role != "parameter", -len(x.shape)))
+        w, x = as_rows(weights, weights.values), as_rows(inputs, inputs.values)
+        w_math, x_math = self._written(weights, in_numbers), self._written(inputs, in_numbers)
+        w_turned = self.signs.array(turned(w)) if in_numbers else transposed(w_math)
+        if len(inputs.shape) == 2:
+            ways = [(x_math, x, w_turned, turned(w)), (x_math, x, w_math, w)]
+        else:
+            ways = [(w_math, w, x_math, x), (w_turned, turned(w), x_math, x)]
+        wanted = as_rows(box, box.values)
+        for left_math, left, right_math, right in ways:
+            rows = product(left, right)
+            if rows and (len(rows), len(rows[0])) == (len(wanted), len(wanted[0])):
+                return row(left_math, "·", right_math), [y for entries in rows for y in entries]
+        return None
+
+    def _written(self, box: Box, in_numbers: bool) -> Math:
+        return self.signs.factor(as_rows(box, box.values)) if in_numbers else operand(box.name)

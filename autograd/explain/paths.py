@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from itertools import islice, pairwise
-from math import prod
+from math import inf, log, prod
 from typing import Any
 
 from autograd.derivatives import grad_along
 from autograd.explain.views import View
-from autograd.formula.typeset import Math, factor, joined, text
+from autograd.formula.typeset import Math, equation, factor, joined, number, partial, row, text
 from autograd.graph import downstream, find
 from autograd.support.notation import counted, pretty, short
 from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value
 
 MOST_LISTED, MOST_STOPS = 12, 12
+MOST_RANKED = 10_000  # paths in order of size; any others follow in the order of the graph
+MOST_TERMS = 4  # in a sum that is written out
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Path:
     nodes: tuple[Value, ...]
     names: tuple[str, ...]
     factors: tuple[float, ...]
+    digits: int = 4
 
     @property
     def product(self) -> float:
@@ -36,8 +40,15 @@ class Path:
 
     @property
     def working(self) -> Math:
-        factors = list(map(factor, self.factors[:MOST_STOPS] or [1.0]))
-        return joined("·", factors + [("symbol", "…")] * (len(self.factors) > MOST_STOPS))
+        factors = [factor(x, self.digits) for x in self.factors[:MOST_STOPS] or [1.0]]
+        if len(self.factors) > MOST_STOPS:
+            factors.append(("symbol", "…"))
+        return joined("·", factors)
+
+    @property
+    def line(self) -> Math:
+        sides = equation(("local", self.working), number(self.product, self.digits))
+        return row(("word", f"{self.route}:  "), sides)
 
     def named_only(self) -> "Path":
         """The same path with its unnamed stops merged into the edges."""
@@ -48,14 +59,15 @@ class Path:
             tuple(self.nodes[i] for i in stops),
             tuple(self.names[i] for i in stops),
             tuple(prod(self.factors[i:j]) for i, j in pairwise(stops)),
+            self.digits,
         )
 
     def __repr__(self) -> str:
-        return f"{self.route}: {text(self.working)} = {short(self.product, 4)}"
+        return f"{self.route}: {text(self.working)} = {short(self.product, self.digits)}"
 
 
 class Paths(ShownAsTable, Sequence[Path]):
-    """Every path from x to the view's result. They are counted, and made only when asked for.
+    """Every path from x to the view's result, the largest product first. Each is made on demand.
 
     `.number` counts them, even beyond what `len` can return, and `.total` is their sum.
     """
@@ -68,9 +80,13 @@ class Paths(ShownAsTable, Sequence[Path]):
             for source, local in view.edges[node]:
                 if source in self._onward:
                     self._onward[source].append((node, local))
-        self._counts = {view.root: 1}
+        self._counts, self._best = {view.root: 1}, {view.root: 0.0}  # of the ways on from a node
         for node in reversed(between[:-1]):
+            self._onward[node].sort(key=self._promise, reverse=True)
             self._counts[node] = sum(self._counts[later] for later, _ in self._onward[node])
+            self._best[node] = self._promise(self._onward[node][0])
+        self._ranked: list[int] = []
+        self._ranking = self._by_size()
         self.number = self._counts.get(x, 0)
         self.total: float = grad_along(view.order, [x])[0]
 
@@ -84,38 +100,92 @@ class Paths(ShownAsTable, Sequence[Path]):
         rank = range(self.number)[index]
         if isinstance(rank, range):
             return [self[i] for i in rank]
+        wanted = min(rank + 1, MOST_RANKED) - len(self._ranked)
+        self._ranked += islice(self._ranking, max(wanted, 0))
+        if rank < MOST_RANKED:
+            return self._path(self._ranked[rank])
+        serial = rank - MOST_RANKED
+        for taken in sorted(self._ranked):
+            if taken <= serial:
+                serial += 1
+        return self._path(serial)
+
+    def _promise(self, edge: tuple[Value, float]) -> float:
+        """The logarithm of the largest product that starts with this edge."""
+        return _log_size(edge[1]) + self._best[edge[0]]
+
+    def _path(self, serial: int) -> Path:
+        """The path with this number, when they are numbered by the edge taken at each node."""
         nodes, factors = [self.x], []
         while nodes[-1] is not self.view.root:
             for later, local in self._onward[nodes[-1]]:
-                if rank < self._counts[later]:
+                if serial < self._counts[later]:
                     nodes.append(later)
                     factors.append(local)
                     break
-                rank -= self._counts[later]
-        return Path(tuple(nodes), tuple(self.view.names[n] for n in nodes), tuple(factors))
+                serial -= self._counts[later]
+        names = tuple(self.view.names[node] for node in nodes)
+        return Path(tuple(nodes), names, tuple(factors), self.view.digits)
 
-    def table(self) -> Table:
-        f = pretty(self.view.names[self.view.root])
-        x = pretty(self.view.names.get(self.x) or self.x.label or "x")
-        listed = list(islice(self, MOST_LISTED))
+    def _by_size(self) -> Iterator[int]:
+        """The paths' numbers, largest product first.
+
+        From any node the best way on takes the first edge each time. Every other edge on that way
+        is a turning to come back to, when nothing more promising is left.
+        """
+        turnings = [(-self._best[self.x], 0, 0.0, self.x)]
+        while turnings:
+            _, serial, so_far, node = heappop(turnings)
+            yield serial
+            while node is not self.view.root:
+                (first, local), *others = self._onward[node]
+                skipped = self._counts[first]
+                for later, slope in others:
+                    size = so_far + _log_size(slope)
+                    heappush(turnings, (-size - self._best[later], serial + skipped, size, later))
+                    skipped += self._counts[later]
+                node, so_far = first, so_far + _log_size(local)
+
+    @property
+    def _ends(self) -> tuple[str, str]:
+        return self.view.names.get(self.x) or self.x.label or "x", self.view.names[self.view.root]
+
+    @property
+    def heading(self) -> str:
+        x, f = map(pretty, self._ends)
+        order = ", largest first" if self.number > MOST_TERMS else ""
+        return f"{counted(self.number, 'path')} from {x} to {f}{order}"
+
+    @property
+    def sum_line(self) -> Math:
+        """∂f/∂x as the sum of the products."""
+        digits, terms = self.view.digits, None
+        if 1 < self.number <= MOST_TERMS:
+            terms = joined("+", [factor(path.product, digits) for path in self])
+        return equation(partial(*self._ends[::-1]), terms, number(self.total, digits))
+
+    def table(self, most: int = MOST_LISTED) -> Table:
+        listed, show = list(islice(self, most)), self.view.show
         brief = [path.named_only() for path in listed]
         stay_apart = len({path.nodes for path in brief}) == len(brief)
         if stay_apart and any(path.nodes[1:-1] for path in brief):
             listed = brief
-        rest = (
-            f"… and {counted(self.number - len(listed), 'more path')}\n"
-            if self.number > len(listed)
-            else ""
-        )
+        below = f"{text(partial(*self._ends[::-1]))} = the sum of the products = {show(self.total)}"
+        if self.number > len(listed):
+            below = f"… and {counted(self.number - len(listed), 'more path')}\n{below}"
         return Table(
             ["path", "local derivatives", "product"],
-            [[path.route, text(path.working), short(path.product, 4)] for path in listed],
-            above=f"{counted(self.number, 'path')} from {x} to {f}",
-            below=f"{rest}∂{f}/∂{x} = the sum of the products = {short(self.total, 4)}",
+            [[path.route, text(path.working), show(path.product)] for path in listed],
+            self.heading,
+            below,
         )
 
 
-def paths(x: Value | str, f: Value, view: str = "operations") -> Paths:
+def _log_size(x: float) -> float:
+    return log(abs(x)) if x else -inf
+
+
+def paths(x: Value | str, f: Value, view: str = "operations", *, digits: int = 4) -> Paths:
     """The paths from `x`, a `Value` or its name, to `f`.
 
     >>> x = Value(3.0, label="x")
@@ -125,4 +195,4 @@ def paths(x: Value | str, f: Value, view: str = "operations") -> Paths:
     start = find(f, x)
     if not isinstance(x, str) and f.birth < start.birth and f in View(start, "operations").names:
         raise ValueError("paths takes the input first and the result second: paths(x, f).")
-    return Paths(start, View(f, view, keep=[start]))
+    return Paths(start, View(f, view, [start], digits))

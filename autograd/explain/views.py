@@ -6,29 +6,35 @@ neurons     the same, with a network's parameters left off the picture
 layers      the same, with the members of each vector merged into one box
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
-from math import prod
 
+from autograd import ops
 from autograd.derivatives import numeric_edges, sweep
+from autograd.explain.example import Example, example_behind
+from autograd.explain.grouping import vectors
+from autograd.explain.names import families
 from autograd.graph import region, require_value
-from autograd.support.notation import spare_names, split_index
+from autograd.support.notation import short, split_index
 from autograd.value import Value, topological_order
 
 VIEWS = ("operations", "named", "neurons", "layers")
 MAX_BOXES, MAX_LINKS = 400, 800  # Graphviz needs seconds beyond this, and nobody can read it
 MAX_LENGTH = 10_000  # of all the edges together, in columns
+MOST_DIGITS = 15  # all that a float can be trusted with
 
 
 @dataclass(eq=False)
 class Box:
-    """One quantity, or one vector of them."""
+    """One quantity, or one vector of them.
+
+    `shape` is () for a number, (n,) for a vector and (rows, columns) for a matrix.
+    """
 
     name: str
     members: list[Value]
+    shape: tuple[int, ...] = ()
     hidden: bool = False
     incoming: list["Link"] = field(default_factory=list, repr=False)
     outgoing: list["Link"] = field(default_factory=list, repr=False)
@@ -37,17 +43,9 @@ class Box:
     def role(self) -> str:
         return self.members[0].role
 
-    @cached_property
-    def shape(self) -> tuple[int, ...]:
-        """() for a number, (n,) for a vector, (rows, columns) for a matrix; examples come first."""
-        if len(self.members) == 1:
-            return ()
-        places = {split_index(member.label)[1] for member in self.members}
-        sizes = [len(set(axis)) for axis in zip(*(p.split(",") for p in places if p), strict=False)]
-        examples, left_over = divmod(len(self.members), prod(sizes))
-        if left_over:
-            return (len(self.members),)
-        return (examples, *sizes) if examples > 1 else tuple(sizes)
+    @property
+    def values(self) -> list[float]:
+        return [member.data for member in self.members]
 
 
 @dataclass(eq=False)
@@ -69,23 +67,49 @@ class Link:
 
 
 class View:
-    """Boxes in topological order, and the links between them. `keep` stays unmerged."""
+    """Boxes in topological order, and the links between them. `keep` stays unmerged.
 
-    def __init__(self, root: Value, kind: str, keep: Iterable[Value] = ()) -> None:
+    Of several results, `root` is the last. No two quantities have the same name.
+    """
+
+    def __init__(
+        self,
+        results: Value | Sequence[Value],
+        kind: str,
+        keep: Iterable[Value] = (),
+        digits: int = 4,
+    ) -> None:
         if kind not in VIEWS:
             raise ValueError(f"There is no view {kind!r}. Choose from {', '.join(VIEWS)}.")
-        self.root, self.kind = require_value(root), kind
-        self.order = topological_order(root)
-        spare, kept = spare_names(node.label for node in self.order), {root, *keep}
-        self.names = {
-            node: node.label or self._name_for(node, spare)
+        if not (isinstance(digits, int) and 1 <= digits <= MOST_DIGITS):
+            raise ValueError(f"Choose from 1 to {MOST_DIGITS} digits, not {digits!r}.")
+        several = isinstance(results, (list, tuple)) and results
+        self.roots = list(dict.fromkeys(map(require_value, several or [results])))
+        self.root, self.kind, self.digits = self.roots[-1], kind, digits
+        self.order = topological_order(*self.roots)
+        kept = {*self.roots, *keep}
+        shown = [
+            node
             for node in self.order
             if kind == "operations" or node.label or not node.parents or node in kept
-        }
+        ]
+        self.families = families(shown, self.roots)
+        names = {m: own.name_of(i) for own in self.families for i, m in own.members.items()}
+        self.names = {node: names[node] for node in shown}
 
-    def _name_for(self, node: Value, spare: Iterator[str]) -> str:
-        free = node is self.root and all(other.label != "f" for other in self.order)
-        return "f" if free else next(spare)
+    def show(self, x: float) -> str:
+        """A number, as every box, edge and line of this view writes it."""
+        return short(x, self.digits)
+
+    @cached_property
+    def example(self) -> Example | None:
+        """The row of real data behind this graph, if there is one."""
+        return example_behind(self.names)
+
+    @cached_property
+    def captions(self) -> dict[Value, str]:
+        """What the inputs and outputs stand for in that row."""
+        return self.example.captions(self.names) if self.example else {}
 
     @cached_property
     def edges(self) -> dict[Value, list[tuple[Value, float]]]:
@@ -104,15 +128,17 @@ class View:
     @cached_property
     def boxes(self) -> list[Box]:
         if self.kind == "layers":
-            try:
-                return self._vectors(by_depth=False)
-            except CycleError:  # a name is used at two depths, as when a layer is applied twice
-                return self._vectors(by_depth=True)
+            groups = vectors(self.families, self.edges, self.names)
+            return self._link([Box(*group) for group in groups])
         hidden = ("parameter", "target") if self.kind == "neurons" else ()
         return self._link([
-            Box(name, [node], node.role in hidden and node is not self.root)
+            Box(name, [node], hidden=node.role in hidden and node not in self.roots)
             for node, name in self.names.items()
         ])  # fmt: skip
+
+    @cached_property
+    def box_of(self) -> dict[Value, Box]:
+        return {member: box for box in self.boxes for member in box.members}
 
     @property
     def links(self) -> list[Link]:
@@ -126,23 +152,7 @@ class View:
             ways = [longest[link.source] for link in box.incoming]
             best = max(ways, key=lambda way: (len(way), way[0].role == "input"), default=[])
             longest[box] = [*best, box]
-        return longest[self.boxes[-1]]
-
-    def _vectors(self, by_depth: bool) -> list[Box]:
-        depth = dict.fromkeys(self.names, 0)  # the longest way from here to the result
-        for node in reversed(self.names) if by_depth else ():
-            for source, _ in self.edges[node]:
-                depth[source] = max(depth[source], depth[node] + 1)
-        groups = defaultdict[tuple[str, int, str], list[Value]](list)
-        for node, name in self.names.items():
-            role = "root" if node is self.root else node.role
-            groups[split_index(name)[0], depth[node], role].append(node)
-        boxes = self._link([
-            Box(name if len(members) > 1 else self.names[members[0]], members)
-            for (name, *_), members in groups.items()
-        ])  # fmt: skip
-        sources = {box: [link.source for link in box.incoming] for box in boxes}
-        return list(TopologicalSorter(sources).static_order())
+        return longest[self.box_of[self.root]]
 
     def _link(self, boxes: list[Box]) -> list[Box]:
         box_of = {member: box for box in boxes for member in box.members}
@@ -161,10 +171,12 @@ class View:
     def fits(self, most_boxes: int = MAX_BOXES) -> bool:
         """Whether this view is small enough to lay out. Counts before it builds anything."""
         if self.kind == "layers":
-            shown = len({split_index(name)[0] for name in self.names.values()})
+            shown = len({family.label for family in self.families})
         else:
             shown = sum(self.kind != "neurons" or node.role != "parameter" for node in self.names)
         if shown > most_boxes or len(self.boxes) > 5 * MAX_BOXES:
+            return False
+        if sum(not box.hidden for box in self.boxes) > most_boxes:
             return False
         links = sum(not link.source.hidden for link in self.links)
         return links <= MAX_LINKS and self.length <= MAX_LENGTH
@@ -184,13 +196,13 @@ class View:
         return sum(sum(own) - len(own) * (min(own) - 1) for own in ends if own)
 
 
-def choose_view(root: Value, kind: str | None = None) -> View:
+def choose_view(results: Value | Sequence[Value], kind: str | None = None, digits: int = 4) -> View:
     """The view asked for, or else the most detailed one that can be read on a slide."""
-    view = View(root, kind) if kind else _most_readable(root)
+    view = View(results, kind, digits=digits) if kind else _most_readable(results, digits)
     if view.fits():
         return view
     coarser = VIEWS[VIEWS.index(view.kind) + 1 :]
-    if better := next((other for other in coarser if View(root, other).fits(40)), None):
+    if better := next((other for other in coarser if View(results, other).fits(40)), None):
         advice = f'Use view="{better}".'
     else:
         advice = 'Group quantities with vector("v", values) and use view="layers", or name fewer.'
@@ -200,10 +212,17 @@ def choose_view(root: Value, kind: str | None = None) -> View:
     )
 
 
-def _most_readable(root: Value) -> View:
-    named = View(root, "named")
-    if any(node.role == "parameter" or split_index(node.label)[1] for node in named.names):
-        neurons = View(root, "neurons")
-        return neurons if neurons.fits(12) else View(root, "layers")
-    has_names = any(node.parents and node is not root for node in named.names)
-    return named if has_names or len(named.order) > 10 else View(root, "operations")
+def _most_readable(results: Value | Sequence[Value], digits: int) -> View:
+    def view(kind: str) -> View:
+        return View(results, kind, digits=digits)
+
+    named = view("named")
+    if any(split_index(node.label)[1] or _is_neuron(node) for node in named.names):
+        neurons = view("neurons")
+        return neurons if neurons.fits(12) else view("layers")
+    has_names = any(node.parents and node not in named.roots for node in named.names)
+    return named if has_names or len(named.order) > 10 else view("operations")
+
+
+def _is_neuron(node: Value) -> bool:
+    return node.op is ops.dot and any(parent.role == "parameter" for parent in node.parents)

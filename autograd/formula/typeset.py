@@ -1,40 +1,54 @@
-"""Mathematics as a small tree of plain tuples, and that tree as text or LaTeX.
+"""Mathematics as a small tree of plain tuples, and that tree as text.
 
 A tree is `(kind, *parts)`. The kinds are:
 
     name, number, symbol, word    leaves, whose parts are strings
+    heat                          a leaf for a large vector or matrix, to be shown as colours
     sign                          a minus in front of a term
-    row, frac, sup, sqrt, matrix  layout
+    row, frac, sup, sub, sqrt     layout
+    matrix, table                 rows of cells; a table's first row is its header
     brackets                      always shown
     group                         brackets that only one-line text needs
     upstream, local, reused       the three colours of a backward step
-    answer                        hidden until revealed, when a class is asked to predict
+    slope, answer                 hidden when a class is asked to predict, and revealed in turn
 
-The player turns the same tree into MathML.
+The player turns the same tree into MathML, and `latex.py` into LaTeX.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from autograd.support.notation import SUBSCRIPTS, SUPERSCRIPTS, short, split_name
 
 Math = tuple[Any, ...]
 COLOURS = ("upstream", "local", "reused")
-_SPACED = {"+", "−", "=", "+=", "←", "→", "⊙"}
+LEAVES = ("name", "number", "symbol", "word", "heat")
+
+WHOLE = 4  # the most rows and columns in a matrix that is written out
+MOST_CELLS = 64  # the most rows and columns of colour
+MOST_PRINTED = 16  # the most rows and columns that text gives in place of colour
+
+_SPACED = {"+", "−", "=", "←", "→", "⊙"}
+_READS_AS_ONE = re.compile(r"\\?[^\W\d][\w′'⁽⁾{}\u0300-\u036f]*(\[[\w,]+\])?")
 
 
 def name(label: str) -> Math:
     return ("name", *split_name(label))
 
 
+def operand(label: str) -> Math:
+    """A name to calculate with: in brackets if, like `a + b`, it could be read as several."""
+    return name(label) if _READS_AS_ONE.fullmatch(label) else ("brackets", name(label))
+
+
 def number(x: float, digits: int = 4) -> Math:
     return ("number", short(x, digits))
 
 
-def factor(x: float) -> Math:
+def factor(x: float, digits: int = 4) -> Math:
     """A number, in brackets if its sign could be misread."""
-    return ("brackets", number(x)) if x < 0 else number(x)
+    return ("brackets", number(x, digits)) if x < 0 else number(x, digits)
 
 
 def row(*parts: Math | str) -> Math:
@@ -46,27 +60,69 @@ def joined(symbol: str, parts: Sequence[Math]) -> Math:
     return row(*[piece for part in parts for piece in (symbol, part)][1:])
 
 
+def equation(*sides: Math | None) -> Math:
+    """a = b = c, passing over the sides that are missing or would say the same thing twice."""
+    return joined("=", list({text(side): side for side in sides if side}.values()))
+
+
 def call(function: str, *arguments: Math) -> Math:
     return row(("word", function), ("brackets", joined(",", arguments)))
 
 
 def partial(top: str, bottom: str) -> Math:
-    return ("frac", row("∂", name(top)), row("∂", name(bottom)))
+    return ("frac", row("∂", operand(top)), row("∂", operand(bottom)))
 
 
 def transposed(math: Math) -> Math:
-    return ("sup", math, ("word", "T"))
+    return ("sup", ("brackets", math) if math[0] == "frac" else math, ("word", "T"))
 
 
-def matrix(rows: Sequence[Sequence[float]], most: int = 4) -> Math:
-    """A table of numbers, cut short after `most` rows and columns."""
-    dots = ("symbol", "…")
-    shown = [row(*[number(x, 3) for x in r[:most]], *[dots] * (len(r) > most)) for r in rows[:most]]
-    return ("matrix", *shown, *[row(dots)] * (len(rows) > most))
+def matrix(rows: Sequence[Sequence[Math]]) -> Math:
+    return ("matrix", *(row(*entries) for entries in rows))
 
 
-def spans(math: Math, colour: str = "", hide: bool = False) -> Iterator[tuple[str, str]]:
-    """One line of text, as (text, colour) pieces. With `hide`, each answer is a question mark."""
+def array(rows: Sequence[Sequence[float]], digits: int = 4) -> Math:
+    """Numbers as a matrix if they are few, and otherwise as a strip or grid of colour."""
+    if max(len(rows), len(rows[0])) <= WHOLE:
+        return matrix([[number(x, digits) for x in entries] for entries in rows])
+    kept = (" ".join(short(x, digits) for x in r[:MOST_CELLS]) for r in rows[:MOST_CELLS])
+    return ("heat", str(len(rows)), str(len(rows[0])), ";".join(kept))
+
+
+def cells(heat: Math) -> list[list[str]]:
+    """The rows of numbers in a strip or grid."""
+    return [entries.split(" ") for entries in heat[3].split(";")]
+
+
+def table(header: Sequence[Math], rows: Sequence[Sequence[Math]]) -> Math:
+    return ("table", row(*header), *(row(*entries) for entries in rows))
+
+
+def walk(math: Math) -> Iterator[Math]:
+    """The tree and every part of it."""
+    yield math
+    if math[0] not in LEAVES:
+        for part in math[1:]:
+            yield from walk(part)
+
+
+def size(math: Math) -> int:
+    """How many names, numbers and signs there are to read."""
+    return sum(part[0] in LEAVES for part in walk(math))
+
+
+def rewritten(math: Math, change: Callable[[Math], Math]) -> Math:
+    """The tree with `change` applied to every part, from the leaves up."""
+    if math[0] not in LEAVES:
+        math = (math[0], *(rewritten(part, change) for part in math[1:]))
+    return change(math)
+
+
+def spans(math: Math, colour: str = "", hide: int = 0) -> Iterator[tuple[str, str]]:
+    """Text, as (text, colour) pieces. Only a table takes several lines.
+
+    With `hide=1` each answer is a question mark, and with `hide=2` each slope too.
+    """
     kind, *parts = math
 
     def inner(*pieces: Math | str) -> Iterator[tuple[str, str]]:
@@ -91,61 +147,46 @@ def spans(math: Math, colour: str = "", hide: bool = False) -> Iterator[tuple[st
             return inner(parts[0], power.strip("()").translate(SUPERSCRIPTS))
         case "sup":
             return inner(parts[0], "^", parts[1])
+        case "sub" if parts[0] == ("symbol", "Σ"):
+            return inner(parts[0], text(parts[1]).translate(SUBSCRIPTS), " ")
+        case "sub":
+            return inner(parts[0], "_", parts[1])
         case "sqrt":
             return inner("√(", parts[0], ")")
         case "brackets" | "group":
             return inner("(", parts[0], ")")
         case "matrix":
-            return inner("[" + "; ".join(" ".join(map(text, r[1:])) for r in parts) + "]")
-        case "answer" if hide:
+            return inner(_in_square_brackets([[text(c, hide) for c in r[1:]] for r in parts]))
+        case "heat":
+            return inner(_in_square_brackets([_cut(r, "…") for r in _cut(cells(math), ["…"])]))
+        case "table":
+            return inner(*_aligned([r[1:] for r in parts], hide))
+        case "answer" if hide >= 1:
+            return inner("?")
+        case "slope" if hide >= 2:
             return inner("?")
     return inner(*parts)
 
 
-def text(math: Math) -> str:
-    return "".join(piece for piece, _ in spans(math))
+def text(math: Math, hide: int = 0) -> str:
+    return "".join(piece for piece, _ in spans(math, hide=hide))
 
 
-_LATEX_SYMBOLS = {
-    "−": "-", "·": r"\cdot ", "∂": r"\partial ", "ℓ": r"\ell ", "ŷ": r"\hat{y}", "σ": r"\sigma ",
-    "←": r"\leftarrow ", "→": r"\to ", "⊙": r"\odot ", "…": r"\dots ", "×": r"\times ",
-    "α": r"\alpha ", "β": r"\beta ", "γ": r"\gamma ", "δ": r"\delta ", "θ": r"\theta ",
-    "λ": r"\lambda ", "μ": r"\mu ", "τ": r"\tau ", "φ": r"\phi ", "ω": r"\omega ", "T": "T",
-}  # fmt: skip
-_LATEX_ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
-    "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
-}  # fmt: skip
+def _in_square_brackets(rows: list[list[str]]) -> str:
+    between = ", " if any(" " in entry for entries in rows for entry in entries) else " "
+    return "[" + "; ".join(between.join(entries) for entries in rows) + "]"
 
 
-def latex(math: Math) -> str:
-    kind, *parts = math
-    match kind:
-        case "name" | "word":
-            word: str = parts[0]
-            if word in _LATEX_SYMBOLS or (len(word) == 1 and word.isalpha()):
-                word = _LATEX_SYMBOLS.get(word, word)
-            elif kind == "word" and word.isalpha():
-                word = rf"\operatorname{{{word}}}"
-            else:
-                word = rf"\text{{{word.translate(str.maketrans(_LATEX_ESCAPES))}}}"
-            return word if kind == "word" else word + (parts[1] and f"_{{{parts[1]}}}") + parts[2]
-        case "number":
-            return re.sub(r"e(.+)", r" \\times 10^{\1}", parts[0].replace("−", "-"))
-        case "symbol":
-            symbol: str = _LATEX_SYMBOLS.get(parts[0]) or parts[0]
-            return f" {symbol} " if parts[0] in _SPACED or parts[0] == "·" else symbol
-        case "sign":
-            return "-"
-        case "frac":
-            return rf"\frac{{{latex(parts[0])}}}{{{latex(parts[1])}}}"
-        case "sup":
-            return f"{latex(parts[0])}^{{{latex(parts[1])}}}"
-        case "sqrt":
-            return rf"\sqrt{{{latex(parts[0])}}}"
-        case "brackets":
-            return rf"\left({latex(parts[0])}\right)"
-        case "matrix":
-            body = r" \\ ".join(" & ".join(map(latex, r[1:])) for r in parts)
-            return rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"
-    return "".join(map(latex, parts)).replace("  ", " ")
+def _cut(items: list[Any], dots: Any) -> list[Any]:
+    return items if len(items) <= MOST_PRINTED else [*items[:WHOLE], dots]
+
+
+def _aligned(rows: list[Math], hide: int) -> Iterator[Math | str]:
+    """A table's cells, with the spaces that line them up: the first column left, the rest right."""
+    widths = [max(len(text(cell, hide)) for cell in column) for column in zip(*rows, strict=True)]
+    for i, entries in enumerate(rows):
+        if i:
+            yield "\n"
+        for j, (cell, width) in enumerate(zip(entries, widths, strict=True)):
+            gap = " " * (width - len(text(cell, hide)))
+            yield from (f"   {gap}", cell) if j else (cell, gap)

@@ -129,11 +129,8 @@ class Drawing:
         return Face([" ".join([title, *size])], [short(member.data) for member in box.members], [])
 
     def _label(self, link: Link) -> str:
-        if link.source.role == "target":
-            return ""
-        return (
-            text(self.formulas.jacobian(link)) if self.view.kind == "layers" else short(link.local)
-        )
+        label = self.formulas.label(link)
+        return text(label) if label else ""
 
     def graph(self, faces: Mapping[Box, Face]) -> Any:
         layers = self.view.kind == "layers"

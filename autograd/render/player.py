@@ -8,7 +8,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from autograd.explain.paths import Paths
-from autograd.explain.steps import Step, shown
+from autograd.explain.signs import Signs
+from autograd.explain.steps import Step
 from autograd.explain.views import Box
 from autograd.formula.typeset import Math, factor, joined, number, partial, row
 from autograd.render.boxes import gradient_lines
@@ -49,7 +50,11 @@ def _view(steps: Steps, pool: _Pool) -> dict[str, Any]:
     ids, gradients = steps.drawing.ids, steps[-1].gradients
 
     def step_data(step: Step) -> dict[str, Any]:
-        near = step.box.outgoing[0].target if step.box and step.box.hidden else None
+        near = (
+            step.box.outgoing[0].target
+            if step.box and step.box.hidden and step.box.outgoing
+            else None
+        )
         links = (
             [step.link]
             if step.link
@@ -105,7 +110,10 @@ def _paths(steps: Steps, box: Box, gradient: list[float]) -> tuple[list[Math], s
     note += f"; the first {MOST_PATHS} are shown." if found.number > MOST_PATHS else "."
     if box.shape:
         first = partial(view.names[view.root], view.names[found.x])
-        sums = [row(first, "=", number(found.total)), row(whole, "=", shown(box, gradient))]
+        sums = [
+            row(first, "=", number(found.total)),
+            row(whole, "=", Signs(view).shown(box, gradient)),
+        ]
         return [*lines, ("upstream", joined(",", sums))], note
     products = [factor(path.product) for path in islice(found, MOST_PATHS)]
     terms = [joined("+", products)] * (1 < found.number <= MOST_PATHS)

@@ -3,28 +3,23 @@
 from collections.abc import Sequence
 from functools import cached_property
 from html import escape
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from autograd.explain.steps import Step, passes
-from autograd.explain.update import Optimizer, updates
-from autograd.explain.views import VIEWS, Box, View, choose_view
+from autograd.explain.script import Script, script
+from autograd.explain.steps import Step
+from autograd.explain.update import Optimizer
+from autograd.explain.views import Box
 from autograd.render.boxes import Drawing, Face, gradient_lines
 from autograd.support.writing import PathLike, write_whole
 from autograd.value import Value
-
-MOST_BOXES_ON_OFFER = 45  # in a view that the player offers without being asked for it
 
 
 class Steps(Sequence[Step]):
     """Plays itself in a notebook. `save` writes a page or slides, and `play` uses the terminal."""
 
-    def __init__(self, view: View, optimizer: Optimizer | None, lr: float) -> None:
-        self.view, self._descent = view, (optimizer, lr)
-        self._steps = [*passes(view), *updates(view, optimizer, lr)]
-        for earlier, later in pairwise(self._steps):
-            later.previous = earlier
+    def __init__(self, script: Script) -> None:
+        self.view, self._steps = script.view, script
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -53,16 +48,7 @@ class Steps(Sequence[Step]):
 
     def in_every_view(self) -> list["Steps"]:
         """These steps, and those of each other view that is small and shows something new."""
-
-        def outline(view: View) -> tuple[tuple[int, bool], ...]:
-            return tuple(sorted((len(box.members), box.hidden) for box in view.boxes))
-
-        views = {outline(self.view): self}
-        for view in (View(self.view.root, kind) for kind in VIEWS if kind != self.view.kind):
-            small = view.fits(MOST_BOXES_ON_OFFER) and len(view.links) <= 4 * MOST_BOXES_ON_OFFER
-            if small and outline(view) not in views:
-                views[outline(view)] = Steps(view, *self._descent)
-        return sorted(views.values(), key=lambda steps: VIEWS.index(steps.view.kind))
+        return list(map(Steps, self._steps.alternatives()))
 
     def html(self) -> str:
         """The player, as one page that needs no network."""
@@ -122,7 +108,14 @@ def running_lines(step: Step) -> list[str]:
 
 
 def steps(
-    f: Value, view: str | None = None, *, optimizer: Optimizer | None = None, lr: float = 0.1
+    f: Value,
+    view: str | None = None,
+    *,
+    optimizer: Optimizer | None = None,
+    lr: float = 0.1,
+    forward: Value | str | None = None,
+    by: str | None = None,
+    digits: int = 4,
 ) -> Steps:
     """The forward pass to `f`, then the backward pass edge by edge.
 
@@ -133,4 +126,4 @@ def steps(
     >>> [(step.before, step.after) for step in steps(x * x) if step.kind == "backward"]
     [(0.0, 3.0), (3.0, 6.0)]
     """
-    return Steps(choose_view(f, view), optimizer, lr)
+    return Steps(script(f, view, optimizer=optimizer, lr=lr, forward=forward, by=by, digits=digits))

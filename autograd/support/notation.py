@@ -4,22 +4,24 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count
-from math import isfinite
+from math import copysign, inf, isfinite, nextafter
 
-SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+SUBSCRIPTS = str.maketrans("0123456789j", "₀₁₂₃₄₅₆₇₈₉ⱼ")
 SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 _HARMLESS = "\u00a0\u202f\u200c\u200d"  # spaces and joiners, which names in some scripts need
 _INDEXED = re.compile(r"(.+)\[([0-9]+(?:,[0-9]+)*)\]")
-_NUMBERED = re.compile(r"([^\W\d_])([0-9]*)")
+_NUMBERED = re.compile(r"([^\W\d_])([0-9]*)(⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|)")
 
 
 def short(x: float, digits: int = 3) -> str:
-    """A number to a few significant digits.
+    """A number to a few significant digits. A half rounds away from 0, as it does by hand.
 
     >>> short(-0.04952), short(2e-6), short(8.2903e30), short(1234.5)
-    ('−0.0495', '2e−6', '8.29e30', '1234')
+    ('−0.0495', '2e−6', '8.29e30', '1235')
     """
+    if 1e-300 < abs(x) < 1e300 and digits < 15:
+        x = nextafter(x, copysign(inf, x))
     text = f"{x:.0f}" if isfinite(x) and 10**digits <= abs(x) < 1e5 else f"{x + 0.0:.{digits}g}"
     return _tidy(text)
 
@@ -47,8 +49,8 @@ def split_name(label: str) -> tuple[str, str, str]:
     if not match:
         return printable(label), "", ""
     if "," in index:
-        return match[1], match[2], f"[{index}]"
-    return match[1], ",".join(filter(None, (match[2], index))), ""
+        return match[1], match[2], f"{match[3]}[{index}]"
+    return match[1], ",".join(filter(None, (match[2], index))), match[3]
 
 
 def pretty(label: str) -> str:
@@ -74,7 +76,7 @@ def spare_names(taken: Iterable[str]) -> Iterator[str]:
 
 def listed(items: Sequence[object], most: int) -> str:
     """'1, 2, 3', or with more than `most` of them, '1, 2, …'."""
-    return ", ".join(map(str, items[:most])) + ", …" * (len(items) > most)
+    return ", ".join(map(str, items if len(items) <= most else [*items[:most], "…"]))
 
 
 def counted(n: int, noun: str) -> str:

@@ -1,0 +1,86 @@
+"""The steps of the forward pass: what is given, and then each quantity in turn."""
+
+from collections.abc import Iterator
+
+from autograd.explain.example import Reading
+from autograd.explain.formulas import Formulas
+from autograd.explain.remarks import on_example, on_merging
+from autograd.explain.stages import title_of
+from autograd.explain.steps import Step
+from autograd.explain.views import Box
+from autograd.formula.typeset import Math, equation, joined, name, row, table
+from autograd.support.notation import counted, printable
+
+MOST_GIVEN = 12  # equations, or rows of a table
+IN_A_LINE = 4
+
+
+def given(formulas: Formulas, plan: str = "") -> Step:
+    view = formulas.view
+    leaves = [box for box in view.boxes if not box.incoming]
+    leaves.sort(key=lambda box: box.role == "parameter")
+    readings = [node for node in view.names if isinstance(node, Reading)]
+    lines = []
+    if view.example and len(readings) <= MOST_GIVEN:
+        lines.append(_row_of_data(formulas, readings))
+        leaves = [box for box in leaves if not isinstance(box.members[0], Reading)]
+    if len(leaves) > MOST_GIVEN:  # the weights would crowd out the inputs
+        leaves, left_out = _without_parameters(leaves)
+    else:
+        left_out = ""
+    equations = [row(name(box.name), "=", formulas.signs.shown(box, box.values)) for box in leaves]
+    lines += [joined(",", equations[i : i + IN_A_LINE]) for i in range(0, len(leaves), IN_A_LINE)]
+    notes = [
+        on_example(view, with_prediction=False),
+        left_out,
+        plan or "The forward pass works out each quantity from those before it.",
+    ]
+    return Step("given", "What is given", lines, " ".join(filter(None, notes)))
+
+
+def _without_parameters(leaves: list[Box]) -> tuple[list[Box], str]:
+    kept = [box for box in leaves if box.role != "parameter"][:MOST_GIVEN]
+    rest = sum(len(box.members) for box in leaves) - sum(len(box.members) for box in kept)
+    return kept, f"The picture has {counted(rest, 'more given number')}."
+
+
+def _row_of_data(formulas: Formulas, readings: list[Reading]) -> Math:
+    rows = [
+        [
+            name(formulas.view.names[x]),
+            ("word", printable(x.column)),
+            ("word", printable(x.cell)),
+            formulas.signs.number(x.data),
+        ]
+        for x in readings
+    ]
+    return table([("word", words) for words in ("input", "column", "as read", "value")], rows)
+
+
+def value_line(formulas: Formulas, box: Box) -> Math:
+    """u = its formula = the same with numbers = its value."""
+    answer = ("answer", formulas.signs.shown(box, box.values))
+    return equation(name(box.name), formulas.of_box(box), formulas.of_box(box, "values"), answer)
+
+
+def merging_note(formulas: Formulas, boxes: list[Box]) -> str:
+    """Where there is no formula to show, even two merged operations need a word."""
+    is_written = all(map(formulas.of_box, boxes))
+    return "" if is_written else on_merging(formulas.view, boxes, fewest=2)
+
+
+def forward(formulas: Formulas, stages: list[list[Box]]) -> Iterator[Step]:
+    view = formulas.view
+    for boxes in stages:
+        notes = [merging_note(formulas, boxes)]
+        if view.root in boxes[-1].members:
+            notes.append(on_example(view))
+        yield Step(
+            "forward",
+            f"Forward: {title_of(boxes)}",
+            [value_line(formulas, box) for box in boxes],
+            " ".join(filter(None, notes)),
+            boxes[-1],
+            [link for box in boxes for link in box.incoming],
+            computed=boxes,
+        )

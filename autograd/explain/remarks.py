@@ -1,0 +1,69 @@
+"""What has to be said in words, beside a picture or a step."""
+
+from math import isclose
+
+from autograd.derivatives import gradients_of
+from autograd.explain.views import Box, View
+from autograd.graph import is_stale, region
+from autograd.support.notation import pretty, printable
+from autograd.value import NOT_COMPUTED, Value
+
+MANY_MERGED = 8  # operations in one box; with fewer, its formula speaks for itself
+
+
+def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
+    """The gradients to draw, or None before `backward()`, and the notes to put below them.
+
+    The gradients are worked out afresh, so they agree with the arrows whatever `.grad` holds.
+    """
+    notes = [on_example(view), on_merging(view, view.boxes)]
+    if is_stale(view.order):
+        notes.append("Some data has changed since this graph was computed.")
+    reached = [root for root in view.roots if root.grad is not NOT_COMPUTED]
+    if not reached:
+        notes.append("Gradients not computed yet: call backward().")
+        return None, list(filter(None, notes))
+    root = next((root for root in reversed(reached) if root.grad == 1), reached[-1])
+    found = gradients_of(root)
+    gradients = {node: found.get(node, 0.0) for node in view.names}
+    if len(view.roots) > 1:
+        notes.append(f"∂ is the gradient of {pretty(view.names[root])}.")
+    notes.append(_on_stored(view, {node: found[node] for node in view.names if node in found}))
+    return gradients, list(filter(None, notes))
+
+
+def _on_stored(view: View, gradients: dict[Value, float]) -> str:
+    for node, gradient in gradients.items():
+        is_same = isclose(node.grad, gradient, rel_tol=1e-9, abs_tol=1e-12)
+        if node.grad is not NOT_COMPUTED and not is_same:
+            return (
+                f"∂ is from one backward pass. {pretty(view.names[node])}.grad holds "
+                f"{view.show(node.grad)}, left by other calls of backward()."
+            )
+    return ""
+
+
+def on_example(view: View, *, with_prediction: bool = True) -> str:
+    """Which row this is, what its target is, and what the network makes of it."""
+    if not (example := view.example):
+        return ""
+    facts = []
+    if example.truth:
+        facts.append(f"true: {example.truth}")
+    if example.predicted and with_prediction:
+        facts.append(f"predicted: {example.predicted}")
+    return printable("; ".join([example.title, *facts]) + ".")
+
+
+def on_merging(view: View, boxes: list[Box], fewest: int = MANY_MERGED) -> str:
+    """A word on the box, among these, that hides the most operations, if they are many."""
+    if view.kind != "named":
+        return ""
+    counts = {box: len(region(box.members[0], view.names)) for box in boxes}
+    box = max(counts, key=counts.__getitem__)
+    if counts[box] < fewest:
+        return ""
+    return (
+        f"{counts[box]:,} operations are merged into {pretty(box.name)}. "
+        "Name them, or choose the operations view, to see each."
+    )

@@ -1,0 +1,91 @@
+"""How a view writes its numbers and its derivatives.
+
+∂f/∂x always counts every path from x to f. An edge's own derivative is written the same way
+where the edge is the only path, and (∂f/∂x)_local where it is not.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from autograd.explain.names import numbered
+from autograd.explain.rows import Rows, as_rows
+from autograd.explain.views import Box, Link, View
+from autograd.formula import typeset
+from autograd.formula.typeset import Math, partial, text
+from autograd.support.notation import pretty, split_name
+
+
+class Signs:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._explained = False
+
+    def number(self, x: float) -> Math:
+        return typeset.number(x, self.view.digits)
+
+    def array(self, rows: Rows) -> Math:
+        is_number = len(rows) == len(rows[0]) == 1
+        return self.number(rows[0][0]) if is_number else typeset.array(rows, self.view.digits)
+
+    def factor(self, rows: Rows) -> Math:
+        """The same, for use after a sign: a negative number gets brackets."""
+        is_number = len(rows) == len(rows[0]) == 1
+        return typeset.factor(rows[0][0], self.view.digits) if is_number else self.array(rows)
+
+    def shown(self, box: Box, numbers: Sequence[float]) -> Math:
+        return self.array(as_rows(box, numbers))
+
+    def gradient(self, box: Box) -> Math:
+        return partial(self.view.names[self.view.root], box.name)
+
+    def local(self, link: Link) -> Math:
+        """The derivative along this link alone."""
+        sign = partial(link.target.name, link.source.name)
+        if not self.has_detour(link):
+            return sign
+        place = twin_number(link)
+        return ("sub", ("brackets", sign), ("word", f"local{'' if place is None else place + 1}"))
+
+    def has_detour(self, link: Link) -> bool:
+        """Whether there is another way from the link's source to its target."""
+        return link in self._with_detours
+
+    def introduce(self, links: Sequence[Link]) -> str:
+        """A word on the sign of the local derivative, the first time that it is needed."""
+        link = next(filter(self.has_detour, links), None)
+        if self._explained or not link:
+            return ""
+        self._explained = True
+        source, target = link.source.name, link.target.name
+        return (
+            f"{pretty(source)} reaches {pretty(target)} by more than one path. "
+            f"“Local” marks the slope along one edge alone; "
+            f"{text(partial(target, source))} counts every path."
+        )
+
+    def spare(self, *letters: str) -> str:
+        """The first of these letters that the view has not used."""
+        free = (letter for letter in letters if letter not in self._letters)
+        return next(free, numbered(letters[0], 0))
+
+    @cached_property
+    def _letters(self) -> set[str]:
+        return {split_name(family.name)[0] for family in self.view.families}
+
+    @cached_property
+    def _with_detours(self) -> set[Link]:
+        after: dict[Box, set[Box]] = {}  # every box that each one leads to
+        found = set()
+        for box in reversed(self.view.boxes):
+            further = set[Box]().union(*(after[link.target] for link in box.outgoing))
+            after[box] = further | {link.target for link in box.outgoing}
+            for link in box.outgoing:
+                if link.target in further or twin_number(link) is not None:
+                    found.add(link)
+        return found
+
+
+def twin_number(link: Link) -> int | None:
+    """Where several links join the same two boxes, as in x·x: which this is, counted from 0."""
+    twins = [other for other in link.source.outgoing if other.target is link.target]
+    return twins.index(link) if len(twins) > 1 else None

@@ -1,0 +1,200 @@
+"""What a gradient is multiplied by on its way back along a link between vectors.
+
+A rule is either written from the formulas of the link's own entries, or recognised as a pattern
+such as Wᵀ·δ. A pattern is kept only if it does what the link's real Jacobian does.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import cos
+from typing import Literal
+
+from autograd.explain import softmax_forms as forms
+from autograd.explain.rows import Rows, agree, as_rows, product, turned
+from autograd.explain.scalars import Scalars, Style
+from autograd.explain.signs import Signs
+from autograd.explain.views import Box, Link
+from autograd.formula import typeset
+from autograd.formula.typeset import WHOLE, Math, call, operand, row, size, transposed, walk
+from autograd.formula.write import Term
+from autograd.value import Value
+
+MOST_IN_A_CELL = 9  # names, numbers and signs in one entry of a matrix of formulas
+
+# With δ for the upstream gradient and F for the factor: F·δ, δ·F, δᵀ·F and F ⊙ δ.
+Side = Literal["before", "after", "after transposed", "each"]
+
+
+@dataclass
+class Rule:
+    """`factor` is F as a formula or a sign, and `numbers` is what it comes to."""
+
+    factor: Math
+    numbers: Rows
+    side: Side
+    entries: Math | None = None  # F entry by entry, where `factor` is only its sign
+    partner: Box | None = None  # in a product of two boxes, the other one
+    true_class: int | None = None  # for softmax's loss
+
+    def apply(self, upstream: Rows) -> Rows | None:
+        """What comes back along the link; None if the shapes do not fit."""
+        if self.side == "before":
+            return product(self.numbers, upstream)
+        return product(upstream if self.side == "after" else turned(upstream), self.numbers)
+
+
+def passed_back(link: Link, upstream: Sequence[float]) -> list[float]:
+    """What each member of the link's source receives from these gradients of its target."""
+    held = dict(zip(link.target.members, upstream, strict=True))
+    received = dict.fromkeys(link.source.members, 0.0)
+    for source, target, local in link.entries:
+        received[source] += local * held[target]
+    return list(received.values())
+
+
+class VectorRules:
+    def __init__(self, scalars: Scalars, signs: Signs) -> None:
+        self.view, self.scalars, self.signs = scalars.view, scalars, signs
+        self._found: dict[Link, Rule | None] = {}
+
+    def of(self, link: Link) -> Rule | None:
+        """None where the link joins a matrix to something else in no way that has a name."""
+        if link not in self._found:
+            # Two linear maps that agree on numbers with no pattern in them are the same map.
+            probe = [2 + cos(i * i) for i in range(1, len(link.target.members) + 1)]
+            upstream = as_rows(link.target, probe)
+            right = as_rows(link.source, passed_back(link, probe))
+            patterns = (*self._softmax(link), *self._products(link))
+            proved = next((rule for rule in patterns if agree(rule.apply(upstream), right)), None)
+            self._found[link] = proved or self._elementwise(link) or self._jacobian(link)
+        return self._found[link]
+
+    def whole_names(self, box: Box, i: int) -> Style:
+        """For member i of the box: member i of each vector of its shape stands for that vector."""
+
+        def write(node: Value) -> Term:
+            home = self.view.box_of[node]
+            stands_for_all = home.shape == box.shape and home.members[i] is node
+            return Term(operand(home.name)) if stands_for_all else self.scalars.by_name(node)
+
+        return write
+
+    def for_all(self, formulas: Iterator[Math | None]) -> Math | None:
+        """The formula that every member has, with ⊙ between vectors. None if they differ."""
+        first = next(formulas)
+        if first is None or any(other != first for other in formulas):
+            return None
+
+        def marked(part: Math) -> Math:
+            is_product = part[0] == "row" and part[-2:-1] == (("symbol", "·"),)
+            if is_product and self.has_vector(part[:-2]) and self.has_vector(part[-1]):
+                return (*part[:-2], ("symbol", "⊙"), part[-1])
+            return part
+
+        return typeset.rewritten(first, marked)
+
+    def has_vector(self, math: Math) -> bool:
+        vectors = {typeset.name(box.name) for box in self.view.boxes if box.shape}
+        return not vectors.isdisjoint(walk(math))
+
+    def is_softmax(self, box: Box) -> bool:
+        """Whether the box is the softmax of the one vector before it."""
+        if (
+            len(box.incoming) != 1
+            or len(box.shape) != 1
+            or not self.scalars.softmax(box.members[0])
+        ):
+            return False
+        return agree([forms.shares(box.incoming[0].source.values)], [box.values])
+
+    def _softmax(self, link: Link) -> Iterator[Rule]:
+        source, target = link.source, link.target
+        if self.is_softmax(target):
+            p, ps = operand(target.name), list(enumerate(target.values))
+            numbers = [[a * (1 - a) if i == j else -a * b for j, b in ps] for i, a in ps]
+            yield Rule(row(call("diag", p), "−", p, "·", transposed(p)), numbers, "before")
+        elif not target.shape and (loss := self.scalars.cross_entropy(target.members[0])):
+            right = loss[1][loss[0]]
+            if {*loss[1]} == {*source.members}:
+                k = next(j for j, u in enumerate(source.members) if u is right)
+                y = operand(self.signs.spare("y", "t"))
+                factor = row(call("softmax", operand(source.name)), "−", y)
+                numbers = [[local] for local in passed_back(link, [1.0])]
+                yield Rule(factor, numbers, "before", true_class=k)
+
+    def _products(self, link: Link) -> Iterator[Rule]:
+        """The ways in which the box that multiplies the link's source could come into its rule."""
+        source, target, _ = link.entries[0]
+        slope = self.scalars.slope_graph(source, target)
+        partner = self.view.box_of.get(slope) if isinstance(slope, Value) else None
+        if partner and partner.shape and partner not in (link.source, link.target):
+            name, rows = operand(partner.name), as_rows(partner, partner.values)
+            yield Rule(transposed(name), turned(rows), "before", partner=partner)
+            yield Rule(transposed(name), turned(rows), "after", partner=partner)
+            for side in ("before", "after", "after transposed"):
+                yield Rule(name, rows, side, partner=partner)
+
+    def _elementwise(self, link: Link) -> Rule | None:
+        """Where each member has one partner across the link, and one formula serves for all."""
+        source, target = link.source, link.target
+        wide = source if source.shape else target
+        pairs = [
+            (source.members[i if source.shape else 0], target.members[i if target.shape else 0])
+            for i in range(len(wide.members))
+            if {source.shape, target.shape} <= {wide.shape, ()}
+        ]
+        slopes = {(x, y): local for x, y, local in link.entries}
+        if slopes.keys() != set(pairs):
+            return None
+        factor = self.for_all(
+            self.scalars.slope(x, y, self.whole_names(wide, i)) for i, (x, y) in enumerate(pairs)
+        )
+        if factor is None:
+            return None
+        numbers = as_rows(wide, [slopes[pair] for pair in pairs])
+        if not self.has_vector(factor):
+            is_scaling = source.shape == target.shape
+            return Rule(factor, [numbers[0][:1]], "before") if is_scaling else None
+        if source.shape == target.shape:
+            prime = self.prime(link)
+            return Rule(prime or factor, numbers, "each", entries=factor if prime else None)
+        if source.shape:
+            return Rule(factor, numbers, "before")
+        if len(target.shape) == 2:
+            return None
+        whole = factor if factor[0] == "name" else ("brackets", factor)
+        return Rule(transposed(whole), turned(numbers), "before")
+
+    def prime(self, link: Link) -> Math | None:
+        """σ′(u), where one function with a name takes each member to the next."""
+        op = link.target.members[0].op
+        is_direct = all(y.op is op and y.operands == (x,) for x, y, _ in link.entries)
+        if op and is_direct and op.notation.isalnum() and not op.spelled:
+            return call(f"{op.notation}′", operand(link.source.name))
+        return None
+
+    def _jacobian(self, link: Link) -> Rule | None:
+        """(∂v/∂u)ᵀ, which is always right. The derivative of one number is a column as it is."""
+        source, target = link.source, link.target
+        if len(source.shape) == 2 or len(target.shape) == 2:
+            return None
+        slopes = {(x, y): local for x, y, local in link.entries}
+        numbers = [[slopes.get((x, y), 0.0) for y in target.members] for x in source.members]
+        sign = self.signs.local(link)
+        factor = transposed(sign) if target.shape else sign
+        if max(len(source.members), len(target.members)) > WHOLE:
+            return Rule(factor, numbers, "before")
+        style, zero = self.scalars.by_name, self.signs.number(0)
+        cells = [
+            [self.scalars.slope(x, y, style) if (x, y) in slopes else zero for y in target.members]
+            for x in source.members
+        ]
+        return Rule(factor, numbers, "before", entries=small_matrix(cells))
+
+
+def small_matrix(cells: Sequence[Sequence[Math | None]]) -> Math | None:
+    """A matrix of formulas, if there is a short one for every entry."""
+    rows = [
+        [cell for cell in entries if cell and size(cell) <= MOST_IN_A_CELL] for entries in cells
+    ]
+    return typeset.matrix(rows) if list(map(len, rows)) == list(map(len, cells)) else None
