@@ -1,10 +1,14 @@
+import json
 import math
+import random
 
+import mpmath
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import MPMATH, OURS, derivative, programs, run
+from in_process import command
+from oracle import EXACT, MPMATH, OURS, derivative, programs, run
 from pytest import approx
 
 from autograd import (
@@ -14,13 +18,21 @@ from autograd import (
     exp,
     gradcheck,
     log,
+    maximum,
+    minimum,
+    ops,
     primitive,
     relu,
     sigmoid,
+    sin,
     sqrt,
     tanh,
 )
+from autograd.check.formula_check import FormulaCheck
+from autograd.check.precise import Replay
 from nn import MLP, cross_entropy, squared_error
+
+own_relu = primitive("own_relu", lambda x: max(x, 0.0), lambda x, y: float(x > 0))
 
 
 def several_paths(x):
@@ -62,6 +74,50 @@ def several_paths(x):
             "correct",
         ),
         (lambda a, b: [a * b, a - b], [2, 3], lambda a, b: [[b, 1], [a, -1]], "wrong"),
+        # Kinks that cancel: the slopes are 0.5, 1, 1 and 1, whatever the engine says.
+        (lambda x: relu(x) + log(1 + exp(-abs(x))), [0], None, "wrong"),
+        (lambda x: relu(x) + log(1 + exp(-abs(x))), [0], 0.5, "correct"),
+        (lambda x: relu(2 * x - 2) / 2 - relu(1 - x), [1], None, "wrong"),
+        (lambda x: own_relu(x) - own_relu(-x), [0], None, "wrong"),
+        (lambda x: own_relu(x) - own_relu(-x), [0], 1, "correct"),
+        (lambda x: maximum(x, 0) + minimum(x, 0), [0], None, "correct"),
+        # Kinks that are small, or between two floats, or jumps.
+        (lambda x: 1e20 + abs(x), [0], None, "kink"),
+        (lambda x: x + abs(x) / 1000, [0], None, "kink"),
+        (lambda x: abs(3 * x - 1), [1 / 3], None, "kink"),
+        (lambda x: 100 + abs(sin(x)), [math.pi], None, "kink"),
+        (lambda x: math.fabs(x - 1), [1], 0, "kink"),
+        (lambda x: math.copysign(1, x), [0], 0, "kink"),
+        (own_relu, [0], None, "kink"),
+        # Slopes that are 0 but for rounded numbers, and slopes that are merely small.
+        (sin, [math.pi / 2], 0, "correct"),
+        (math.sin, [math.pi / 2], 0, "correct"),
+        (lambda x: 1e12 * sin(x), [math.pi / 2], 0, "correct"),
+        (lambda x: sin(x + math.pi / 2), [0], 0, "correct"),
+        (lambda x, y: sin(x) * y, [math.pi, 2], [-2, 0], "correct"),
+        (lambda x, y: math.sin(x) * y, [math.pi, 2], [-2, 0], "correct"),
+        (lambda x: 0.1 * x + 0.2 * x - 0.3 * x, [1], 0, "correct"),
+        (lambda x: sin(x) ** 2 + cos(x) ** 2, [0.7], None, "correct"),
+        (lambda x: 3 + own_relu(x), [-1], None, "correct"),
+        (lambda x: abs(x) ** 1.5, [0], 0, "correct"),
+        (sin, [math.pi / 2], 1e-9, "wrong"),
+        (sin, [1.5707], 0, "wrong"),
+        (sigmoid, [60], 0, "wrong"),
+        (lambda x: x * x, [1e-20], 0, "wrong"),
+        (lambda x: sin(x**3), [1e8], 0, "wrong"),
+        (lambda x: exp(x.data), [1e-12], None, "wrong"),
+        # "Correct" is agreement to four digits.
+        (exp, [0], 1.00009, "correct"),
+        (exp, [0], 1.00011, "wrong"),
+        # Formulas that are right only by luck, and ones that hold on their own side of a kink.
+        (lambda x: x**2, [2], lambda x: x**2, "wrong"),
+        (math.cos, [0], math.sin, "wrong"),
+        ("sigmoid(x)", {"x": 20}, "exp(-x)", "wrong"),
+        ("x^2 y", {"x": 1, "y": 1}, ["2x", "x^2"], "wrong"),
+        ("x^2", {"x": 2}, "4", "correct"),
+        ("ln(x - 5)", {"x": 6}, "1/(x - 5)", "correct"),
+        ("relu(x - 1)^2", {"x": 1.01}, "2(x - 1)", "correct"),
+        (lambda x: math.fabs(x - 1) * x, [1.5], lambda x: 2 * x - 1, "correct"),
     ],
 )
 def test_verdicts(f, at, claimed, verdict):
@@ -125,14 +181,14 @@ def test_the_table_the_plot_and_the_assertion(tmp_path):
         (["sqrt(x-1)"], 4, "both sides"),
     ],
 )
-def test_the_command(retrograd, arguments, status, said):
-    result = retrograd("check", *arguments, "--at", "x=1")
+def test_the_command(arguments, status, said):
+    result = command("check", *arguments, "--at", "x=1")
     assert result.returncode == status and said in result.stdout + result.stderr
 
 
-def test_claims_go_by_their_labels_and_may_use_named_quantities(retrograd):
+def test_claims_go_by_their_labels_and_may_use_named_quantities():
     claims = ["--claim", "df/dx=2x y", "--claim", "df/dy = g"]
-    assert retrograd("check", "g = x^2; f = g y", "--at", "y=2,x=3", *claims).returncode == 0
+    assert command("check", "g = x^2; f = g y", "--at", "y=2,x=3", *claims).returncode == 0
 
 
 def test_a_loss_that_cannot_move_is_refused():
@@ -146,3 +202,76 @@ def test_a_loss_that_cannot_move_is_refused():
 
 def test_a_claim_is_read_as_a_formula_is():
     assert gradcheck("(x+1)^2 y^2/2", {"x": 1, "y": 2}, ["(x+1)y^2", "(x+1)^2 y"])
+
+
+def test_the_error_bound_is_the_same_whatever_the_rule_says():
+    def finding(slope):
+        own = primitive("own", math.sin, lambda x, y: slope)
+        return gradcheck(own, [1.0]).findings[0]
+
+    assert len({(finding(slope).measured, finding(slope).error) for slope in (0, -1, 1e9)}) == 1
+    assert abs(finding(0).measured - math.cos(1)) <= finding(0).error < 1e-8
+
+
+def test_a_verdict_prints_as_its_word():
+    verdict = gradcheck(relu, [0]).verdict
+    assert (repr(verdict), f"{verdict}", json.dumps(verdict)) == ("'kink'", "kink", '"kink"')
+
+
+@pytest.mark.parametrize("op", ops.TABLE, ids=repr)
+def test_the_second_opinion_keeps_its_digits_in_every_operation(op):
+    numbers = [0.3, 0.7, 1.1][: op.arity or 3]
+    inputs = list(map(Value, numbers))
+    exact = EXACT[op.name](*map(mpmath.mpf, numbers))
+    assert abs(Replay([*inputs, op(*inputs)]).result - exact) < 1e-50
+
+
+@pytest.mark.parametrize(("hidden", "dropped"), [(2, 0.5), (4, 0.1), (40, 0.02)])
+def test_dropout_is_noticed(hidden, dropped):
+    model = MLP(2, [hidden, 1], seed=0)
+    first, last = model.layers
+    for seed in range(20):
+        coin = random.Random(seed)
+
+        def loss(coin=coin):
+            kept = [h * float(coin.random() > dropped) for h in first([1.0, 2.0])]
+            return squared_error(last(kept)[0], 1.0)
+
+        report = gradcheck(loss, model)
+        assert report.verdict == "inconclusive" and "varies" in report.reason
+
+
+def test_cancelling_kinks_are_explained():
+    result = command("check", "relu(x)+log(1+e^(-|x|))", "--at", "x=0")
+    assert result.returncode == 1 and "0.5" in result.stdout and "convention" in result.stdout
+
+
+def test_the_point_is_known_to_be_rounded():
+    assert command("check", "sin(x)", "--at", "x=pi/2", "--claim", "0").returncode == 0
+
+
+def test_a_lucky_formula_is_shown_a_point_where_it_fails():
+    result = command("check", "(5-3x)^2", "--at", "x=1", "--claim=-12x")
+    point, claimed, measured = gradcheck("(5-3x)^2", {"x": 1}, "-12x").worst.counterexample
+    assert (claimed, measured) == approx((-12 * point["x"], 18 * point["x"] - 30))
+    assert result.returncode == 1 and f"at x = {point['x']} it gives" in result.stdout
+
+
+def test_a_formula_for_one_side_of_a_kink_gets_a_note():
+    report = gradcheck("x |x|", {"x": 1}, "2x")
+    assert report and "not everywhere" in report.reason
+
+
+def test_the_reading_is_shown():
+    shown = command("check", "1 - x^2/y", "--at", "x=1,y=2", "--claim=-2x/y", "--claim=(x/y)^2")
+    assert "1 − x²/y, at x = 1, y = 2" in shown.stdout and "∂f/∂y: (x/y)²" in shown.stdout
+
+
+def test_a_check_is_plain_data():
+    data = FormulaCheck("(5-3x)^2 + |y|", {"x": 1, "y": 0}, {"y": "0", "x": "2(5-3x)"}).data()
+    x, y = json.loads(json.dumps(data, allow_nan=False))["derivatives"]
+    assert (data["verdict"], x["claimed"], x["measured"]) == ("wrong", 4, approx(-12))
+    assert "inner derivative forgotten" in x["advice"][0]
+    assert (y["verdict"], y["measured"], y["advice"]) == ("kink", None, [])
+    step, off = x["curve"]["steps"][4], x["curve"]["one_sided"][4]
+    assert off == approx(abs(-12 + 9 * step - 4) / 4)

@@ -1,1 +1,1 @@
-"""A gradient check that chooses its own step, knows its own error, and explains its verdict."""
+"""Checking derivatives: `gradcheck` for a function, and `check_engine` for a student's engine."""

@@ -1,69 +1,108 @@
-"""A second opinion where rounding swamps a slope: the same differences, with far more digits."""
+"""A second opinion where floats leave doubt: the same differences, with far more digits."""
 
+import math
+from collections.abc import Sequence
 from functools import cache
-from math import isfinite
 from types import SimpleNamespace
 from typing import Any
 
 from autograd import ops
-from autograd.check.slopes import TOLERANCE, Finding
-from autograd.check.subject import Subject
-from autograd.graph import outline
+from autograd.check.finding import TOLERANCE
+from autograd.check.probe import BUILT_IN, EPS
+from autograd.check.slopes import Kink, Measurement, Obstacle, Slope
+from autograd.graph import downstream
 from autograd.support.retarget import retarget
-from autograd.value import Value, topological_order
+from autograd.value import Value
 
-DIGITS, STEP = 500, 1e-100
-MAX_NODES = 2000
-
-
-def reconsider(
-    finding: Finding, subject: Subject, i: int, k: int, engine: float, slack: float
-) -> Finding:
-    """`engine` is the engine's slope, and `slack` how far rounding may have moved the claim."""
-    measured = _slope(subject, i, k)
-    if measured is None or not isfinite(finding.claimed):
-        return finding
-    allowed = TOLERANCE * abs(measured)
-    if abs(finding.claimed - measured) <= allowed:
-        verdict = "correct"
-    elif abs(engine - measured) <= allowed and abs(finding.claimed - measured) > allowed + slack:
-        verdict = "wrong"
-    else:  # floats cannot work this derivative out, however right the rule
-        return finding
-    reason = f"rounding swamps this slope in floats, so it was measured with {DIGITS} digits"
-    step = STEP * (abs(subject.point[i]) or 1)
-    return Finding(finding.claimed, verdict, reason, measured, 1e-16 * abs(measured), step)
+DIGITS = 700
+FINE, COARSE = 2.0**-700, 2.0**-600  # two steps, so that we can see the slope settle
+NEARBY = 2.0**-42  # a kink well within this step is at the point, as far as floats can tell
+MAX_EDGES = 250_000
 
 
-def _slope(subject: Subject, i: int, k: int) -> float | None:
-    """None unless the graph is the whole function, is smooth, and uses the table alone."""
-    order, x, mp = topological_order(subject.outputs[k]), subject.point[i], _context()
-    if (
-        subject.opaque
-        or len(order) > MAX_NODES
-        or any(n.op not in _values() for n in order if n.op)
-    ):
-        return None
+def can_replay(order: Sequence[Value]) -> bool:
+    """Whether the graph is small enough, and uses only operations whose code we know."""
+    built_in = all(node.op in BUILT_IN for node in order if node.op)
+    return built_in and sum(len(node.parents) for node in order) <= MAX_EDGES
 
-    def at(shift: Any) -> Any:
-        numbers: dict[Value, Any] = {}
-        for node in order:
-            operands = [numbers[a] if isinstance(a, Value) else mp.mpf(a) for a in node.operands]
-            moved = shift if node is subject.inputs[i] else 0
-            numbers[node] = mp.mpf(_values()[node.op](*operands) if node.op else node.data) + moved
-        return numbers[order[-1]]
 
-    try:
-        inputs, outputs = subject.run(
-            [*subject.point[:i], x + 1e-9 * (x or 1), *subject.point[i + 1 :]]
-        )
-        if outline([outputs[k]], inputs) != outline([subject.outputs[k]], subject.inputs):
+def nudged(x: float, share: float) -> float:
+    """`x` moved by a few times this share of itself, unless it is exact, as 3 and 0.5 are."""
+    digits = math.frexp(x)[0]
+    if (digits * 2**40).is_integer():
+        return x
+    return x * (1 + share * (1 + 3 * (abs(digits) * 2**20 % 1)))  # no two numbers move alike
+
+
+class Replay:
+    """A graph worked out again with many digits, with its leaves and constants `nudged`."""
+
+    def __init__(self, order: Sequence[Value], nudge: float = 0.0) -> None:
+        self.order, self.nudge = order, nudge
+        self.numbers: dict[Value, Any] = {}
+        self._fill(order, self.numbers)
+        self.result = self.numbers[order[-1]]
+
+    def _fill(self, nodes: Sequence[Value], numbers: dict[Value, Any]) -> None:
+        mp, values = _context(), _values()
+
+        def constant(x: float) -> Any:
+            return mp.mpf(nudged(x, self.nudge) if self.nudge else x)
+
+        for node in nodes:
+            if node.op is None:
+                numbers[node] = constant(node.data)
+                continue
+            operands = [numbers[x] if isinstance(x, Value) else constant(x) for x in node.operands]
+            try:
+                numbers[node] = mp.mpf(values[node.op](*operands))
+            except TypeError:  # mpmath answers log(−1) with a complex number
+                raise ops.UndefinedError(f"{node.op.name} has no real value here.") from None
+
+    def quotient(self, x: Value, step: float) -> float:
+        """The one-sided difference in the input x. `step` is a share of x, with a sign."""
+        if x not in self.numbers:
+            return 0.0
+        shift = _context().mpf(step) * (abs(self.numbers[x]) or 1)
+        moved = self.numbers | {x: self.numbers[x] + shift}
+        self._fill(downstream(self.order, [x])[1:], moved)
+        return float((moved[self.order[-1]] - self.result) / shift)
+
+    def measure(self, x: Value) -> Measurement:
+        step = FINE * (abs(x.data) or 1)
+        try:
+            left, right = self._side(x, -1), self._side(x, 1)
+        except (ArithmeticError, ValueError):
+            return Obstacle.EDGE
+        if math.isnan(left + right) and not math.isinf(left):
+            return Obstacle.STEEP
+        if not math.isclose(left, right, rel_tol=1e-12):
+            return Kink(left, right, step)
+        if math.isinf(left):
+            return Obstacle.STEEP
+        return self._kink_nearby(x) or Slope(right, EPS * abs(right), step)
+
+    def _side(self, x: Value, sign: int) -> float:
+        """Where the one-sided difference is heading as the step shrinks, or NaN if unclear."""
+        coarse, fine = self.quotient(x, sign * COARSE), self.quotient(x, sign * FINE)
+        if math.isclose(coarse, fine, rel_tol=1e-12, abs_tol=1e-300):
+            return fine
+        if abs(fine) < abs(coarse) / 100:
+            return 0.0
+        return math.copysign(math.inf, fine) if abs(fine) > abs(coarse) * 100 else math.nan
+
+    def _kink_nearby(self, x: Value) -> Kink | None:
+        """|3x − 1| has its kink at 1/3, which lies between two floats."""
+        try:
+            left, right = self.quotient(x, -NEARBY), self.quotient(x, NEARBY)
+            if not x.data or math.isclose(left, right, rel_tol=TOLERANCE):
+                return None
+            far_left, far_right = self.quotient(x, -64 * NEARBY), self.quotient(x, 64 * NEARBY)
+        except (ArithmeticError, ValueError):
             return None
-        step, centre = mp.mpf(STEP) * (abs(x) or 1), at(0)
-        left, right = (centre - at(-step)) / step, (at(step) - centre) / step
-    except (ArithmeticError, ValueError, TypeError):
-        return None
-    return float((left + right) / 2) if abs(left - right) <= 1e-20 * abs(right) else None
+        if not math.isclose(far_right - far_left, right - left, rel_tol=0.02):
+            return None
+        return Kink(far_left, far_right, 64 * NEARBY * abs(x.data))
 
 
 @cache
@@ -76,22 +115,10 @@ def _context() -> Any:
 
 
 @cache
-def _values() -> dict[ops.Op | None, Any]:
+def _values() -> dict[ops.Op, Any]:
     mp = _context()
-    names = (
-        "exp",
-        "log",
-        "log1p",
-        "sqrt",
-        "sin",
-        "cos",
-        "tanh",
-        "fabs",
-        "sinh",
-        "cosh",
-        "atan",
-        "log10",
-    )
-    library = SimpleNamespace(pow=mp.power, **{name: getattr(mp, name) for name in names})
-    # logsumexp's value calls other operations, which round to floats.
-    return {op: retarget(op.value, library) for op in ops.TABLE if op is not ops.logsumexp}
+    shared = {name: getattr(mp, name) for name in dir(math) if hasattr(mp, name)}
+    library = SimpleNamespace(**shared | {"pow": mp.power})
+    values = {op: retarget(op.value, library) for op in ops.TABLE}
+    # The table's logsumexp calls other operations, which round to floats.
+    return values | {ops.logsumexp: lambda *xs: mp.log(mp.fsum(map(mp.exp, xs)))}

@@ -6,31 +6,27 @@ from math import inf, ulp
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.derivatives import numeric_edges
 from autograd.value import Value, data_of, topological_order
 
 EPS = sys.float_info.epsilon
-_SUMS = (ops.add, ops.sub, ops.neg, ops.identity, ops.total, ops.dot, ops.logsumexp)
+_SUMS = (ops.add, ops.sub, ops.neg, ops.identity, ops.total, ops.dot)
+_WAVES = (ops.sin, ops.cos)
+BUILT_IN = frozenset(ops.TABLE)
+CORNERED = (ops.abs, ops.relu, ops.leaky_relu, ops.maximum, ops.minimum)
 
 
 class Probe(NamedTuple):
     value: float
     noise: float  # rounding may have moved the value by this much
-    slope: float  # the engine's. It may widen the check's error bars, but never confirms anything
-    spread: float  # the same sum over paths, with no cancellation between them
 
 
-def probe(outputs: Sequence[Value], exact: Sequence[Value], along: Value | None) -> list[Probe]:
-    """Carry rounding error forward to each output, and the derivative in the input `along`."""
+def probe(output: Value, exact: Sequence[Value]) -> Probe:
+    """Carry rounding error forward to the output, from inputs that have none."""
     noise = dict.fromkeys(exact, 0.0)
-    slope, spread = {along: 1.0}, {along: 1.0}
-    for node in topological_order(*outputs):
+    for node in topological_order(output):
         if node not in noise:
             noise[node] = ulp(node.data) + _inherited(node, noise)
-        if along is not None and (edges := [e for e in numeric_edges(node) if e[0] in slope]):
-            slope[node] = sum(local * slope[parent] for parent, local in edges)
-            spread[node] = sum(abs(local) * spread[parent] for parent, local in edges)
-    return [Probe(y.data, noise[y], slope.get(y, 0.0), spread.get(y, 0.0)) for y in outputs]
+    return Probe(output.data, noise[output])
 
 
 def _inherited(node: Value, noise: dict[Value, float]) -> float:
@@ -41,13 +37,16 @@ def _inherited(node: Value, noise: dict[Value, float]) -> float:
         return inf
     if node.op in _SUMS:
         within = EPS if node.op.arity is None else 0.0  # a long sum rounds along the way too
-        return sum(abs(d) * (noise[x] + within * abs(x.data)) for x, d in numeric_edges(node))
+        edges = zip(node.parents, node.local_grads, strict=True)
+        return sum(abs(weight) * (noise[x] + within * abs(x.data)) for x, weight in edges)
     # Try it out, since the local derivative may be the very thing that is wrong.
     numbers, total = [data_of(x) for x in node.operands], 0.0
-    if node.op not in ops.TABLE:
+    if node.op not in BUILT_IN:
         total += 16 * ulp(node.data)  # a user's operation is several roundings in one
     for i, x in enumerate(node.operands):
         if isinstance(x, Value) and noise[x]:
+            if node.op in _WAVES and noise[x] > 0.01:
+                return inf  # a wave may come back to where it was
             try:
                 moved = [
                     node.op.value(*numbers[:i], x.data + shift, *numbers[i + 1 :])
@@ -55,7 +54,5 @@ def _inherited(node: Value, noise: dict[Value, float]) -> float:
                 ]
             except (ArithmeticError, ValueError):
                 return inf
-            if node.op in (ops.sin, ops.cos) and noise[x] > 0.01:
-                return inf  # a wave may come back to where it was
             total += max(abs(y - node.data) for y in moved)
     return total

@@ -1,152 +1,134 @@
-"""Measuring one slope by centred differences, and judging a claim against it.
+"""Measuring one slope by centred differences, from the function's values and nothing else.
 
 A small step drowns in rounding, and a large one sees the function bend. So we climb a ladder of
 steps from the smallest there is, bound both errors on each rung, and stop once bending takes over.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from math import inf, isfinite, nan, ulp
+from enum import Enum
+from itertools import pairwise
+from math import inf, isfinite, ulp
 from typing import NamedTuple
 
-from autograd.check.probe import EPS, Probe
-from autograd.support.notation import short
+from autograd.check.finding import TOLERANCE
+from autograd.check.probe import Probe
 
-TOLERANCE = 1e-4  # the relative difference that still counts as agreement
-COARSEST = 2e-3  # a measurement with a larger relative error confirms nothing
 RUNG = 8.0  # the ratio of each step to the one before
 USUAL_STEP = 2.0**-17  # about the cube root of the floats' precision
 
 Line = Callable[[float], Probe | None]  # the function along one input; None where it is undefined
 
 
-@dataclass
-class Finding:
-    """The verdict on one derivative. `error` is the check's estimate of its own."""
+class Slope(NamedTuple):
+    value: float
+    error: float
+    step: float
 
-    claimed: float
-    verdict: str = "inconclusive"
-    reason: str = ""
-    measured: float = nan
-    error: float = nan
-    step: float = nan
-    left: float = nan  # the one-sided slopes, at a kink
-    right: float = nan
-    name: str = ""
+    @property
+    def is_sharp(self) -> bool:
+        """Whether it is known to a digit more than a claim is held to."""
+        return self.error < TOLERANCE / 10 * abs(self.value)
+
+
+class Kink(NamedTuple):
+    left: float
+    right: float
+    step: float
+
+
+class Obstacle(Enum):
+    """Why there is no measurement."""
+
+    EDGE = "the function is not defined on both sides of this point"
+    ROUNDING = "rounding swamps the slope"
+    STEEP = "the slope does not settle as the step shrinks"
+
+
+Measurement = Slope | Kink | Obstacle
 
 
 class Rung(NamedTuple):
     step: float
     left: float
     right: float
-    centred: float
     rounding: float
-    bending: float
-    jump: float  # between the engine's slopes on the two sides
+
+    @property
+    def centred(self) -> float:
+        return (self.left + self.right) / 2
 
     @property
     def gap(self) -> float:
-        return abs(self.right - self.left)
+        return self.right - self.left
 
 
-def measure(line: Line, x: float, centre: Probe, step: float) -> Rung | None:
+def rung_at(line: Line, x: float, centre: Probe, step: float) -> Rung | None:
     step = (abs(x) + step) - abs(x)  # a step that floats can take exactly
     below, above = line(x - step), line(x + step)
     if not (step and below and above and isfinite(above.value - below.value)):
         return None
-    bending = abs(above.slope + below.slope - 2 * centre.slope)  # six times Simpson's estimate
-    return Rung(
-        step,
-        (centre.value - below.value) / step,
-        (above.value - centre.value) / step,
-        (above.value - below.value) / (2 * step),
-        max(below.noise, centre.noise, above.noise) / step,
-        bending if isfinite(bending) else 0.0,
-        abs(above.slope - below.slope),
-    )
+    left, right = (centre.value - below.value) / step, (above.value - centre.value) / step
+    return Rung(step, left, right, max(below.noise, centre.noise, above.noise) / step)
 
 
-def confirm(line: Line, x: float, centre: Probe, claimed: float) -> Finding | None:
-    """The usual case, in two evaluations: the usual step agrees with the claim to six digits."""
-    close = 1e-6 * abs(claimed)
-    if not abs(centre.slope - claimed) <= close:
-        return None
-    for scale in dict.fromkeys((abs(x) or 1.0, max(abs(x), 1.0))):
-        rung = measure(line, x, centre, USUAL_STEP * scale)
-        sharp = rung and (rung.rounding <= 10 * close or not claimed)
-        if rung and sharp and abs(rung.centred - claimed) <= close and rung.gap <= 1000 * close:
-            error = rung.rounding + abs(rung.centred - claimed)
-            return Finding(claimed, "correct", "", rung.centred, error, rung.step)
-    return None
-
-
-def judge(line: Line, x: float, claimed: float, by_engine: bool, opaque: bool) -> Finding:
-    """`opaque` means that the function gave plain numbers, with no graph to bound rounding by."""
-    centre = line(x)
-    assert centre
-    first = 2.0**-29 * (abs(x) or 1.0) if opaque else RUNG * ulp(x) if x else 2.0**-100
-    rungs: list[Rung] = []
-    best, error, bending = None, inf, 0.0
-    for rung in _ladder(line, x, centre, first):
-        if rungs:
-            last = rungs[-1]
-            bending = max(
-                bending, last.bending, abs(rung.centred - last.centred) / 16 - last.rounding
-            )
-            if last.rounding + bending < error:
-                best, error = last, last.rounding + bending
-            if _is_kink(rungs, rung, opaque):
-                return _kink(line, x, centre, rung, claimed)
-            finished = bending > 64 * last.rounding or error < 1e-9 * abs(rung.centred)
-            if finished and len(rungs) > 1:
-                break
-        rungs.append(rung)
-    if len(rungs) < 2:
-        return Finding(claimed, reason="the function is not defined on both sides of this point")
-    if best is None:
-        return Finding(claimed, reason="rounding swamps the slope")
-
-    finding = Finding(claimed, "inconclusive", "", best.centred, error, best.step)
-    size, difference = abs(best.centred), abs(claimed - best.centred)
-    cancelled = 64 * EPS * centre.spread if isfinite(centre.spread) else 0.0
-    zero = (
-        (claimed == 0 or by_engine)
-        and abs(claimed) <= cancelled
-        and not abs(centre.slope) > cancelled
-    )
-    if not isfinite(claimed):
-        finding.reason = "the engine finds no finite slope here"
-    elif difference > 2 * error + TOLERANCE * size + cancelled:
-        finding.verdict = "wrong"
-    elif (zero and size <= 2 * error) or error + cancelled <= COARSEST * size:
-        finding.verdict = "correct"
-    else:
-        finding.reason = (
-            f"rounding swamps the slope, which can only be measured to ±{short(error, 1)}"
-        )
-    return finding
-
-
-def _ladder(line: Line, x: float, centre: Probe, step: float) -> Iterator[Rung]:
-    while step < 1e3 * max(abs(x), 1.0) and (rung := measure(line, x, centre, step)):
+def ladder(line: Line, x: float, centre: Probe, step: float, top: float) -> Iterator[Rung]:
+    while step <= top and (rung := rung_at(line, x, centre, step)):
         yield rung
         step *= RUNG
 
 
-def _is_kink(rungs: list[Rung], rung: Rung, opaque: bool) -> bool:
-    """The two sides' slopes part in proportion to the step on a curve, but not at a kink."""
-    last = rungs[-1]
-    first_seen = last.gap > 16 * last.rounding and not any(
-        r.gap > 16 * r.rounding for r in rungs[:-1]
-    )
-    right_here = opaque or len(rungs) == 1 or rungs[0].jump > last.gap / 4
-    steady = not abs(rungs[0].jump - [*rungs, rung][1].jump) > last.gap / 100  # not a fast wave
-    return first_seen and right_here and steady and rung.gap < 2 * last.gap
+def bending(fine: Rung, coarse: Rung) -> float:
+    """How far the finer rung may be from the slope because the function is not straight."""
+    # On a curve the two sides part in proportion to the step. What would remain at 0 is a corner.
+    corner = (fine.gap * coarse.step - coarse.gap * fine.step) / (coarse.step - fine.step)
+    return abs(fine.centred - coarse.centred) + abs(corner) / 2
 
 
-def _kink(line: Line, x: float, centre: Probe, rung: Rung, claimed: float) -> Finding:
-    sharper = measure(line, x, centre, rung.step * RUNG**4)
-    rung = sharper if sharper and abs(sharper.gap - rung.gap) < 4 * rung.rounding else rung
-    left, right = short(rung.left, 4), short(rung.right, 4)
-    reason = f"the slope is {left} from the left and {right} from the right"
-    return Finding(claimed, "kink", reason, step=rung.step, left=rung.left, right=rung.right)
+def glance(line: Line, x: float, centre: Probe) -> Iterator[Slope]:
+    """The usual case, in four evaluations: the usual step, for each likely scale of the input."""
+    for scale in dict.fromkeys((abs(x) or 1.0, max(abs(x), 1.0))):
+        step = USUAL_STEP * scale
+        for fine, coarse in pairwise(ladder(line, x, centre, step, step * RUNG)):
+            yield Slope(fine.centred, fine.rounding + bending(fine, coarse), fine.step)
+
+
+def finest_step(x: float) -> float:
+    return RUNG * ulp(x) if x else 2.0**-100
+
+
+def climb(rungs: Iterator[Rung]) -> Measurement:
+    """The best that a ladder has to offer."""
+    best, bent = None, 0.0
+    for fine, coarse in pairwise(rungs):
+        if not bent and _is_kink(fine, coarse):
+            sharper = next(rungs, coarse)
+            return _kink(sharper if _is_steady(coarse, sharper) else fine)
+        seen = bending(fine, coarse)
+        # Bending that a small step saw still counts: to a large one, a fast wave looks flat.
+        error = fine.rounding + max(seen, bent)
+        if seen > 16 * fine.rounding:
+            bent = max(bent, seen)
+        if best is None or error < best.error:
+            best = Slope(fine.centred, error, fine.step)
+        if bent > 64 * fine.rounding or best.error < 1e-9 * abs(best.value):
+            break
+    if best is None:
+        return Obstacle.EDGE
+    return best if best.error < inf else Obstacle.ROUNDING
+
+
+def _is_kink(fine: Rung, coarse: Rung) -> bool:
+    """As the step grows, the sides of a corner stay as far apart, and a jump looks less steep."""
+    corner = abs(fine.gap) > max(16 * fine.rounding, TOLERANCE * abs(fine.centred))
+    steepness = [abs(rung.left) + abs(rung.right) for rung in (fine, coarse)]
+    jump = steepness[0] > max(64 * fine.rounding, 2 * steepness[1])
+    return jump or (corner and _is_steady(fine, coarse))
+
+
+def _is_steady(fine: Rung, coarse: Rung) -> bool:
+    return abs(coarse.gap - fine.gap) < abs(fine.gap) / 2
+
+
+def _kink(rung: Rung) -> Kink:
+    left, right = (x if abs(x) > rung.rounding else 0.0 for x in (rung.left, rung.right))
+    return Kink(left, right, rung.step)

@@ -1,0 +1,126 @@
+"""The derivatives under test: the engine's, or the ones that a user claims."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from math import isfinite
+from typing import Any
+
+from autograd.check.gauge import Gauge
+from autograd.check.precise import Replay, can_replay
+from autograd.check.probe import EPS, probe
+from autograd.check.subject import Subject
+from autograd.derivatives import sweep, symbolic_edges
+from autograd.formula.parse import evaluate, quantities
+from autograd.graph import downstream
+from autograd.value import Value, data_of, topological_order
+
+
+class EngineClaim:
+    """What the backward pass gives."""
+
+    def numbers(self, gauge: Gauge) -> list[float]:
+        return gauge.engine
+
+    def slack(self, gauge: Gauge, i: int) -> float:
+        """How far rounding may have moved the claim from what its rules give."""
+        if can_replay(gauge.order):
+            with suppress(ArithmeticError, ValueError):
+                between = downstream(gauge.order, [gauge.inputs[i]]) or gauge.order
+                return _rounding_in(sweep(between, symbolic_edges).get(gauge.inputs[i], 0.0))
+        return gauge.cancellation(i)
+
+
+class UserClaim:
+    """Numbers, formulas or a function, in a list, by name or alone."""
+
+    def __init__(self, subject: Subject, claimed: Any) -> None:
+        self.subject = subject
+        self.claimed = claimed
+        parts = self._parts(claimed)
+        if parts is not None:
+            self.claimed = parts  # a generator can be read only once
+        self.is_formula = any(isinstance(x, str) or callable(x) for x in parts or [claimed])
+        self._given = self.at(subject.point)
+        if len(self._given) != len(subject.point) * len(subject.outputs):
+            raise ValueError(
+                f"{len(self._given)} derivative(s) were claimed, but there are "
+                f"{len(subject.point)} input(s) and {len(subject.outputs)} output(s). Give one "
+                "for each pair."
+            )
+        if not all(map(isfinite, self._given)):
+            raise ValueError("A claimed derivative is not finite. Claim it at another point.")
+
+    def at(self, point: Sequence[float]) -> list[float]:
+        """The claimed derivatives, output by output."""
+        with self.subject.standing_at(point):
+            try:
+                return list(map(data_of, self._flat(self.claimed, point)))
+            except AttributeError:  # written with methods, as in x.exp()
+                return list(map(data_of, self._flat(self.claimed, list(map(Value, point)))))
+
+    def numbers(self, gauge: Gauge) -> list[float]:
+        every = self._given if gauge.point == self.subject.point else self.at(gauge.point)
+        return self._row(every, gauge)
+
+    def graphs(self, gauge: Gauge) -> list[Value | float] | None:
+        """The claims as `Value`s where they use an input, or None if they take only numbers."""
+        inputs = list(map(Value, gauge.point, self.subject.names))
+        try:
+            return self._row(self._flat(self.claimed, inputs), gauge)
+        except (TypeError, ArithmeticError):
+            return None
+
+    def slack(self, gauge: Gauge, i: int) -> float:
+        """How far rounding may have moved a claim that is a formula, such as 1 − tanh(20)²."""
+        if not self.is_formula:
+            return 0.0
+        if graphs := self.graphs(gauge):
+            with suppress(ArithmeticError, ValueError):
+                return _rounding_in(graphs[i])
+        # With no graph to go by, allow for terms the size of the function's, cancelling.
+        size = abs(gauge.centre.value) / max(abs(gauge.point[i]), 1.0)
+        return max(64 * EPS * size, gauge.cancellation(i))
+
+    def _row(self, every: list[Any], gauge: Gauge) -> list[Any]:
+        inputs = len(gauge.point)
+        return every[gauge.k * inputs : (gauge.k + 1) * inputs]
+
+    def _parts(self, claimed: Any) -> list[Any] | None:
+        """The single claims within a collection, in order. None if it is itself a single one."""
+        if isinstance(claimed, Mapping):
+            if missing := [name for name in self.subject.names if name not in claimed]:
+                raise ValueError(
+                    f"No derivative is claimed for {missing[0]}. Give one for each input."
+                )
+            claimed = [claimed[name] for name in self.subject.names]
+        is_array_of_one = getattr(claimed, "shape", None) == ()
+        if isinstance(claimed, str) or not isinstance(claimed, Iterable) or is_array_of_one:
+            return None
+        singles = []
+        for part in claimed:
+            inner = self._parts(part)
+            singles += [part] if inner is None else inner
+        return singles
+
+    def _flat(self, claimed: Any, xs: Sequence[Any]) -> list[Any]:
+        if isinstance(claimed, str):
+            known = dict(zip(self.subject.names, xs, strict=True))
+            if isinstance(self.subject.f, str) and "=" not in claimed:
+                known |= quantities(self.subject.f, known)  # it may use what the formula defines
+            return [evaluate(claimed, known)]
+        if callable(claimed):
+            return self._flat(self.subject.call(claimed, xs), xs)
+        parts = self._parts(claimed)
+        return [claimed] if parts is None else [x for part in parts for x in self._flat(part, xs)]
+
+
+Claim = EngineClaim | UserClaim
+
+
+def _rounding_in(claim: Value | float) -> float:
+    if not isinstance(claim, Value):
+        return 0.0
+    order = topological_order(claim)
+    if can_replay(order):
+        return abs(claim.data - float(Replay(order).result))
+    return probe(claim, [node for node in order if not node.op]).noise

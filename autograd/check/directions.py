@@ -1,0 +1,130 @@
+"""Checking thousands of derivatives at once, as a network needs.
+
+Move many inputs together along a random direction v. The slope that way must be Σ gᵢ·vᵢ, and one
+wrong gᵢ spoils the sum. On a mismatch, halve the inputs until one is left, and judge it alone.
+"""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from math import fsum, inf, isfinite, log10
+
+from autograd.check.finding import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
+from autograd.check.gauge import Gauge
+from autograd.check.probe import Probe
+from autograd.check.slopes import RUNG, Line, Slope, bending, ladder
+from autograd.support.notation import counted, short
+
+FINEST, COARSEST = 2.0**-29, 2.0**-8
+MOST_SETBACKS = 3  # after this many searches, a mismatch is left as it is
+SHARPER = 8  # the error bound is cautious, and a search that finds nothing costs only time
+
+TOGETHER = "checked together with others"
+UNSETTLED = "not settled by the check of many together"
+
+
+class Direction:
+    """One random direction, along which any of the inputs can be moved."""
+
+    def __init__(self, gauge: Gauge, claims: Sequence[float]) -> None:
+        self.gauge, self.claims = gauge, claims
+        rng = random.Random(0)
+        self.v = [rng.choice((-1, 1)) * rng.uniform(1, 2) * max(abs(x), 1) for x in gauge.point]
+
+    def line(self, group: Sequence[int]) -> Line:
+        def at(t: float) -> Probe | None:
+            point = self.gauge.point.copy()
+            for i in group:
+                point[i] += t * self.v[i]
+            return self.gauge.evaluate(point, rough=True)
+
+        return at
+
+    def measure(self, group: Sequence[int], first: float, top: float) -> Slope:
+        """The slope as the group moves, by the best of these steps."""
+        best = Slope(0.0, inf, first)
+        for fine, coarse in pairwise(ladder(self.line(group), 0.0, self.gauge.centre, first, top)):
+            error = fine.rounding + bending(fine, coarse)
+            if error > best.error:
+                break
+            best = Slope(fine.centred, error, fine.step)
+        return best
+
+    def mismatch(self, group: Sequence[int], slope: Slope) -> float:
+        return abs(slope.value - fsum(self.claims[i] * self.v[i] for i in group))
+
+    def suspect(self, group: Sequence[int], whole: Slope) -> int:
+        """The input that adds most to a mismatch, or to the error if it sits on a kink."""
+        rounding = self.gauge.centre.noise / whole.step
+
+        def trouble(part: Sequence[int], slope: Slope) -> float:
+            return self.mismatch(part, slope) + slope.error - rounding
+
+        known = trouble(group, whole)
+        while len(group) > 1:
+            first, second = group[: len(group) // 2], group[len(group) // 2 :]
+            found = trouble(first, self.measure(first, whole.step, whole.step * RUNG))
+            group, known = (first, found) if found >= known / 2 else (second, known - found)
+        return group[0]
+
+
+class Survey:
+    """A finding for every input of a large function. `judge(i)` measures one alone."""
+
+    def __init__(
+        self, gauge: Gauge, claims: Sequence[float], judge: Callable[[int], Finding]
+    ) -> None:
+        self.claims, self.judge, self.direction = claims, judge, Direction(gauge, claims)
+        self.findings = [Finding(g, reason=UNSETTLED if isfinite(g) else NO_SLOPE) for g in claims]
+        self.directions = self.setbacks = self.alone = self.together = 0
+        self.bound = 0.0  # the largest error that could have hidden among those checked together
+        for group in _by_size(claims):
+            self._settle(group)
+
+    def _settle(self, group: list[int]) -> None:
+        while group:
+            slope = self.direction.measure(group, FINEST, COARSEST)
+            self.directions += 1
+            mismatch = self.direction.mismatch(group, slope)
+            bound = mismatch + slope.error
+            close = bound <= max(TOLERANCE * max(abs(self.claims[i]) for i in group), ZERO)
+            if close and mismatch <= slope.error / SHARPER:
+                return self._pass(group, bound)
+            if self.setbacks == MOST_SETBACKS:
+                return
+            i = self.direction.suspect(group, slope)
+            group.remove(i)
+            self.findings[i] = self.judge(i)
+            self.alone += 1
+            if close and self.findings[i].verdict is Verdict.CORRECT:
+                return self._pass(group, bound)  # the likeliest is right, so it was all rounding
+            self.setbacks += 1
+
+    def _pass(self, group: list[int], bound: float) -> None:
+        for i in group:
+            self.findings[i] = Finding(self.claims[i], Verdict.CORRECT, TOGETHER, error=bound)
+        self.together += len(group)
+        self.bound = max(self.bound, bound)
+
+    def method(self) -> str:
+        """What was checked, in words."""
+        every = counted(len(self.claims), "derivative")
+        text = f"Checked {every} along {counted(self.directions, 'random direction')}"
+        text += f", and {self.alone:,} of them alone." if self.alone else "."
+        if self.together:
+            text += f" {self.together:,} agree: in any one, an error above about "
+            text += f"{short(self.bound, 1)} would have shown."
+        if unsettled := len(self.claims) - self.alone - self.together:
+            text += f" {unsettled:,} are not settled, and may hold more faults."
+        return text
+
+
+def _by_size(claims: Sequence[float]) -> list[list[int]]:
+    """The inputs in groups, largest claims first, so that small ones are not lost among them."""
+    groups = defaultdict(list)
+    top = max(filter(isfinite, map(abs, claims)), default=0.0)
+    for i, g in enumerate(claims):
+        if isfinite(g):
+            groups[min(int(log10(top / abs(g)) / 2), 3) if abs(g) > 1e-300 * top else 3].append(i)
+    return [groups[size] for size in sorted(groups)]

@@ -1,0 +1,149 @@
+"""Measuring the slopes of one output at one point, by the cheapest means that can be trusted.
+
+The engine's slope enters no measurement and no error bound. When it disagrees with one, that is
+only a reason to measure again, more carefully.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from math import isclose, isfinite, nan
+
+from autograd.check import precise
+from autograd.check.finding import TOLERANCE
+from autograd.check.precise import Replay, nudged
+from autograd.check.probe import EPS, Probe
+from autograd.check.slopes import (
+    USUAL_STEP,
+    Line,
+    Measurement,
+    Rung,
+    Slope,
+    climb,
+    finest_step,
+    glance,
+    ladder,
+)
+from autograd.check.subject import Graph, Subject
+from autograd.derivatives import numeric_edges, sweep
+from autograd.graph import outline
+from autograd.value import Value, topological_order
+
+NUDGE, GROWTH = 1e-9, 1e6  # so a few roundings, of 1e-15 in all, would account for the slope
+
+
+class VariesError(Exception):
+    """The function gave two different values at one point."""
+
+
+class Gauge:
+    """Output k of the subject, at its own point or at another."""
+
+    def __init__(self, subject: Subject, k: int, point: Sequence[float] | None = None) -> None:
+        self.subject, self.k, self.point = subject, k, list(point or subject.point)
+        graph = subject.run(point) if point else (subject.inputs, subject.outputs)
+        self.inputs, self.output = graph[0], graph[1][k]
+        self.order = topological_order(self.output)
+        self.centre = subject.probe(graph, k)
+        self._seen: list[tuple[Sequence[float], Probe]] = []
+
+    @cached_property
+    def engine(self) -> list[float]:
+        """The backward pass's gradient, where there is a graph to take it from."""
+        slopes = sweep(self.order)
+        return [nan if self.subject.opaque else slopes.get(x, 0.0) for x in self.inputs]
+
+    def cancellation(self, i: int) -> float:
+        """What rounding can leave in the engine's slope when its paths cancel."""
+        size = self._path_sizes.get(self.inputs[i], 0.0)
+        return 64 * EPS * size if isfinite(size) else 0.0
+
+    @cached_property
+    def _path_sizes(self) -> dict[Value, float]:
+        return sweep(self.order, lambda node: [(x, abs(d)) for x, d in numeric_edges(node)])
+
+    def moved(self, i: int, x: float) -> list[float]:
+        return [*self.point[:i], x, *self.point[i + 1 :]]
+
+    def evaluate(self, point: Sequence[float], rough: bool = False) -> Probe | None:
+        """None where the function is undefined. `rough` borrows the centre's rounding error."""
+        try:
+            if rough:
+                return Probe(self.subject.run(point)[1][self.k].data, self.centre.noise)
+            with self.subject.standing_at(point):
+                found = self.subject.probe(self.subject.run(point), self.k)
+        except (ArithmeticError, ValueError):
+            return None
+        self._seen.append((point, found))
+        return found
+
+    def line(self, i: int, rough: bool = False) -> Line:
+        return lambda x: self.evaluate(self.moved(i, x), rough)
+
+    def rungs(self, i: int, top: float = 1.0) -> Iterator[Rung]:
+        x = self.point[i]
+        first = 2.0**-29 * (abs(x) or 1.0) if self.subject.opaque else finest_step(x)
+        return ladder(self.line(i), x, self.centre, first, top * max(abs(x), 1.0))
+
+    def measure(self, i: int) -> Measurement:
+        for slope in glance(self.line(i, rough=True), self.point[i], self.centre):
+            if slope.is_sharp and isclose(slope.value, self.engine[i], rel_tol=TOLERANCE / 10):
+                return slope
+        if replay := self.replay_for(i):
+            return replay.measure(self.inputs[i])
+        return climb(self.rungs(i))
+
+    def replay_for(self, i: int) -> Replay | None:
+        """The graph with many digits, if it is the whole function as input i moves."""
+        return self._replay if self._replay and self._is_whole(i) else None
+
+    @cached_property
+    def _replay(self) -> Replay | None:
+        with suppress(ArithmeticError, ValueError):  # defined in floats only thanks to rounding
+            if not self.subject.opaque and precise.can_replay(self.order):
+                return Replay(self.order)
+        return None
+
+    def _is_whole(self, i: int) -> bool:
+        """An `if` or a use of `.data` shows as another graph nearby."""
+        if not self.subject.is_code:
+            return True
+        x = self.point[i]
+        for step in {USUAL_STEP * (abs(x) or 1.0), USUAL_STEP * max(abs(x), 1.0)}:
+            for side in (x - step, x + step):
+                with suppress(ArithmeticError, ValueError):
+                    if self._outline_of(self.subject.run(self.moved(i, side))) != self.outline:
+                        return False
+        return True
+
+    @cached_property
+    def outline(self) -> list[object]:
+        return outline([self.output], self.inputs)
+
+    def _outline_of(self, graph: Graph) -> list[object]:
+        return outline([graph[1][self.k]], graph[0])
+
+    def residue(self, i: int, slope: Slope) -> float:
+        """If the slope is 0 but for rounded numbers, as sin's is at π/2: how much they can leave.
+
+        Such a slope grows enormously when those numbers are moved in their ninth digit.
+        """
+        least = min(abs(self._nudged_slope(i, share)) for share in (NUDGE, -NUDGE)) / GROWTH
+        return least if abs(slope.value) <= least else 0.0
+
+    def _nudged_slope(self, i: int, share: float) -> float:
+        try:
+            if self.replay_for(i):
+                return Replay(self.order, share).quotient(self.inputs[i], precise.FINE)
+            found = Gauge(self.subject, self.k, [nudged(x, share) for x in self.point]).measure(i)
+        except (ArithmeticError, ValueError):
+            return 0.0
+        return found.value if isinstance(found, Slope) and found.is_sharp else 0.0
+
+    def require_repeatable(self, times: int) -> None:
+        """Go back to the centre so many times, and once to each point that a ladder visited."""
+        visits, self._seen = [(self.point, self.centre)] * times + self._seen, []
+        for point, first in visits if self.subject.is_code else ():
+            again = self.evaluate(point, rough=True)
+            if again is None or abs(again.value - first.value) > 4 * first.noise:
+                raise VariesError
