@@ -1,4 +1,4 @@
-"""Backpropagation on single numbers, with every step on show. Start at `ops.py` and `value.py`."""
+"""Backpropagation on single numbers, with every step on show. Start at `value.py` and `ops.py`."""
 
 from autograd.check.verdicts import assert_gradients, gradcheck
 from autograd.derivatives import grad, hessian, jacobian, jvp
@@ -10,24 +10,30 @@ from autograd.explain.paths import paths
 from autograd.formula.parse import parse
 from autograd.formula.tokens import FormulaError
 from autograd.formula.write import to_latex, to_text
-from autograd.functions import dot, leaky_relu, logsumexp, mean, primitive, softmax, vector
+from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, vector
 from autograd.graph import find
 from autograd.ops import (
-    UndefinedError,
+    atan,
     cos,
+    cosh,
     exp,
     log,
+    log10,
     maximum,
     minimum,
     relu,
     sigmoid,
     sin,
+    sinh,
     softplus,
     sqrt,
+    tan,
     tanh,
 )
 from autograd.render import Picture, Steps, draw, steps
 from autograd.support import copying as copying
+from autograd.support.faults import UndefinedError
+from autograd.support.primitive import primitive
 from autograd.tape import NotRecordableError, record
 from autograd.value import Value, topological_order
 
@@ -41,7 +47,9 @@ __all__ = [
     "UndefinedError",
     "Value",
     "assert_gradients",
+    "atan",
     "cos",
+    "cosh",
     "diagnose",
     "dot",
     "draw",
@@ -56,6 +64,7 @@ __all__ = [
     "jvp",
     "leaky_relu",
     "log",
+    "log10",
     "logsumexp",
     "maximum",
     "mean",
@@ -67,10 +76,12 @@ __all__ = [
     "relu",
     "sigmoid",
     "sin",
+    "sinh",
     "softmax",
     "softplus",
     "sqrt",
     "steps",
+    "tan",
     "tanh",
     "to_latex",
     "to_text",

@@ -1,22 +1,24 @@
 """Derivatives of functions: `grad`, `jacobian`, `hessian` and forward-mode `jvp`.
 
-None of these touches `.grad`. Inside another derivative they run the table's rules on `Value`s,
-so that the derivative is itself a graph and can be differentiated again.
+None of these touches `.grad`. A derivative is a plain number, unless something else may want to
+differentiate it in turn. Then the table's rules are run on `Value`s, and it is a graph of its own.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
-from math import isfinite, isnan
+from math import isfinite
 from typing import Any
 
 from autograd import ops
 from autograd.functions import Scalar
 from autograd.graph import downstream
-from autograd.value import Value, first_fault, peek, topological_order
+from autograd.support.faults import UndefinedError, first_fault
+from autograd.value import Value, topological_order
 
 Edges = Callable[[Value], Iterable[tuple[Value, Any]]]
 
-_nested = ContextVar("nested", default=False)
+depth = ContextVar("depth", default=0)  # how many derivatives are being taken, one inside another
 
 
 def numeric_edges(node: Value) -> Iterator[tuple[Value, float]]:
@@ -49,12 +51,26 @@ def sweep(order: Sequence[Value], edges: Edges = numeric_edges) -> dict[Value, A
     return gradients
 
 
+def forward_sweep(
+    order: Iterable[Value], seeds: Mapping[Value, Any], edges: Edges = numeric_edges
+) -> dict[Value, Any]:
+    """Forward mode: how fast each node changes, when the seeds change at the given rates.
+
+    Nodes that depend on no seed are left out.
+    """
+    tangents = dict(seeds)
+    for node in order:
+        if node not in seeds:
+            parts = [local * tangents[x] for x, local in edges(node) if x in tangents]
+            if parts:
+                tangents[node] = sum(parts[1:], parts[0])
+    return tangents
+
+
 def gradients_of(root: Value) -> dict[Value, float]:
     """∂root/∂node for every node behind `root`, with the same errors as `backward()`."""
     order = topological_order(root)
-    gradients = sweep(order)
-    _require_finite(order, gradients)
-    return gradients
+    return _finite(order, sweep(order))
 
 
 def grad(f: Callable[..., Scalar]) -> Callable[..., Any]:
@@ -64,11 +80,13 @@ def grad(f: Callable[..., Scalar]) -> Callable[..., Any]:
     12.0
     """
 
-    def gradient(*xs: Scalar) -> Any:
-        inputs, output, symbolic = _run(f, xs)
-        if isinstance(output, Iterable):
+    def one_output(*xs: Value) -> Scalar:
+        if isinstance(output := f(*xs), Iterable):
             raise TypeError("grad needs a function with one output. For several, use jacobian.")
-        slopes = _slopes(output, inputs, symbolic)
+        return output
+
+    def gradient(*xs: Scalar) -> Any:
+        (slopes,) = jacobian(one_output)(*xs)
         return slopes[0] if len(slopes) == 1 else tuple(slopes)
 
     return gradient
@@ -78,8 +96,9 @@ def jacobian(f: Callable[..., Any]) -> Callable[..., list[list[Any]]]:
     """The Jacobian of `f`, as a function: one row per output, one column per argument."""
 
     def rows(*xs: Scalar) -> list[list[Any]]:
-        inputs, outputs, symbolic = _run(f, xs)
-        return [_slopes(output, inputs, symbolic) for output in as_list(outputs)]
+        with _fresh_inputs(xs) as inputs:
+            orders = [topological_order(y) for y in _as_values(f(*inputs))]
+            return [grad_along(order, inputs, _needs_graph(order, inputs)) for order in orders]
 
     return rows
 
@@ -97,21 +116,33 @@ def jvp(f: Callable[..., Any], xs: Sequence[Scalar], vs: Sequence[Scalar]) -> tu
     """
     if len(xs) != len(vs):
         raise ValueError(f"jvp needs one direction per input, but got {len(vs)} for {len(xs)}.")
-    inputs, result, symbolic = _run(f, xs)
-    symbolic = symbolic or any(isinstance(v, Value) for v in vs)
-    outputs = [y if isinstance(y, Value) else Value(y) for y in as_list(result)]
-    order = downstream(topological_order(*outputs), inputs)
-    edges: Edges = symbolic_edges if symbolic else numeric_edges
-    tangents: dict[Value, Any] = {x: ops.identity(v) for x, v in zip(inputs, vs, strict=True)}
-    for node in order:
-        if node not in tangents:
-            parts = [local * tangents[x] for x, local in edges(node) if x in tangents]
-            tangents[node] = ops.total(*parts)
-    if not symbolic:
-        _require_finite(order, tangents)
-    values = [y if symbolic else y.data for y in outputs]
-    slopes = [tangents.get(y, 0.0) for y in outputs]
+    with _fresh_inputs(xs) as inputs:
+        result = f(*inputs)
+        outputs = _as_values(result)
+        order = topological_order(*outputs)
+        between = downstream(order, inputs)
+        seeds = {x: ops.identity(v) for x, v in zip(inputs, vs, strict=True)}
+        if _needs_graph(order, inputs) or any(isinstance(v, Value) for v in vs):
+            values: list[Any] = outputs
+            tangents = forward_sweep(between, seeds, symbolic_edges)
+        else:
+            values = [y.data for y in outputs]
+            tangents = _finite(between, forward_sweep(between, seeds))
+        slopes = [tangents.get(y, 0.0) for y in outputs]
     return (values, slopes) if isinstance(result, Iterable) else (values[0], slopes[0])
+
+
+def grad_along(order: Sequence[Value], inputs: list[Value], as_graph: bool = False) -> list[Any]:
+    """The gradient of the last node of `order`, passing only through what depends on the inputs."""
+    between = downstream(order, inputs)
+    if not between:
+        return [0.0] * len(inputs)
+    try:
+        gradients = sweep(between, symbolic_edges) if as_graph else _finite(between, sweep(between))
+    except UndefinedError:
+        _finite(between, sweep(between))  # this blames the user's operation, not one in its rule
+        raise
+    return [gradients.get(x, 0.0) for x in inputs]
 
 
 def as_list(outputs: Any) -> list[Any]:
@@ -119,39 +150,35 @@ def as_list(outputs: Any) -> list[Any]:
     return list(outputs) if isinstance(outputs, Iterable) else [outputs]
 
 
-def _run(f: Callable[..., Any], xs: Sequence[Scalar]) -> tuple[list[Value], Any, bool]:
-    """Call `f` on fresh nodes, so that this derivative cannot be confused with an outer one."""
+def _as_values(outputs: Any) -> list[Value]:
+    return [y if isinstance(y, Value) else Value(y) for y in as_list(outputs)]
+
+
+@contextmanager
+def _fresh_inputs(xs: Sequence[Scalar]) -> Iterator[list[Value]]:
+    """New nodes for the point, so that this derivative cannot be confused with an outer one."""
     if any(isinstance(x, Iterable) for x in xs):
         raise TypeError(
             "Pass the point as separate numbers: grad(f)(1.0, 2.0), or grad(f)(*point)."
         )
-    symbolic = _nested.get() or any(isinstance(x, Value) for x in xs)
-    inputs = [ops.identity(x) if isinstance(x, Value) else Value(x) for x in xs]
-    token = _nested.set(True)
+    token = depth.set(depth.get() + 1)
     try:
-        return inputs, f(*inputs), symbolic
+        yield [ops.identity(x) if isinstance(x, Value) else Value(x) for x in xs]
     finally:
-        _nested.reset(token)
+        depth.reset(token)
 
 
-def _slopes(output: Scalar, inputs: list[Value], symbolic: bool) -> list[Any]:
-    root = output if isinstance(output, Value) else Value(output)
-    return grad_along(topological_order(root), inputs, symbolic)
+def _needs_graph(order: Sequence[Value], inputs: Sequence[Value]) -> bool:
+    """Whether the function used a `Value` from outside: a weight, say, or an outer input.
+
+    A plain number for its derivative would cut off that `Value`'s gradient.
+    """
+    if any(x.parents for x in inputs):
+        return True
+    return bool(order and inputs) and order[0].birth < inputs[0].birth
 
 
-def grad_along(order: Sequence[Value], inputs: list[Value], symbolic: bool = False) -> list[Any]:
-    """The gradient of the last node of `order`, passing only through what depends on the inputs."""
-    between = downstream(order, inputs)
-    if not between:
-        return [0.0] * len(inputs)
-    gradients = sweep(between)
-    if not isnan(peek(between[0])):  # NaN is the tape's placeholder
-        _require_finite(between, gradients)
-    if symbolic:
-        gradients = sweep(between, symbolic_edges)
-    return [gradients.get(x, 0.0) for x in inputs]
-
-
-def _require_finite(order: Sequence[Value], numbers: dict[Value, float]) -> None:
+def _finite(order: Sequence[Value], numbers: dict[Value, float]) -> dict[Value, float]:
     if not all(isfinite(node.data) and isfinite(numbers[node]) for node in order):
         raise first_fault(order, lambda node: numbers.get(node, 0.0))
+    return numbers

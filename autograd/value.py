@@ -1,186 +1,143 @@
-"""A number that remembers where it came from, and the backward pass: the whole lesson."""
+"""A number that remembers where it came from, and the backward pass: the whole lesson.
+
+Arithmetic on `Value`s builds a graph. Each result is a node that records its parents, and the local
+derivative on the edge to each of them, which it gets from the table of rules in `ops.py`.
+`backward` then multiplies those derivatives along the edges, and adds up over the paths.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
-from math import isfinite, nan
 from operator import attrgetter
 from typing import Any
 
 from autograd import ops
-from autograd.ops import Op, UndefinedError, number
+from autograd.ops import Op
+from autograd.support import faults
+from autograd.support.faults import number
+from autograd.support.guards import Guarded
 
-# A zero that can be told, with `is`, from a gradient that was worked out to be zero.
-NOT_COMPUTED = float("0")
-
-_clock = count()
-_blank = object.__new__
-
-
-def make_node(op: Op, operands: tuple[Any, ...], numbers: Sequence[float]) -> Value:
-    """Run `op` on the operands' numbers, and record its value and its local derivatives."""
-    node = _blank(Value)
-    try:
-        node.data = data = op.value(*numbers)
-    except (ArithmeticError, ValueError) as error:
-        raise op.undefined(numbers, error) from None
-    try:
-        node.local_grads = op.partials(*numbers, data)
-    except (ArithmeticError, ValueError):
-        node.local_grads = (nan,) * len(numbers)  # the value stands; backward() will object
-    node.op = op
-    node.operands = node.parents = operands
-    node.grad = NOT_COMPUTED
-    node.label = ""
-    node.role = "result"
-    node.birth = next(_clock)
-    return node
+clock = count()
+_birth = attrgetter("birth")
+_blank = object.__new__  # makes an empty Value, without __init__
 
 
-def apply(op: Op, operands: tuple[Any, ...]) -> Value:
-    """The node op(*operands). Plain numbers among the operands are constants, not parents."""
-    if op.arity not in (None, len(operands)):
-        raise TypeError(f"{op.name} takes {op.arity} argument(s), but got {len(operands)}.")
-    if set(map(type, operands)) == {Value}:
-        return make_node(op, operands, [x.data for x in operands])
-    operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
-    node = make_node(op, operands, [x.data if isinstance(x, Value) else x for x in operands])
-    edges = [
-        edge for edge in zip(operands, node.local_grads, strict=True) if type(edge[0]) is not float
-    ]
-    node.parents, node.local_grads = zip(*edges, strict=True)
-    return node
-
-
-def _unary(op: Op) -> Callable[[Value], Value]:
-    return lambda x: make_node(op, (x,), (x.data,))
-
-
-def _binary(
-    op: Op, with_constant: Op | None = None, side: int = 0
-) -> Callable[[Value, Any], Value]:
-    """The method for `value op other`, or for `other op value` when `side` is 1."""
-
-    def method(self: Value, other: Any) -> Value:
-        if isinstance(other, Value):
-            return make_node(op, (self, other), (self.data, other.data))
-        if type(other) is float or type(other) is int:
-            c = float(other)
-        elif getattr(other, "ndim", 0):  # an array: NumPy will call again for each element
-            return NotImplemented  # type: ignore[no-any-return]
-        else:
-            c = number(other)
-        if side:
-            node = make_node(with_constant or op, (c, self), (c, self.data))
-        else:
-            node = make_node(with_constant or op, (self, c), (self.data, c))
-        node.parents, node.local_grads = (self,), (node.local_grads[side],)
-        return node
-
-    return method
-
-
-def _in_place(symbol: str, plain: Callable[[Value, Any], Value]) -> Callable[[Value, Any], Value]:
-    def method(self: Value, other: Any) -> Value:
-        if self.role == "parameter" and not isinstance(other, Value):
-            raise TypeError(
-                f"`p {symbol}= …` would make a new Value and leave the network's parameter as it "
-                f"was. Write `p.data {symbol}= …` to update it."
-            )
-        return plain(self, other)
-
-    return method
-
-
-class Value:
+class Value(Guarded):  # Guarded adds only helpful errors, for slips such as math.exp(x) and x^2
     """One number in a computation, with its parents and the local derivative on each edge.
 
-    >>> x = Value(3.0)
-    >>> y = x * x + 2 * x
-    >>> y.backward()
-    >>> y.data, x.grad
-    (15.0, 8.0)
+    >>> a, b = Value(2.0), Value(3.0)
+    >>> f = a * b + a
+    >>> f.backward()
+    >>> f.data, a.grad, b.grad
+    (8.0, 4.0, 2.0)
     """
 
-    __slots__ = (
-        "birth",
-        "data",
-        "grad",
-        "label",
-        "local_grads",
-        "op",
-        "operands",
-        "parents",
-        "role",
-    )
+    __slots__ = "birth", "data", "grad", "label", "local_grads", "op", "operands", "parents", "role"
 
     def __init__(self, data: float, label: str = "", *, role: str = "input") -> None:
-        self.data = data if type(data) is float else number(data)
-        if not isfinite(self.data):
-            raise UndefinedError(f"A Value must be a finite number, but this one is {data}.")
-        if not isinstance(label, str):
-            raise TypeError(f"A label must be text, as in Value(1.0, label='x'), not {label!r}.")
-        self.grad = NOT_COMPUTED
-        self.label = label
-        self.role = role  # a leaf is an "input", a "parameter" or a "target"
-        self.op: Op | None = None  # None for a leaf
-        self.operands: tuple[Value | float, ...] = ()  # the parents and constants, in order
-        self.parents: tuple[Value, ...] = ()
+        """A leaf: a number that is given, not computed. `make_node` makes all other nodes."""
+        self.data = faults.leaf_number(data, label)
+        self.grad: float = 0  # ∂result/∂self, once result.backward() has run
+        self.parents: tuple[Value, ...] = ()  # the Values that this one was computed from
         self.local_grads: Sequence[float] = ()  # ∂self/∂parent, for each parent
-        self.birth = next(_clock)
+        self.op: Op | None = None  # the operation that computed it
+        self.operands: tuple[Value | float, ...] = ()  # what op was given: parents and constants
+        self.birth = next(clock)  # nodes are numbered as they are made
+        self.label = label  # its name in pictures
+        self.role = role  # for pictures too: "input", "parameter", "target" or "result"
 
-    def named(self, label: str) -> Value:
-        """Give this quantity a name for pictures and steps, and return it."""
-        self.label = str(label)
-        return self
+    # Each operator makes a new node, by one rule of the table.
+
+    def __add__(self, other: Value | float) -> Value:
+        return binary(ops.add, self, other)
+
+    def __sub__(self, other: Value | float) -> Value:
+        return binary(ops.sub, self, other)
+
+    def __mul__(self, other: Value | float) -> Value:
+        return binary(ops.mul, self, other)
+
+    def __truediv__(self, other: Value | float) -> Value:
+        return binary(ops.div, self, other)
+
+    def __pow__(self, other: Value | float) -> Value:
+        return binary(ops.pow if isinstance(other, Value) else ops.power, self, other)
 
     def backward(self) -> None:
-        """Work out ∂self/∂node for every node that this one was computed from.
-
-        Leaves add it to the gradient they hold; inner nodes get it afresh.
-        """
+        """Work out ∂self/∂node, as `node.grad`, for every node that this one was computed from."""
         order = topological_order(self)
-        leaves = [(node, node.grad) for node in order if not node.parents]
-        finite = True
+        earlier = [node.grad for node in order]
         for node in order:
-            node.grad = 0.0
-            finite = finite and isfinite(node.data)
-        self.grad = 1.0
+            if node.parents:  # a leaf keeps what it has, so that several examples can add up
+                node.grad = 0.0
 
-        for node in reversed(order):  # so a node's gradient is final before it is passed on
-            grad, local_grads, i = node.grad, node.local_grads, 0
-            for parent in node.parents:
-                parent.grad += local_grads[i] * grad
-                i += 1  # noqa: SIM113  (twice as fast as zip or enumerate on one or two parents)
+        self.grad += 1.0  # ∂self/∂self
+        for node in reversed(order):  # so a node's gradient is complete before it is passed on
+            for parent, local in zip(node.parents, node.local_grads):
+                parent.grad += local * node.grad  # * is the chain rule, += the sum over paths
 
-        for leaf, earlier in leaves:
-            leaf.grad += earlier
-            finite = finite and isfinite(leaf.grad)
-        if not finite:
-            error = first_fault(order, attrgetter("grad"))
-            for node in order:
-                node.grad = NOT_COMPUTED
-            for leaf, earlier in leaves:
-                leaf.grad = earlier
-            raise error
+        faults.require_finite(order, earlier)  # after an infinity, put `earlier` back and raise
 
-    apply = staticmethod(apply)
+    # Python calls these when a plain number stands on the left, as in 3 * x.
 
-    __add__, __radd__ = _binary(ops.add), _binary(ops.add, side=1)
-    __sub__, __rsub__ = _binary(ops.sub), _binary(ops.sub, side=1)
-    __mul__, __rmul__ = _binary(ops.mul), _binary(ops.mul, side=1)
-    __truediv__, __rtruediv__ = _binary(ops.div), _binary(ops.div, side=1)
-    __iadd__, __isub__ = _in_place("+", __add__), _in_place("-", __sub__)
-    __imul__, __itruediv__ = _in_place("*", __mul__), _in_place("/", __truediv__)
-    __pow__, __rpow__ = _binary(ops.pow, ops.power), _binary(ops.pow, ops.exponential, side=1)
-    __neg__, __pos__, __abs__ = _unary(ops.neg), _unary(ops.identity), _unary(ops.abs)
-    exp, log, sqrt = _unary(ops.exp), _unary(ops.log), _unary(ops.sqrt)
-    sin, cos, tanh = _unary(ops.sin), _unary(ops.cos), _unary(ops.tanh)
-    sigmoid, relu, softplus = _unary(ops.sigmoid), _unary(ops.relu), _unary(ops.softplus)
+    def __radd__(self, other: float) -> Value:
+        return binary(ops.add, other, self)
+
+    def __rsub__(self, other: float) -> Value:
+        return binary(ops.sub, other, self)
+
+    def __rmul__(self, other: float) -> Value:
+        return binary(ops.mul, other, self)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return binary(ops.div, other, self)
+
+    def __rpow__(self, other: float) -> Value:
+        return binary(ops.exponential, other, self)
+
+    # Functions of one Value.
+
+    def __neg__(self) -> Value:
+        return unary(ops.neg, self)
+
+    def __pos__(self) -> Value:
+        return unary(ops.identity, self)
+
+    def __abs__(self) -> Value:
+        return unary(ops.abs, self)
+
+    def exp(self) -> Value:
+        return unary(ops.exp, self)
+
+    def log(self) -> Value:
+        return unary(ops.log, self)
+
+    def sqrt(self) -> Value:
+        return unary(ops.sqrt, self)
+
+    def sin(self) -> Value:
+        return unary(ops.sin, self)
+
+    def cos(self) -> Value:
+        return unary(ops.cos, self)
+
+    def tanh(self) -> Value:
+        return unary(ops.tanh, self)
+
+    def sigmoid(self) -> Value:
+        return unary(ops.sigmoid, self)
+
+    def softplus(self) -> Value:
+        return unary(ops.softplus, self)
+
+    def relu(self) -> Value:
+        return unary(ops.relu, self)
 
     def leaky_relu(self, leak: float = 0.01) -> Value:
-        return apply(ops.leaky_relu, (self, leak))
+        return binary(ops.leaky_relu, self, leak)
+
+    # Comparisons look at the numbers, and make no node.
 
     def __lt__(self, other: Value | float) -> bool:
         return self.data < data_of(other)
@@ -203,64 +160,105 @@ class Value:
     def __bool__(self) -> bool:
         return self.data != 0
 
-    def __float__(self) -> float:
-        raise TypeError(
-            "Turning a Value into a float would lose its gradient. Write x.exp() in place of "
-            "math.exp(x), and so on, or x.data for the plain number."
-        )
-
-    def __xor__(self, other: object) -> Value:
-        raise TypeError("In Python a power is written x**2, not x^2.")
-
-    __rxor__ = __xor__
+    def named(self, label: str) -> Value:
+        """Give this quantity a name for pictures and steps, and return it."""
+        self.label = str(label)
+        return self
 
     def __repr__(self) -> str:
         label = f", label={self.label!r}" if self.label else ""
-        return f"Value(data={self.data}, grad={self.grad}{label})"
+        return f"Value(data={self.data}, grad={float(self.grad)}{label})"
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec) if spec else repr(self)
 
+    @classmethod
+    def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
+        """The node op(*operands), for any number of operands. Calling an `Op` leads here."""
+        if op.arity not in (None, len(operands)):
+            raise faults.miscounted(op, operands)
+        numbers = [x.data for x in operands if type(x) is Value]
+        if len(numbers) == len(operands):
+            return make_node(op, operands, operands, *op.at(numbers))
+        for x in operands:
+            if isinstance(x, cls) and type(x) is not cls:  # as in Python, a subclass goes first
+                return x.apply(op, operands)
 
-def data_of(x: Value | float) -> float:
-    """The number in a `Value` or a constant."""
-    return x.data if isinstance(x, Value) else number(x)
-
-
-def peek(x: Value | float) -> float:
-    """`data_of`, for a look that cannot change the result, such as a check on an argument.
-
-    The tape refuses code that reads a number, but lets a function of this name pass.
-    """
-    return x.data if isinstance(x, Value) else number(x)
+        # A plain number is a constant. It needs no gradient, so it is no parent and has no edge.
+        operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
+        y, partials = op.at([data_of(x) for x in operands])
+        edges = [(x, local) for x, local in zip(operands, partials) if isinstance(x, Value)]
+        parents, local_grads = zip(*edges)
+        return make_node(op, operands, parents, y, local_grads)
 
 
 def topological_order(*roots: Value) -> list[Value]:
-    """Every node that the roots were computed from, each after all its parents."""
-    nodes = list(dict.fromkeys(roots))
-    seen = set(nodes)
+    """The roots and every node that they were computed from, each after all its parents."""
+    seen = set(roots)
+    nodes = list(seen)
     for node in nodes:  # the list grows as we walk it, so no depth is too great
         for parent in node.parents:
             if parent not in seen:
                 seen.add(parent)
                 nodes.append(parent)
-    nodes.sort(key=attrgetter("birth"))  # a node is always born after its parents
+    nodes.sort(key=_birth)  # a node is always born after its parents
     return nodes
 
 
-def first_fault(order: Sequence[Value], gradient: Callable[[Value], float]) -> UndefinedError:
-    """The error for the first operation whose value, slope or gradient is not finite."""
+def unary(op: Op, x: Value) -> Value:
+    """The forward pass of one operation: the node y = op(x), with its local derivative."""
+    try:
+        if type(x) is Value:
+            y = op.value(x.data)
+            parents = (x,)
+            return make_node(op, parents, parents, y, op.partials(x.data, y))
+    except (ArithmeticError, ValueError):
+        pass  # as for log(0). `apply` takes all the unusual cases
+    return Value.apply(op, (x,))
 
-    def blame(node: Value, fault: str) -> UndefinedError:
-        what = node.op.describe([data_of(x) for x in node.operands]) if node.op else "a leaf"
-        return UndefinedError(f"{f'{node.label} = ' if node.label else ''}{what} {fault}")
 
-    for node in order:
-        if not isfinite(node.data):
-            return blame(node, f"is {node.data}, which has no gradient. Scale its inputs down.")
-        if not all(map(isfinite, node.local_grads)):
-            return blame(node, "has no finite slope. Move its input away from that point.")
-    at_fault = (n for n in reversed(order) if not all(isfinite(gradient(p)) for p in n.parents))
-    return blame(
-        next(at_fault, order[-1]), "passes back a gradient too large for a float. Scale it down."
-    )
+def binary(op: Op, a: Any, b: Any) -> Value:
+    """The same for y = op(a, b), where one of the two may be a plain number."""
+    try:
+        if type(a) is Value and type(b) is Value:
+            y = op.value(a.data, b.data)
+            parents = (a, b)
+            return make_node(op, parents, parents, y, op.partials(a.data, b.data, y))
+        if type(a) is Value and (type(b) is int or type(b) is float):  # x * 3 has one parent
+            b = float(b)
+            y = op.value(a.data, b)
+            return make_node(op, (a, b), (a,), y, op.partials(a.data, b, y)[:1])
+        if type(b) is Value and (type(a) is int or type(a) is float):  # and so has 3 * x
+            a = float(a)
+            y = op.value(a, b.data)
+            return make_node(op, (a, b), (b,), y, op.partials(a, b.data, y)[1:])
+    except (ArithmeticError, ValueError):
+        pass  # as for 1/0
+    if getattr(b, "ndim", 0):  # x * array: NumPy will call again for each element
+        return NotImplemented  # type: ignore[no-any-return]
+    return Value.apply(op, (a, b))
+
+
+def make_node(
+    op: Op,
+    operands: tuple[Any, ...],
+    parents: tuple[Value, ...],
+    data: float,
+    local_grads: Sequence[float],
+) -> Value:
+    node = _blank(Value)
+    node.data = data
+    node.grad = 0
+    node.parents = parents
+    node.local_grads = local_grads
+    node.op = op
+    node.operands = operands
+    node.birth = next(clock)
+    node.label = ""
+    node.role = "result"
+    return node
+
+
+def data_of(x: Value | float) -> float:
+    """The number in a `Value` or a constant."""
+    return x.data if isinstance(x, Value) else number(x)

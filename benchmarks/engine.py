@@ -8,7 +8,7 @@ from functools import partial
 
 import micrograd.engine
 import micrograd.nn
-from timing import duration, header, race, row
+from timing import duration, header, medians, race, row
 
 import autograd
 import nn
@@ -42,7 +42,7 @@ def chain(Value, steps=2500):
 
 
 def network(model, Value, rows):
-    loss = sum((model([Value(a), Value(b)]) - y) ** 2 for a, b, y in rows) * 0.01
+    loss = sum((model(list(map(Value, x))) - y) ** 2 for *x, y in rows) * 0.01
     model.zero_grad()
     loss.backward()
     return model.parameters()[0].grad
@@ -56,36 +56,48 @@ def peak_megabytes(run):
     return peak / 1e6
 
 
-def main():
-    ours, theirs = nn.MLP(2, [16, 16, 1], "relu", seed=0), micrograd.nn.MLP(2, [16, 16, 1])
+SHAPES = [(2, 16, 16, 1), (6, 20, 12, 1), (2, 4, 1), (64, 32, 1)]
+KINDS = (autograd.Value, micrograd.engine.Value)
+
+
+def networks(nin, *nouts):
+    """The same network and examples for each library, with about 30,000 products in all."""
+    ours, theirs = nn.MLP(nin, nouts, "relu", seed=0), micrograd.nn.MLP(nin, list(nouts))
     for p, q in zip(ours.parameters(), theirs.parameters(), strict=True):
         q.data = p.data
-    rng = random.Random(0)
-    rows = [[rng.uniform(-1, 1) for _ in range(3)] for _ in range(100)]
-    kinds = (autograd.Value, micrograd.engine.Value)
-    networks = [
-        partial(network, m, kind, rows) for m, kind in zip((ours, theirs), kinds, strict=True)
-    ]
+    rng, count = random.Random(0), min(100, 33_700 // len(ours.parameters()))
+    rows = [[rng.uniform(-1, 1) for _ in range(nin + 1)] for _ in range(count)]
+    return [partial(network, m, kind, rows) for m, kind in zip((ours, theirs), KINDS, strict=True)]
+
+
+def measure():
     works = [
-        ("A 14-operation expression", [partial(expression, kind) for kind in kinds], 3000),
-        ("Sums and products only", [partial(products, kind) for kind in kinds], 3000),
-        ("A chain of 5,000", [partial(chain, kind) for kind in kinds], 10),
-        ("2-16-16-1, 100 examples", networks, 3),
+        ("A 14-operation expression", [partial(expression, kind) for kind in KINDS], 500),
+        ("Sums and products only", [partial(products, kind) for kind in KINDS], 500),
+        ("A chain of 5,000", [partial(chain, kind) for kind in KINDS], 3),
+        *(("-".join(map(str, shape)), networks(*shape), 1) for shape in SHAPES),
     ]
-    header("Forward and backward", "Retrograd", "micrograd", "Ratio")
+    results = {}
     for name, pair, repeats in works:
         assert math.isclose(pair[0](), pair[1]())
-        a, b = race(*pair, repeats=repeats, rounds=7)
-        row(name, duration(a), duration(b), f"{b / a:.1f}×")
-    a, b = map(peak_megabytes, networks)
+        ours, theirs = race(*pair, repeats=repeats, rounds=3)
+        results[name] = [ours, theirs, theirs / ours]
+    return results
+
+
+def main():
+    header("Forward and backward", "Retrograd", "micrograd", "Ratio")
+    for name, (ours, theirs, ratio) in medians(measure).items():
+        row(name, duration(ours), duration(theirs), f"{ratio:.1f}×")
+    a, b = map(peak_megabytes, networks(*SHAPES[0]))
     row("2-16-16-1, peak memory", f"{a:.1f} MB", f"{b:.1f} MB", f"{b / a:.1f}×")
 
     header("Nodes in a chain", "Time per node", "Memory per node")
-    for nodes in (100_000, 1_000_000, 3_000_000):
+    for nodes in (100_000, 1_000_000):
         run = partial(chain, autograd.Value, nodes // 2)
         row(
             f"{nodes:,}",
-            duration(race(run, rounds=2)[0] / nodes),
+            duration(race(run, rounds=1)[0] / nodes),
             f"{peak_megabytes(run) * 1e6 / nodes:.0f} B",
         )
 

@@ -1,20 +1,36 @@
 """Side-by-side timing."""
 
 import gc
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from statistics import median
 from time import perf_counter
 
 
 def race(*contestants, rounds=5, repeats=1):
-    """Each function's best seconds per call. They take turns, so that noise falls on all alike."""
-    best = [float("inf")] * len(contestants)
+    """Each function's median seconds per call. They take turns, so noise falls on all alike."""
+    times = [[] for _ in contestants]
     for _ in range(rounds):
-        for i, run in enumerate(contestants):
+        for own, run in zip(times, contestants, strict=True):
             gc.collect()
             start = perf_counter()
             for _ in range(repeats):
                 run()
-            best[i] = min(best[i], (perf_counter() - start) / repeats)
-    return best
+            own.append((perf_counter() - start) / repeats)
+    return list(map(median, times))
+
+
+def medians(measure, *arguments, processes=5):
+    """Run `measure` in fresh processes, one after another, and take the median of each figure.
+
+    It returns {name: [figure, …]}. Put the ratio among the figures, so that each ratio comes from
+    one process.
+    """
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        runs = [pool.submit(measure, *arguments).result() for _ in range(processes)]
+    return {
+        name: list(map(median, zip(*(run[name] for run in runs), strict=True))) for name in runs[0]
+    }
 
 
 def duration(seconds):

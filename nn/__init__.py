@@ -11,13 +11,15 @@ from nn.losses import (
     softmax_cross_entropy,
     squared_error,
 )
-from nn.optim import SGD, AdaGrad, Adam, DivergenceError, LinearDecay, Optimizer, RMSprop
+from nn.optim import SGD, AdaGrad, Adam, LinearDecay, Optimizer, RMSprop
+from nn.support.bookkeeping import DivergenceError
 from nn.support.reference import reference_network
 from nn.tabular.compare import compare
 from nn.tabular.learn import learn
 from nn.tabular.predictor import Predictor
 from nn.tabular.recipe import Recipe
-from nn.training.fit import History, fit, predict
+from nn.training.fit import History, fit
+from nn.training.prediction import predict
 
 __all__ = [
     "MLP",

@@ -5,17 +5,19 @@ from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
-from autograd import leaky_relu, ops
+import autograd
+from autograd import Value, ops
 
 Activation = str | Callable[[Any], Any]
+Seed = int | random.Random | None
 
-ELEMENTWISE: dict[str, Callable[[Any], Any]] = {
-    "linear": ops.identity,
-    "sigmoid": ops.sigmoid,
-    "tanh": ops.tanh,
-    "relu": ops.relu,
-    "leaky_relu": leaky_relu,
-    "softplus": ops.softplus,
+ELEMENTWISE: dict[str, Callable[[Value], Value]] = {
+    "linear": Value.__pos__,
+    "sigmoid": Value.sigmoid,
+    "tanh": Value.tanh,
+    "relu": Value.relu,
+    "leaky_relu": Value.leaky_relu,
+    "softplus": Value.softplus,
 }
 ACTIVATIONS = (*ELEMENTWISE, "softmax")
 
@@ -23,37 +25,50 @@ ACTIVATIONS = (*ELEMENTWISE, "softmax")
 _unseeded = random.Random(0)
 
 
-def standard(activation: Activation | None) -> Activation:
-    """A built-in activation's name, however it was given; a user's own function as it is."""
+def activate(activation: Activation, u: Value) -> Value:
+    """A neuron's output, from its activation level. It is always a new node."""
+    if isinstance(activation, str):
+        return ELEMENTWISE[activation](u)
+    h = activation(u)
+    if not isinstance(h, Value):  # as when a hand-written ReLU returns 0
+        return 0 * u + float(h)
+    return +u if h is u else h
+
+
+def first_weights(
+    nin: int, nout: int, activation: Activation, rng: random.Random
+) -> tuple[list[float], float]:
+    """Weights and a bias for one of `nout` neurons, such that signals neither fade nor swell.
+
+    The scale is He's for ReLU and its relatives, and Glorot's for the rest.
+    """
+    rectified = activation in ("relu", "leaky_relu", "softplus")
+    limit = sqrt(6 / nin) if rectified else sqrt(6 / (nin + nout))
+    bias = 0.1 if activation == "relu" else 0.0
+    return [rng.uniform(-limit, limit) for _ in range(nin)], bias
+
+
+def standard(activation: Activation | None, neurons: int) -> Activation:
+    """For a layer of so many neurons: a built-in activation's name, or a user's own function."""
     if callable(activation):
-        return next((name for name, f in ELEMENTWISE.items() if f is activation), activation)
+        for name, method in ELEMENTWISE.items():
+            if activation in (method, getattr(autograd, name, ops.identity)):
+                return name
+        return activation
     name = str(activation or "linear").lower()
     if name not in ACTIVATIONS:
         raise ValueError(
             f"There is no activation {activation!r}. Choose from {', '.join(ACTIVATIONS)}, "
             "or pass a function of one Value."
         )
+    if name == "softmax" and neurons == 1:
+        raise ValueError(
+            "softmax of one number is always 1. Use 'sigmoid', or one output per class."
+        )
     return name
 
 
-def generator(seed: int | random.Random | None) -> random.Random:
+def generator(seed: Seed) -> random.Random:
     if seed is None:
         return _unseeded
     return seed if isinstance(seed, random.Random) else random.Random(int(seed))
-
-
-def first_weights(
-    nin: int, nout: int, activation: Activation, rng: random.Random
-) -> tuple[list[list[float]], float]:
-    """A row of weights per neuron, and their bias, scaled so that signals neither fade nor swell.
-
-    The scale is He's for ReLU and its relatives, and Glorot's for the rest.
-    """
-    rectified = activation in ("relu", "leaky_relu", "softplus")
-    limit = sqrt(6 / nin) if rectified else sqrt(6 / (nin + nout))
-    rows = [[rng.uniform(-limit, limit) for _ in range(nin)] for _ in range(nout)]
-    if activation != "relu":
-        return rows, 0.0
-    if nout > 1:  # one of two opposite neurons always fires, so the layer is never dead at birth
-        rows[1] = [-w for w in rows[0]]
-    return rows, 0.1

@@ -1,23 +1,24 @@
 """Model files: versioned JSON that gives back the same bits."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from autograd import Value
 from autograd.support.writing import PathLike, write_whole
-from nn.layers import MLP
+from nn.activations import ACTIVATIONS
+from nn.support.provenance import is_own
 
 FORMAT, VERSION = "retrograd-model", 1
 
 
-def save(path: PathLike, model: MLP, encoding: dict[str, Any] | None = None) -> Path:
-    """Write a network, with the encoding of its table if it has one."""
-    if not all(isinstance(layer.activation, str) for layer in model.layers):
-        raise ValueError(
-            "A model file holds no code, so it cannot hold your own activation function. Keep "
-            "[p.data for p in model.parameters()] instead."
-        )
+Network = TypeVar("Network")
+
+
+def save(path: PathLike, model: Any, encoding: dict[str, Any] | None = None) -> Path:
+    """Write an `MLP`, with the encoding of its table if it has one."""
+    _require_plain(model)
     layers = [
         {
             "activation": layer.activation,
@@ -27,18 +28,45 @@ def save(path: PathLike, model: MLP, encoding: dict[str, Any] | None = None) -> 
         for layer in model.layers
     ]
     document = {"format": FORMAT, "version": VERSION, "layers": layers, "encoding": encoding}
+    if model.columns:
+        document["columns"] = list(model.columns)
     return write_whole(path, json.dumps(document, allow_nan=False) + "\n")
 
 
-def load(path: PathLike) -> tuple[MLP, Any]:
-    """The network in a file, and its encoding or None."""
+def _require_plain(model: Any) -> None:
+    """Refuse a network that would give other answers once loaded."""
+    advice = "Keep [p.data for p in model.parameters()] instead."
+    neurons = [neuron for layer in model.layers for neuron in getattr(layer, "neurons", ())]
+    for kind, parts in (("MLP", [model]), ("Layer", model.layers), ("Neuron", neurons)):
+        for part in parts:
+            call = type(part).__call__
+            if not (is_own(call) and call.__qualname__ == f"{kind}.__call__"):
+                raise ValueError(
+                    f"A model file holds no code, so it cannot hold what {type(part).__name__} "
+                    f"computes. {advice}"
+                )
+    for layer in model.layers:
+        if callable(layer.activation):
+            raise ValueError(
+                "A model file holds no code, so it cannot hold your own activation function. "
+                + advice
+            )
+        if layer.activation not in ACTIVATIONS or len({n.b is None for n in layer.neurons}) > 1:
+            raise ValueError(
+                "In a model file a layer's neurons share one activation, and all have a bias or "
+                f"none has. {advice}"
+            )
+
+
+def load(path: PathLike, mlp: Callable[..., Network]) -> tuple[Network, Any]:
+    """The network in a file, built with the class `mlp`, and its encoding or None."""
     content = Path(path).read_bytes()
     try:
         document = json.loads(content)
         if document["format"] != FORMAT:
             raise ValueError("it is another kind of JSON")
         if document["version"] <= VERSION:
-            return _network(document["layers"]), document["encoding"]
+            return _network(document, mlp), document["encoding"]
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
         raise damaged(path, error) from None
     raise ValueError(
@@ -54,9 +82,10 @@ def damaged(path: PathLike, cause: Exception) -> ValueError:
     return ValueError(f"{path} is damaged or is not a model file ({detail}). {fix}.")
 
 
-def _network(layers: list[dict[str, Any]]) -> MLP:
+def _network(document: dict[str, Any], mlp: Callable[..., Any]) -> Any:
+    layers = document["layers"]
     sizes = [len(layer["weights"]) for layer in layers]
-    model = MLP(
+    model = mlp(
         len(layers[0]["weights"][0]), sizes, [layer["activation"] for layer in layers], seed=0
     )
     for layer, saved in zip(model.layers, layers, strict=True):
@@ -70,4 +99,5 @@ def _network(layers: list[dict[str, Any]]) -> MLP:
             numbers = saved["weights"][k] + ([] if biases is None else [biases[k]])
             for parameter, number in zip(neuron.parameters(), numbers, strict=True):
                 parameter.data = Value(number).data
+    model.columns = tuple(map(str, document.get("columns", ())))
     return model

@@ -21,7 +21,7 @@ from nn.data.arrays import Array, as_examples, as_rows
 from nn.layers import MLP
 from nn.losses import Loss
 from nn.optim import Optimizer
-from nn.training.fit import predict
+from nn.training.prediction import predict
 from nn.training.rehearsal import example_loss
 
 GRID = 120  # points along each side of a decision boundary

@@ -131,7 +131,7 @@ def test_progress_shows_on_long_work_only(engine, monkeypatch, capsys):
     assert capsys.readouterr().err == ""
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     fit(Line(1), [1], [0], epochs=2, progress=True, engine=engine)
-    assert "50%" in capsys.readouterr().err
+    assert "%|" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,23 @@
 import copy
+import json
 import math
 import pickle
 import random
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
-from autograd import Value, find, softmax, topological_order
+from autograd import Value, find, logsumexp, softmax, topological_order
 from nn import (
     MLP,
     Layer,
     Neuron,
     binary_cross_entropy,
     cross_entropy,
+    fit,
     hinge,
     softmax_cross_entropy,
     squared_error,
@@ -193,3 +197,111 @@ def test_a_training_loop_in_micrograds_style():
 
 def test_a_target_may_be_a_generator():
     assert cross_entropy([0.25, 0.75], (k for k in (0, 1))).data == pytest.approx(-math.log(0.75))
+
+
+@pytest.mark.parametrize(
+    ("loss", "expected"),
+    [
+        (lambda: softmax_cross_entropy([Value(40), Value(0)], 0), math.exp(-40)),
+        (lambda: softmax_cross_entropy([Value(1e12), Value(1e12)], 0), math.log(2)),
+        (lambda: cross_entropy(softmax([Value(40), Value(0)]), 0), math.exp(-40)),
+        (lambda: binary_cross_entropy(Value(40).sigmoid(), 1), math.exp(-40)),
+        (lambda: binary_cross_entropy(Value(-40).sigmoid(), 0), math.exp(-40)),
+        (lambda: logsumexp([Value(0), Value(-40)]), math.exp(-40)),
+    ],
+)
+def test_large_scores_do_not_swamp_a_small_loss(loss, expected):
+    assert loss().data == approx(expected, rel=1e-13, abs=0)
+
+
+def test_a_layer_calls_its_neurons():
+    class Doubled(Neuron):
+        def __call__(self, x):
+            return 2 * super().__call__(x)
+
+    layer = Layer(2, 2, seed=0)
+    layer.neurons[1] = Doubled(2, seed=1)
+    assert layer([1, 2])[1].data == 2 * Neuron(2, seed=1)([1, 2]).data
+
+
+def test_a_changed_activation_is_used_and_saved(tmp_path):
+    model = MLP(2, [3, 1], seed=0)
+    model.layers[0].activation = "relu"
+    W, (v,) = ([[p.data for p in n.parameters()] for n in layer.neurons] for layer in model.layers)
+    expected = np.dot(v, [*np.maximum(np.dot(W, [1, 2, 1]), 0), 1])
+    loaded = MLP.load(model.save(tmp_path / "m.json"))
+    assert [model([1, 2]).data, loaded([1, 2]).data] == approx([expected] * 2)
+
+
+class Skipping(MLP):
+    def __call__(self, x):
+        return super().__call__(x) + x[0]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda m: setattr(m, "__class__", Skipping),
+        lambda m: setattr(m.layers[0], "activation", lambda u: u * u),
+        lambda m: setattr(m.layers[0].neurons[0], "activation", "relu"),
+        lambda m: setattr(m.layers[0].neurons[0], "b", None),
+        lambda m: m.layers.insert(1, lambda x: x),
+        lambda m: setattr(
+            m.layers[0].neurons[0], "__class__", type("N", (Neuron,), {"__call__": lambda *_: 0})
+        ),
+    ],
+)
+def test_a_model_that_would_load_as_another_is_not_saved(spoil, tmp_path):
+    model = MLP(2, [2, 1])
+    spoil(model)
+    with pytest.raises(ValueError, match="model file"):
+        model.save(tmp_path / "m.json")
+
+
+def test_a_saved_model_takes_a_frames_columns_by_name(tmp_path):
+    frame, model = pd.DataFrame({"a": [1.0, 2.0], "b": [5.0, -3.0]}), MLP(2, [1], seed=0)
+    fit(model, frame, [0, 1], epochs=1)
+    loaded = MLP.load(model.save(tmp_path / "m.json"))
+    assert list(loaded.predict(frame[["b", "a"]])) == list(model.predict(frame.to_numpy()))
+    with pytest.raises(ValueError, match="has no a"):
+        loaded.predict(frame[["b", "a"]].rename(columns={"a": "c"}))
+
+
+def test_a_network_that_the_first_release_saved():
+    folder = Path(__file__).parent / "fixtures"
+    loaded = MLP.load(folder / "bare-network.json")
+    again = MLP(3, [4, 2, 2], ["relu", "tanh"], "softmax", seed=7)
+    expected = json.loads((folder / "bare-network-outputs.json").read_text())
+    for model in (loaded, again):  # so a seed still gives the same first weights, too
+        assert [y.data for y in model([0.5, -1, 2])] == approx(expected, rel=1e-14)
+
+
+def test_an_update_with_weight_decay_that_rebinds_is_an_error():
+    model = MLP(1, [1])
+    model([2.0]).backward()
+    w, b = model.parameters()
+    with pytest.raises(TypeError, match=r"p\.data -= "):
+        w -= 0.1 * (w.grad + 0.01 * w)
+    level = b
+    level += w * 2.0  # a sum that starts from the bias is fine, gradients or not
+    assert level.parents[0] is b
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda: fit(MLP(1, [1]), [1], [1], lr=0.1), r"optimizer=SGD\("),
+        (lambda: fit(MLP(1, [1]), [1], [1], epoch=1), "epochs"),
+        (lambda: fit(lambda x: x[0], [1], [1]), r"optimizer=Adam\("),
+        (lambda: fit([1], [1], MLP(1, [1])), "model first"),
+        (lambda: MLP([2, 4, 1]), r"MLP\(2, \[4, 1\]\)"),
+        (lambda: MLP(2, 4, 1), r"MLP\(2, \[4, 1\]\)"),
+        (lambda: round(Value(1.5)), r"round\(x\.data"),
+        (lambda: int(Value(1.5)), r"int\(x\.data"),
+        (lambda: Value(1.5)._prev, "parents"),
+        (lambda: Value(1.5).item(), "data"),
+    ],
+)
+def test_slips_get_the_thing_to_write(slip, advice):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=advice):
+        slip()

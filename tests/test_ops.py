@@ -11,7 +11,16 @@ from pytest import approx
 
 from autograd import Value, grad, hessian, jacobian, jvp, ops
 
-POSITIVE_FIRST = {ops.log, ops.log_base, ops.log10, ops.sqrt, ops.power, ops.exponential, ops.pow}
+POSITIVE_FIRST = {
+    ops.log,
+    ops.log_base,
+    ops.log10,
+    ops.log1p,
+    ops.sqrt,
+    ops.power,
+    ops.exponential,
+    ops.pow,
+}
 CONSTANT_AT = {ops.power: 1, ops.exponential: 0}
 away_from_zero = st.floats(0.05, 4).flatmap(lambda x: st.sampled_from([x, -x]))
 

@@ -227,3 +227,11 @@ def test_micrograds_readme_example():
     g += 10.0 / f
     g.backward()
     assert (g.data, a.grad, b.grad) == approx((24.7041, 138.8338, 645.5773), abs=1e-4)
+
+
+def test_a_derivative_keeps_the_gradient_of_a_value_that_it_uses():
+    for slope in (lambda f: grad(f)(1.0), lambda f: jvp(f, [1.0], [1.0])[1]):
+        w = Value(3.0)
+        ((slope(lambda t, w=w: w * t) - 1) ** 2 + 0 * w).backward()
+        assert w.grad == 4
+    assert type(grad(lambda t: Value(3.0) * t)(1.0)) is float

@@ -8,6 +8,7 @@ from autograd.check.gauge import Gauge
 from autograd.check.judging import judge
 from autograd.check.probe import BUILT_IN, CORNERED
 from autograd.check.subject import Subject
+from autograd.support.faults import describe
 from autograd.support.notation import short
 from autograd.value import Value, data_of, topological_order
 
@@ -28,11 +29,11 @@ def culprit(outputs: Sequence[Value]) -> str:
             if isinstance(node.operands[i], Value) and (node.op, i) not in faults:
                 finding = judge(alone, i, local, Gauge.cancellation)
                 if finding.verdict is Verdict.KINK:
-                    corners.append(node.op.describe(numbers))
+                    corners.append(describe(node.op, numbers))
                 elif finding.verdict is Verdict.WRONG:
                     faults[node.op, i] = (
                         f"The rule of {node.op.name} is wrong for input {i + 1}: at "
-                        f"{node.op.describe(numbers)} it gives {short(local, 6)}, but the slope "
+                        f"{describe(node.op, numbers)} it gives {short(local, 6)}, but the slope "
                         f"is {short(finding.measured, 6)}."
                     )
     if faults:

@@ -11,6 +11,7 @@ from autograd.check.finding import TOLERANCE
 from autograd.check.probe import BUILT_IN, EPS
 from autograd.check.slopes import Kink, Measurement, Obstacle, Slope
 from autograd.graph import downstream
+from autograd.support.faults import UndefinedError
 from autograd.support.retarget import retarget
 from autograd.value import Value
 
@@ -57,7 +58,7 @@ class Replay:
             try:
                 numbers[node] = mp.mpf(values[node.op](*operands))
             except TypeError:  # mpmath answers log(−1) with a complex number
-                raise ops.UndefinedError(f"{node.op.name} has no real value here.") from None
+                raise UndefinedError(f"{node.op.name} has no real value here.") from None
 
     def quotient(self, x: Value, step: float) -> float:
         """The one-sided difference in the input x. `step` is a share of x, with a sign."""

@@ -10,7 +10,7 @@ from autograd.check.probe import Probe, probe
 from autograd.derivatives import as_list
 from autograd.formula.parse import evaluate
 from autograd.graph import rerun
-from autograd.ops import UndefinedError
+from autograd.support.faults import UndefinedError
 from autograd.value import Value, data_of, topological_order
 
 MAX_DERIVATIVES, MAX_EDGES = 1_000_000, 10_000_000

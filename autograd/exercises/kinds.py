@@ -13,9 +13,10 @@ from autograd.exercises.questions import Question, Work, gradient_of, new_weight
 from autograd.formula.parse import evaluate, parse
 from autograd.formula.tokens import FormulaError
 from autograd.formula.write import to_text
-from autograd.functions import dot, mean, primitive, softmax, vector
+from autograd.functions import dot, mean, softmax, vector
 from autograd.graph import find
 from autograd.support.notation import exact, pretty, short
+from autograd.support.primitive import primitive
 from autograd.value import Value, topological_order
 
 

@@ -5,8 +5,9 @@ from math import isclose
 from autograd.derivatives import gradients_of
 from autograd.explain.views import Box, View
 from autograd.graph import is_stale, region
+from autograd.support.faults import has_gradient
 from autograd.support.notation import pretty, printable
-from autograd.value import NOT_COMPUTED, Value
+from autograd.value import Value
 
 MANY_MERGED = 8  # operations in one box; with fewer, its formula speaks for itself
 
@@ -19,7 +20,7 @@ def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
     notes = [on_example(view), on_merging(view, view.boxes)]
     if is_stale(view.order):
         notes.append("Some data has changed since this graph was computed.")
-    reached = [root for root in view.roots if root.grad is not NOT_COMPUTED]
+    reached = [root for root in view.roots if has_gradient(root)]
     if not reached:
         notes.append("Gradients not computed yet: call backward().")
         return None, list(filter(None, notes))
@@ -35,7 +36,7 @@ def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
 def _on_stored(view: View, gradients: dict[Value, float]) -> str:
     for node, gradient in gradients.items():
         is_same = isclose(node.grad, gradient, rel_tol=1e-9, abs_tol=1e-12)
-        if node.grad is not NOT_COMPUTED and not is_same:
+        if has_gradient(node) and not is_same:
             return (
                 f"∂ is from one backward pass. {pretty(view.names[node])}.grad holds "
                 f"{view.show(node.grad)}, left by other calls of backward()."

@@ -9,7 +9,7 @@ from autograd.explain.signs import Signs
 from autograd.explain.steps import Step
 from autograd.formula.typeset import Math, name, partial, row, table
 from autograd.graph import find, rerun
-from autograd.ops import UndefinedError
+from autograd.support.faults import UndefinedError
 from autograd.value import Value
 
 MOST_UPDATES = 20  # rows of the table; the rest still count towards the new loss

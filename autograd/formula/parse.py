@@ -10,7 +10,8 @@ from typing import Any
 from autograd import functions, ops
 from autograd.formula.tokens import FormulaError, Token, spelling, tokenise
 from autograd.functions import Scalar
-from autograd.ops import Op, UndefinedError
+from autograd.ops import Op
+from autograd.support.faults import UndefinedError
 from autograd.value import Value, data_of
 
 MAX_NESTING = 60

@@ -11,8 +11,9 @@ from autograd.formula.typeset import text
 from autograd.graph import is_stale
 from autograd.render.grid import Grid, is_dense
 from autograd.render.picture import COLOURS, FAINT, INK, Picture, label_lines, label_text, new_graph
+from autograd.support.faults import has_gradient
 from autograd.support.notation import pretty, short, split_index
-from autograd.value import NOT_COMPUTED, Value
+from autograd.value import Value
 
 LISTED = 2  # a vector up to this size shows every number; a longer one shows its size and norm
 LONGEST_TITLE = 30
@@ -56,7 +57,7 @@ def draw(root: Any, view: str | None = None) -> Picture:
     if view == "wires":
         raise ValueError("The wires view shows a network, and not a result. Draw the model itself.")
     drawing = Drawing(choose_view(root, view))
-    computed = root.grad is not NOT_COMPUTED
+    computed = has_gradient(root)
     faces = {
         box: face._replace(gradient=_stored_gradient(box) if computed else [])
         for box, face in drawing.faces.items()
@@ -98,7 +99,7 @@ def _is_listed(box: Box) -> bool:
 
 
 def _stored_gradient(box: Box) -> list[str]:
-    missing = any(member.grad is NOT_COMPUTED for member in box.members)
+    missing = not all(map(has_gradient, box.members))
     return gradient_lines(box, None if missing else [m.grad for m in box.members], "not computed")
 
 

@@ -9,9 +9,10 @@ from operator import attrgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
-from autograd.value import NOT_COMPUTED, Value, topological_order
+from autograd import ops
+from autograd.value import Value, topological_order
 
-_fields = attrgetter("data", "label", "role", "op", "local_grads")
+_fields = attrgetter("data", "grad", "label", "role", "op", "local_grads")
 
 
 class _Record:
@@ -23,8 +24,7 @@ class _Record:
     def __reduce__(self) -> tuple[Any, ...]:
         node = self.node
         operands = [_record(x) if isinstance(x, Value) else x for x in node.operands]
-        grad = None if node.grad is NOT_COMPUTED else node.grad
-        return _restore, (operands, grad, *_fields(node))
+        return _restore, (operands, *_fields(node))
 
 
 # The copier keeps its records alive until it has finished. So two results that share a node share
@@ -36,12 +36,11 @@ def _record(node: Value) -> _Record:
     return _records.setdefault(node, _Record(node))
 
 
-def _restore(operands: list[Value | float], grad: float | None, *fields: Any) -> Value:
+def _restore(operands: list[Value | float], *fields: Any) -> Value:
     node = Value(0.0)
-    node.data, node.label, node.role, node.op, node.local_grads = fields
+    node.data, node.grad, node.label, node.role, node.op, node.local_grads = fields
     node.operands = tuple(operands)
     node.parents = tuple(x for x in operands if isinstance(x, Value))
-    node.grad = NOT_COMPUTED if grad is None else grad
     return node
 
 
@@ -50,8 +49,20 @@ def _last(nodes: list[Value]) -> Value:
 
 
 def _shallow_copy(node: Value) -> Value:
-    return _restore(list(node.operands), node.grad, *_fields(node))
+    return _restore(list(node.operands), *_fields(node))
 
 
+def _table_row(name: str) -> Any:
+    return getattr(ops, name)
+
+
+def _save_operation(op: ops.Op) -> tuple[Any, ...]:
+    """A row of the table is saved by name, so that it comes back as the same object."""
+    if op in ops.TABLE:
+        return _table_row, (op.name,)
+    return ops.Op, (op.name, op.notation, op.value, op.partials, op.arity, op.spelled)
+
+
+copyreg.pickle(ops.Op, _save_operation)
 copyreg.pickle(Value, lambda root: (_last, ([_record(n) for n in topological_order(root)],)))
 Value.__copy__ = _shallow_copy  # type: ignore[attr-defined]

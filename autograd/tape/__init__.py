@@ -10,7 +10,7 @@ machine   holds a program's memory and calls the kernel
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from autograd.tape.trace import NotRecordableError
+from autograd.tape.placeholder import NotRecordableError
 
 if TYPE_CHECKING:
     from autograd.tape.replay import Tape

@@ -8,7 +8,8 @@ from autograd import ops
 from autograd.graph import downstream
 from autograd.tape.calculations import Calculations, Cell, Operand
 from autograd.tape.dense import Dense, find_layers
-from autograd.tape.trace import NotRecordableError, Trace
+from autograd.tape.placeholder import NotRecordableError
+from autograd.tape.trace import Trace
 from autograd.value import Value, topological_order
 
 

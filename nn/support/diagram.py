@@ -1,18 +1,19 @@
 """The classic picture of a network: circles and wires."""
 
 from itertools import pairwise
+from typing import Any
 
 from autograd import Picture
 from autograd.render.picture import COLOURS, FAINT, WIRE, label_lines, label_text, new_graph
 from autograd.support.notation import pretty, short
-from nn.layers import MLP
+from nn.support.naming import layer_names
 
 MOST_SHOWN = 12  # circles in one column
 MOST_NUMBERED = 12  # wires in the whole network, for each to carry its weight
 _SIGNS = {True: COLOURS["upstream"], False: COLOURS["local"]}
 
 
-def diagram(model: MLP) -> Picture:
+def diagram(model: Any) -> Picture:
     """Positive weights are blue, negative ones orange and dashed, and larger ones wider."""
     sizes, depth = model.sizes, len(model.layers)
     graph = new_graph(layout="neato", outputorder="edgesfirst", inputscale="72", pad="0.15")
@@ -24,7 +25,7 @@ def diagram(model: MLP) -> Picture:
     numbered = sum(m * n for m, n in pairwise(sizes)) <= MOST_NUMBERED
     tallest = max(map(len, shown))
     across, down = max(190, 30 * tallest), 90 if numbered else 54
-    letters = ["x", *(["h"] if depth == 2 else [f"h{i}" for i in range(1, depth)]), "ŷ"]
+    letters = ["x", *(name for _, name in layer_names(depth))]
     activations = [
         "inputs",
         *(

@@ -29,7 +29,7 @@ class Predictor:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        network, saved = checkpoint.load(path)
+        network, saved = checkpoint.load(path, MLP)
         if saved is None:
             raise ValueError(
                 f"{path} holds a bare network, with no encoding for a table. Open it with "

@@ -7,12 +7,12 @@ from typing import Any
 
 from autograd import Value
 from nn.activations import ACTIVATIONS
-from nn.losses import LOSS_FOR, LOSSES, squared_error
+from nn.losses import LOSSES, default_loss
 from nn.optim import OPTIMIZERS, SGD, LinearDecay, Optimizer
 
 CODES = ("one-hot", "binary", "level")
 TASKS = ("classification", "regression")
-_OUTPUT_FOR = {loss.__name__: output for output, loss in LOSS_FOR.items()}
+_OUTPUT_FOR = {default_loss(f, True).__name__: f for f in ("softmax", "sigmoid", "linear")}
 _CHOICES = {
     "task": TASKS, "categories": CODES, "activation": ACTIVATIONS, "output": ACTIVATIONS,
     "loss": tuple(LOSSES), "optimizer": tuple(OPTIMIZERS), "reduction": ("mean", "sum"),
@@ -95,7 +95,7 @@ class Recipe:
             if self.loss not in (None, "squared_error"):
                 raise ValueError(f"{self.loss} is for classes. For regression use squared_error.")
             return self.output or "linear", "squared_error"
-        loss = self.loss or LOSS_FOR.get(self.output or "softmax", squared_error).__name__
+        loss = self.loss or default_loss(self.output or "softmax", classifies).__name__
         suited = "sigmoid" if loss == "squared_error" else _OUTPUT_FOR.get(loss, "linear")
         return self.output or suited, loss
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 
 import numpy as np
 
 from autograd import UndefinedError, Value, ops, topological_order
 from autograd.derivatives import as_list
-from autograd.value import data_of, first_fault
+from autograd.support.faults import first_fault, has_gradient
+from autograd.value import data_of
 from nn.data.arrays import Array
 from nn.optim import Optimizer
 
@@ -22,19 +23,24 @@ GRAPH_ROWS = 16  # examples in one graph, so that memory does not grow with the 
 class Task:
     """What `fit` was asked to do."""
 
+    model: Model
+    loss: Callable[[Any, Any], Any] | None
     example_loss: Callable[[list[Any], list[Any]], Any]  # of one row of X and one of Y
     optimizer: Optimizer
     X: Array
     Y: Array
     batch_size: int
     mean: bool  # or else the sum over the batch
-    is_builtin: bool  # whether the model and the loss are free of any user's code
+    is_own: bool = False  # whether the model, loss and optimiser are all the library's, unmodified
 
 
 class EagerTrainer:
+    engine = "eager"
+
     def __init__(self, task: Task) -> None:
         self.task = task
         self.rows_at_once = task.batch_size
+        self._fruitless: float = 0  # rows with a loss, so long as no weight has had a gradient
 
     def train(self, rows: Array) -> float:
         """One update from this batch of rows. Returns the sum of their losses."""
@@ -50,6 +56,7 @@ class EagerTrainer:
             except UndefinedError as error:
                 raise task.optimizer.diverged(str(error)) from None
             total += data_of(summed)
+        self._require_gradients(len(rows) if total else 0)
         for parameter in task.optimizer.parameters:
             parameter.grad += 0.0  # a batch whose loss is a constant still counts as an update
         task.optimizer.step()
@@ -62,11 +69,16 @@ class EagerTrainer:
     def publish(self) -> None:
         """Put the trained weights into the model's `Value`s. Here they are there already."""
 
-    def is_outdated(self) -> bool:
-        return False
-
-    def refresh(self) -> None:
-        """Take up any change that was made to those `Value`s since."""
+    def _require_gradients(self, rows: int) -> None:
+        """One batch may well reach no weight. A whole epoch that reaches none can never learn."""
+        if any(map(has_gradient, self.task.optimizer.parameters)):
+            self._fruitless = -inf
+        self._fruitless += rows
+        if self._fruitless >= len(self.task.X):
+            raise ValueError(
+                "No gradient reached any weight in a whole epoch. The model or the loss cuts the "
+                "graph, most likely by using .data. Compute with the Values themselves."
+            )
 
 
 def numbers(outputs: Any) -> list[float]:

@@ -1,27 +1,21 @@
 """`fit`: epochs of batches, until the loss is low enough or the epochs run out."""
 
 from collections.abc import Callable
-from importlib import import_module
 from math import ceil
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from autograd import NotRecordableError, UndefinedError, Value, topological_order
-from autograd.derivatives import as_list
-from autograd.value import NOT_COMPUTED
-from nn.data.arrays import Array, as_examples, as_rows
-from nn.layers import MLP, Layer, Module
-from nn.losses import LOSSES, Loss
-from nn.optim import Adam, Optimizer
-from nn.training import eager
-from nn.training.eager import EagerTrainer, Model, Task
+from autograd import UndefinedError
+from nn.data.arrays import Array, as_examples
+from nn.losses import Loss
+from nn.optim import Optimizer
+from nn.training import arguments, audit, engines
+from nn.training.eager import Task
 from nn.training.progress import Progress
 from nn.training.rehearsal import example_loss, require_matching
 
 DEFAULT_UPDATES, FEWEST_DEFAULT_EPOCHS = 2000, 20
-TAPE_PAYS_AFTER = 0.3  # seconds of eager work; loading numba takes about as long
 
 
 class History(list[float]):
@@ -50,6 +44,7 @@ def fit(
     on_epoch: Callable[[History], object] | None = None,
     progress: bool | None = None,
     engine: str = "auto",
+    **unknown: Any,
 ) -> History:
     """Train `model` on the rows of X and their targets Y.
 
@@ -62,145 +57,77 @@ def fit(
         validation: other rows (X, Y), whose loss is recorded after each epoch.
         reduction: "mean" or "sum" of the gradients in a batch.
         on_epoch: called after each epoch, with the model's weights up to date.
-        engine: "eager", "tape", or "auto" for the tape whenever it is possible and pays.
+        engine: "eager" builds a graph for every example. "tape" records one and replays it, which
+            is far faster, and right only for code that does the same on every call. "auto" takes
+            the tape when it pays, if the model, loss and optimiser are all the library's own.
 
     After Ctrl-C or an error, the model holds the weights of the last completed update.
     """
-    X, Y = as_examples(_by_name(model, X, remember=True), Y)
-    held_out = None if validation is None else _validation_rows(model, validation, X, Y)
-    batch_size = min(_count("batch_size", len(X) if batch_size is None else batch_size, 1), len(X))
-    epochs = default_epochs(len(X), batch_size) if epochs is None else _count("epochs", epochs, 0)
-    if reduction not in ("mean", "sum"):
-        raise ValueError(f"reduction is 'mean' or 'sum', not {reduction!r}.")
-    optimizer = optimizer or Adam(model.parameters())
-    if not isinstance(optimizer, Optimizer):
-        raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
-    targets = Y if held_out is None else np.vstack([Y, held_out[1]])
+    arguments.refuse_unknown(unknown, fit)
+    optimizer, columns = (
+        arguments.optimizer_for(model, optimizer),
+        arguments.input_columns(model, X),
+    )
+    X, Y = as_examples(arguments.inputs(model, X, columns), Y)
+    held_out = None if validation is None else arguments.validation_rows(validation, columns, X, Y)
+    size = (
+        len(X) if batch_size is None else min(arguments.count("batch_size", batch_size, 1), len(X))
+    )
+    epochs = (
+        default_epochs(len(X), size) if epochs is None else arguments.count("epochs", epochs, 0)
+    )
+    mean = arguments.choice("reduction", reduction, "mean", "sum") == "mean"
     try:
-        of_row, graph = example_loss(model, loss, _checked_width(model, X), targets)
+        of_row, graph = example_loss(model, loss, X, np.vstack([Y, held_out[1]]) if held_out else Y)
     except UndefinedError as error:
         raise optimizer.diverged(str(error)) from None
     require_matching(optimizer, model, graph)
-    task = Task(of_row, optimizer, X, Y, batch_size, reduction == "mean", _is_builtin(model, loss))
-    seconds = _eager_seconds(graph) * epochs * (len(X) + (len(held_out[0]) // 2 if held_out else 0))
+    if columns and hasattr(model, "columns"):
+        model.columns = columns
 
-    def new_trainer() -> Any:
-        return _on_engine(
-            engine, seconds, lambda tape: tape.TapeTrainer(task), lambda: EagerTrainer(task)
-        )
-
-    trainer = new_trainer()
+    task = Task(model, loss, of_row, optimizer, X, Y, size, mean)
+    per_row = engines.eager_seconds(graph)
+    seconds = per_row * epochs * (len(X) + (len(held_out[0]) // 2 if held_out else 0))
+    trainer = engines.trainer_for(task, engine, seconds)
+    engines.suggest_tape(engine, task.is_own, seconds)
     history, bar, rng = History(), Progress(epochs * len(X), progress), np.random.default_rng(seed)
+
+    def check_the_tape(is_last: bool) -> None:
+        if trainer.engine == "tape" and not task.is_own and audit.is_due(len(history), is_last):
+            audit.audit(trainer, task, audit.sample(len(X), per_row, len(history)))
+
     try:
-        for epoch in range(epochs):
-            order, total = rng.permutation(len(X)) if shuffle else np.arange(len(X)), 0.0
-            for start in range(0, len(X), trainer.rows_at_once):
-                rows = order[start : start + trainer.rows_at_once]
-                total += trainer.train(rows)
-                bar.advance(len(rows))
-            history.append(total / len(X))
-            bar.note = f"epoch {epoch + 1}, loss {history[-1]:.4g}"
+        check_the_tape(is_last=False)
+        while len(history) < epochs and history.stopped != "threshold":
+            order = rng.permutation(len(X)) if shuffle else np.arange(len(X))
+            history.append(_epoch(trainer, order, bar, history))
             if held_out:
                 history.validation.append(trainer.mean_loss(*held_out))
-            if on_epoch:
-                trainer.publish()
-                on_epoch(history)
-                if trainer.is_outdated():
-                    trainer = new_trainer()
-                else:
-                    trainer.refresh()
             if threshold is not None and history[-1] < threshold:
                 history.stopped = "threshold"
-                break
+            check_the_tape(is_last=len(history) == epochs or history.stopped == "threshold")
+            if on_epoch:
+                trainer.publish()
+                on_epoch(history)  # which may change anything: a weight, the rate, the model
+                trainer = engines.trainer_for(task, engine, seconds, trainer)
     finally:
         trainer.publish()
         bar.close()
-        history.engine = "eager" if isinstance(trainer, EagerTrainer) else "tape"
+        history.engine = trainer.engine
         for parameter in getattr(model, "parameters", lambda: optimizer.parameters)():
-            parameter.grad = NOT_COMPUTED
+            parameter.grad = 0
     return history
 
 
-def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
-    """The output for each row of X as a plain number, or a row of them if there are several."""
-    rows = _checked_width(model, as_rows(_by_name(model, X), "X"))
-    graph = topological_order(
-        *(y for y in as_list(model(rows[0].tolist())) if isinstance(y, Value))
-    )
-    seconds = _eager_seconds(graph) * len(rows) / 2
-    outputs: Array = _on_engine(
-        engine,
-        seconds,
-        lambda tape: tape.predict(model, rows, _is_builtin(model)),
-        lambda: eager.predict(model, rows),
-    )
-    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+def _epoch(trainer: Any, order: Array, bar: Progress, history: History) -> float:
+    """Train on the rows in this order. Returns their mean loss."""
+    total = 0.0
+    for start in range(0, len(order), trainer.rows_at_once):
+        rows = order[start : start + trainer.rows_at_once]
+        total += trainer.train(rows)
+        bar.advance(len(rows), history)
+    return total / len(order)
 
 
 def default_epochs(rows: int, batch_size: int, updates: int = DEFAULT_UPDATES) -> int:
     return max(FEWEST_DEFAULT_EPOCHS, ceil(updates / ceil(rows / batch_size)))
-
-
-def _on_engine(
-    engine: str, eager_seconds: float, taped: Callable[[Any], Any], untaped: Callable[[], Any]
-) -> Any:
-    if engine not in ("auto", "eager", "tape"):
-        raise ValueError(f"engine is 'auto', 'eager' or 'tape', not {engine!r}.")
-    if engine == "tape" or (engine == "auto" and eager_seconds > TAPE_PAYS_AFTER):
-        try:
-            return taped(import_module("nn.training.taped"))
-        except NotRecordableError:
-            if engine == "tape":
-                raise
-    return untaped()
-
-
-def _eager_seconds(nodes: list[Value]) -> float:
-    """An estimate for one example. It is counted, not timed, so every run picks the same engine."""
-    return 3e-5 + sum(2e-6 + 1.5e-7 * len(node.parents) for node in nodes if node.parents)
-
-
-def _is_builtin(model: Model, loss: Loss | None = None) -> bool:
-    layers = model.layers if type(model) is MLP else [None]
-    plain = all(type(x) is Layer and isinstance(x.activation, str) for x in layers)
-    return plain and loss in (None, *LOSSES.values())
-
-
-def _by_name(model: Model, X: Any, remember: bool = False) -> Any:
-    """A data frame with its columns in the order that the model was trained on."""
-    if not (isinstance(model, Module) and hasattr(X, "columns")):
-        return X
-    known = vars(model).get("_columns", [])
-    if len(known) == len(X.columns) and set(known) == set(X.columns) and list(X.columns) != known:
-        return X[known]
-    if remember:
-        vars(model)["_columns"] = list(X.columns)
-    return X
-
-
-def _checked_width(model: Model, X: Array) -> Array:
-    expected = getattr(model, "sizes", [X.shape[1]])[0]
-    if X.shape[1] != expected:
-        hint = " For one example, write [x]." * (X.shape == (expected, 1))
-        raise ValueError(
-            f"The network takes {expected} inputs, but each row of X has {X.shape[1]}.{hint}"
-        )
-    return X
-
-
-def _validation_rows(model: Model, validation: Any, X: Array, Y: Array) -> tuple[Array, Array]:
-    if not isinstance(validation, tuple | list) or len(validation) != 2:
-        raise TypeError("validation is a pair of other rows: validation=(X_test, Y_test).")
-    inputs, targets = as_examples(_by_name(model, validation[0]), validation[1])
-    if (inputs.shape[1], targets.shape[1]) != (X.shape[1], Y.shape[1]):
-        raise ValueError(
-            f"Validation rows have {inputs.shape[1]} inputs and {targets.shape[1]} targets, but "
-            f"training rows have {X.shape[1]} and {Y.shape[1]}. Give them the same columns."
-        )
-    return inputs, targets
-
-
-def _count(name: str, n: int, least: int) -> int:
-    if not isinstance(n, Integral) or n < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, but it is {n!r}.")
-    return int(n)

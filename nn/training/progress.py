@@ -2,32 +2,50 @@
 
 import sys
 from time import monotonic
+from typing import Any, TextIO
 
 QUIET_SECONDS = 1.0
-WIDTH = 24
+
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+def _stream() -> TextIO:
+    """A notebook shows standard error in a red box, as if something had gone wrong."""
+    return sys.stdout if _in_notebook() else sys.stderr
+
+
+def tell(remark: str) -> None:
+    print(remark, file=_stream())
 
 
 class Progress:
     """`wanted=None` shows it in a terminal or a notebook, but not in a pipe."""
 
     def __init__(self, total: int, wanted: bool | None) -> None:
-        watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-        self.total, self.done, self.note = total, 0, ""
-        self._due = monotonic() + QUIET_SECONDS if (watched if wanted is None else wanted) else None
-        self._line = ""
+        self._wanted = (sys.stderr.isatty() or _in_notebook()) if wanted is None else wanted
+        self._total, self._done, self._due = total, 0, monotonic() + QUIET_SECONDS
+        self._bar: Any = None
 
-    def advance(self, amount: int) -> None:
-        self.done += amount
-        if self._due is not None and monotonic() >= self._due:
-            self._due = monotonic() + 0.2
-            share = self.done / self.total
-            bar = ("━" * round(WIDTH * share)).ljust(WIDTH, "·")
-            self._show(f"{bar} {share:4.0%}  {self.note}")
+    def advance(self, amount: int, losses: list[float]) -> None:
+        self._done += amount
+        if self._bar is not None:
+            if losses:
+                self._bar.set_postfix_str(f"epoch {len(losses)}, loss {losses[-1]:.4g}", False)
+            self._bar.update(amount)
+        elif self._wanted and monotonic() >= self._due:
+            from tqdm import tqdm
+
+            layout = "{percentage:3.0f}%|{bar:24}| {remaining} left{postfix}"
+            self._bar = tqdm(
+                total=self._total,
+                initial=self._done,
+                file=_stream(),
+                leave=False,
+                bar_format=layout,
+            )
 
     def close(self) -> None:
-        if self._line:
-            self._show("")
-
-    def _show(self, line: str) -> None:
-        print(f"\r{line.ljust(len(self._line))}\r", end="", file=sys.stderr, flush=True)
-        self._line = line
+        if self._bar is not None:
+            self._bar.close()

@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd import UndefinedError, Value, ops, topological_order
+from autograd import UndefinedError, Value, topological_order
 from autograd.derivatives import as_list
 from autograd.functions import scores_behind
+from autograd.graph import rerun
+from autograd.value import data_of
+from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
-from nn.losses import LOSS_FOR, Loss, for_labels, squared_error
+from nn.losses import Loss, default_loss, for_labels
 from nn.optim import Optimizer
 from nn.training.eager import Model
 
@@ -17,13 +20,14 @@ from nn.training.eager import Model
 def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> tuple[Loss, list[Value]]:
     """The loss as a function of one row of X and one of Y, and the nodes of a trial of it."""
     prediction = model(X[0].tolist())
-    results = as_list(prediction)
-    of_prediction = _row_loss(results, loss, Y)
-    for row in _telling_rows(Y):
+    outputs = as_list(prediction)
+    of_prediction, results = _row_loss(outputs, loss, Y), list(outputs)
+    for y in Y[_telling_rows(Y)].tolist():
         with suppress(UndefinedError):  # this prediction need not suit that target
-            results.append(of_prediction(prediction, Y[row].tolist()))
-    if any(isinstance(result, list | tuple) for result in results):
-        raise TypeError("The loss must return one Value for an example. Add its parts up.")
+            results.append(of_prediction(prediction, y))
+            if isinstance(results[-1], list | tuple):
+                raise TypeError("The loss must return one Value for an example. Add its parts up.")
+            _require_connected(of_prediction, prediction, y, results[-1])
     graph = topological_order(*(node for node in results if isinstance(node, Value)))
     return lambda x, y: of_prediction(model(x), y), graph
 
@@ -35,28 +39,63 @@ def require_matching(optimizer: Optimizer, model: Model, graph: list[Value]) -> 
         )
 
 
-def _suitable_loss(outputs: list[Any], Y: Array) -> Loss:
+def _require_connected(loss: Loss, prediction: Any, y: list[float], result: Any) -> None:
+    """A loss that follows the prediction smoothly, but has no edge to it, has read its `.data`."""
+    outputs = [output for output in as_list(prediction) if isinstance(output, Value)]
+    if not outputs or _reaches(result, outputs):
+        return
+
+    def at(shift: float) -> float:
+        moved = rerun(outputs[0], {outputs[0]: outputs[0].data + shift})[outputs[0]]
+        others = [moved if output is outputs[0] else output for output in as_list(prediction)]
+        return data_of(loss(moved if isinstance(prediction, Value) else others, y))
+
+    if at(0) == data_of(result) != at(1e-7):
+        raise ValueError(
+            "The loss is worked out from the prediction's .data, so no gradient can reach the "
+            "weights. Compute it from the Value itself, as in (p - y) ** 2."
+        )
+
+
+def _reaches(result: Any, outputs: list[Value]) -> bool:
+    """Whether the result was computed from an output, or from its level as a stable loss may be."""
+    if not isinstance(result, Value):
+        return False
+    latest = {*outputs, *(x for y in outputs for x in y.parents if x.parents)}
+    latest.update(found[0] for y in outputs if (found := scores_behind(y)))  # type: ignore[misc]
+    pending, seen = [result], set()
+    while pending:
+        node = pending.pop()
+        if node in latest:
+            return True
+        if node not in seen:
+            seen.add(node)
+            pending += node.parents
+    return False
+
+
+def _last_activation(outputs: list[Any]) -> str:
     if all(map(scores_behind, outputs)):
-        return LOSS_FOR["softmax"]
-    if all(getattr(output, "op", None) is ops.sigmoid for output in outputs):
-        return LOSS_FOR["sigmoid"]
-    return LOSS_FOR["linear"] if len(outputs) > Y.shape[1] == 1 else squared_error
+        return "softmax"
+    names = {str(getattr(output, "op", None)) for output in outputs}
+    return names.pop() if len(names) == 1 and names <= ELEMENTWISE.keys() else "linear"
 
 
 def _row_loss(outputs: list[Any], loss: Loss | None, Y: Array) -> Loss:
     """The loss as a function of a prediction and one row of Y."""
-    chosen = loss or _suitable_loss(outputs, Y)
+    last, labelled = _last_activation(outputs), len(outputs) > Y.shape[1] == 1
+    chosen = loss or default_loss(last, classifies=labelled or last == "sigmoid")
     if not callable(chosen):
         raise TypeError(
             f"loss must be a function, such as squared_error without quotes, not {loss!r}."
         )
     if Y.shape[1] > 1:
         return chosen
-    of_number = for_labels(chosen) if len(outputs) > 1 and np.array_equal(Y, Y.round()) else chosen
+    of_number = for_labels(chosen) if labelled and np.array_equal(Y, Y.round()) else chosen
     return lambda prediction, y: of_number(prediction, y[0])
 
 
-def _telling_rows(Y: Array) -> set[int]:
+def _telling_rows(Y: Array) -> list[int]:
     """The rows most likely to hold a target that the loss will refuse."""
     measures = (Y, abs(Y), Y - Y.round(), Y.sum(1, keepdims=True))
-    return {int(pick(m)) // m.shape[1] for m in measures for pick in (np.argmin, np.argmax)}
+    return sorted({int(pick(m)) // m.shape[1] for m in measures for pick in (np.argmin, np.argmax)})

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd import ops, topological_order
 from autograd.tape import NotRecordableError
 from autograd.tape.lower import Lowered
 from autograd.tape.native.machine import NOTHING, Machine, aligned, frozen
@@ -16,25 +17,28 @@ from autograd.tape.native.matrices import WIDTH
 from autograd.tape.program import Program
 from autograd.tape.trace import Trace, trace
 from nn.data.arrays import Array
-from nn.optim import OPTIMIZERS, Optimizer
+from nn.optim import Optimizer
+from nn.support.provenance import is_own
 from nn.training.eager import EagerTrainer, Model, Task, numbers
 
 
 class TapeTrainer:
+    engine = "tape"
+
     def __init__(self, task: Task) -> None:
         self.task, optimizer, width = task, task.optimizer, task.X.shape[1]
-        if type(optimizer).step is not Optimizer.step:
+        if not is_own(getattr(optimizer.step, "__func__", optimizer.step)):
             raise NotRecordableError(
                 "An optimiser with its own step() cannot be replayed. Give it a rule() instead."
             )
-        if type(optimizer) not in OPTIMIZERS.values():
+        if not is_own(optimizer):
             _require_plain_rule(optimizer)
         self._record = partial(
             _trace,
             lambda *row: task.example_loss([*row[:width]], [*row[width:]]),
             width + task.Y.shape[1],
         )
-        self._graph = self._record(task.is_builtin)
+        self._graph = self._record(task.is_own)
         lowered = Lowered(
             self._graph, trained=optimizer.parameters, multiple=WIDTH if task.batch_size > 1 else 1
         )
@@ -48,8 +52,11 @@ class TapeTrainer:
 
     def is_outdated(self) -> bool:
         """Whether the user's model or loss has changed since it was recorded."""
+        nodes = topological_order(*self._graph.outputs)
+        if any(node.op not in ops.TABLE for node in nodes if node.op):
+            return True  # a primitive's rules are recorded too, and its constants may have changed
         try:
-            return not (self.task.is_builtin or self._record(trusted=True).is_like(self._graph))
+            return not self._record(self.task.is_own).is_like(self._graph)
         except NotRecordableError:
             return True
 
@@ -65,7 +72,7 @@ class TapeTrainer:
 
     def publish(self) -> None:
         if self._ahead:
-            weights = self._machine.weights[self._places].tolist()
+            weights = self._machine.weights[self._places]
             self.task.optimizer.adopt(weights, self._memory[:, self._places], self._updates)
             self._ahead = False
 
@@ -108,8 +115,8 @@ class TapeTrainer:
         return float(machine.evaluate(X, Y, eager).mean())
 
 
-def predict(model: Model, X: Array, is_builtin: bool) -> Array:
-    graph = _trace(lambda *x: model(list(x)), X.shape[1], is_builtin)
+def predict(model: Model, X: Array, trusted: bool) -> Array:
+    graph = _trace(lambda *x: model(list(x)), X.shape[1], trusted)
     machine = Machine(Program(Lowered(graph)), len(X))
     return machine.evaluate(X, NOTHING, lambda row: numbers(model(X[row].tolist())))
 

@@ -19,7 +19,8 @@ from typing import Any
 from autograd import ops
 from autograd.support.writing import write_whole
 from autograd.tape.calculations import ELEMENTWISE, PAIRS, Calculations, Cell, Operand
-from autograd.tape.trace import NotRecordableError, Trace
+from autograd.tape.placeholder import NotRecordableError
+from autograd.tape.trace import Trace
 
 _HERE = Path(__file__).parent
 _INGREDIENTS = (

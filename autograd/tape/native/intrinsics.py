@@ -5,7 +5,7 @@ These have no branches, so the compiler runs them on several numbers at once. Th
 a few units in the last place. This module stands in for `math` in the table's value functions.
 """
 
-from math import atan, cos, cosh, fabs, factorial, inf, log10, nan, pow, sin, sinh, sqrt
+from math import atan, cos, cosh, fabs, factorial, inf, log10, nan, pow, sin, sinh, sqrt, tan
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ __all__ = [
     "sin",
     "sinh",
     "sqrt",
+    "tan",
     "tanh",
 ]
 

@@ -1,0 +1,99 @@
+"""What the engine does with numbers that it cannot use, and how it says which one is to blame.
+
+The engine imports this file, so nodes and operations go untyped here.
+"""
+
+from collections.abc import Callable, Sequence
+from math import isfinite
+from numbers import Real
+from typing import Any
+
+MOST_SHOWN = 6  # operands in a message
+
+
+class UndefinedError(ValueError, ArithmeticError):
+    """An operation has no real value, or no finite slope, at its operands."""
+
+
+class LostGradientError(TypeError):
+    """A `Value` was used where only a plain number will do."""
+
+
+def number(x: Any) -> float:
+    """`x` as a Python float, whichever kind of real number it is."""
+    if isinstance(x, (float, int, Real)):
+        return float(x)
+    if getattr(x, "shape", None) == () and x.dtype.kind in "biuf":
+        return float(x)
+    raise TypeError(
+        f"Expected a real number such as 3.0, but got the {type(x).__name__} {x!r:.60}."
+    )
+
+
+def leaf_number(data: Any, label: object) -> float:
+    """The number for a new `Value`, if it and its label are fit for one."""
+    x = data if type(data) is float else number(data)
+    if not isfinite(x):
+        raise UndefinedError(f"A Value must be a finite number, but this one is {data}.")
+    if not isinstance(label, str):
+        raise TypeError(f"A label must be text, as in Value(1.0, label='x'), not {label!r}.")
+    return x
+
+
+def has_gradient(node: Any) -> bool:
+    """Whether a backward pass has reached the node. That leaves a float, even if it is 0.0."""
+    return bool(isinstance(node.grad, float) or node.grad != 0)
+
+
+def describe(op: Any, numbers: Sequence[float]) -> str:
+    """An operation at these numbers, for a message."""
+    shown = [f"{x:.6g}" for x in numbers[:MOST_SHOWN]]
+    if len(numbers) > MOST_SHOWN:
+        shown.append("…")
+    return f"{op.name}({', '.join(shown)})"
+
+
+def undefined(op: Any, numbers: Sequence[float], cause: Exception) -> UndefinedError:
+    if isinstance(cause, OverflowError):
+        fault = "is too large for a float. Scale its input down"
+    else:
+        fault = "has no real value. Keep its input where it is defined"
+    return UndefinedError(f"{describe(op, numbers)} {fault}.")
+
+
+def miscounted(op: Any, operands: Sequence[Any]) -> TypeError:
+    return TypeError(f"{op.name} takes {op.arity} argument(s), but got {len(operands)}.")
+
+
+def require_finite(order: Sequence[Any], earlier: Sequence[float]) -> None:
+    """Undo a backward pass that met an infinity or NaN, and raise the error that explains it."""
+    zero = 0.0
+    for node in order:
+        zero += 0.0 * node.data * node.grad  # 0 times infinity is NaN
+    if zero == 0.0:
+        return
+    error = first_fault(order, lambda node: node.grad)
+    for node, grad in zip(order, earlier, strict=True):
+        node.grad = grad
+    raise error
+
+
+def first_fault(order: Sequence[Any], gradient: Callable[[Any], float]) -> UndefinedError:
+    """The error for the first operation whose value, slope or gradient is not finite."""
+    for node in order:
+        if not isfinite(node.data):
+            return _blame(node, f"is {node.data}, which has no gradient. Scale its inputs down.")
+        if not all(map(isfinite, node.local_grads)):
+            return _blame(node, "has no finite slope. Move its input away from that point.")
+    at_fault = (n for n in reversed(order) if not all(isfinite(gradient(p)) for p in n.parents))
+    return _blame(
+        next(at_fault, order[-1]), "passes back a gradient too large for a float. Scale it down."
+    )
+
+
+def _blame(node: Any, fault: str) -> UndefinedError:
+    numbers = [getattr(x, "data", x) for x in node.operands]
+    what = describe(node.op, numbers) if node.op else "a leaf"
+    if node.label:
+        what = f"{node.label} = {what}"
+    return UndefinedError(f"{what} {fault}")

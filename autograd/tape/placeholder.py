@@ -1,0 +1,109 @@
+"""A `Value` with no number yet. Arithmetic on it builds a graph, and any look at it is refused."""
+
+from contextvars import ContextVar
+from math import nan
+from typing import Any, NoReturn
+
+from autograd import derivatives
+from autograd.ops import Op
+from autograd.support.faults import miscounted, number
+from autograd.value import Value, clock, data_of
+
+_ADVICE = "Use maximum, minimum or relu in place of `if`, or run it on the eager engine."
+
+
+class NotRecordableError(TypeError):
+    """The function does something that a replay would not repeat."""
+
+
+# Those of the recording in hand, so that a refusal counts even if the function catches it.
+refusals: ContextVar[list[NotRecordableError]] = ContextVar("refusals")
+
+
+def _refuse(deed: str) -> NoReturn:
+    error = NotRecordableError(
+        f"This function cannot be replayed: it {deed}, and a tape would freeze what it found "
+        f"there. {_ADVICE}"
+    )
+    refusals.get([]).append(error)
+    raise error
+
+
+class Placeholder(Value):
+    """An input of the function that is being recorded, or anything computed from one."""
+
+    __slots__ = ()
+
+    def __init__(self, op: Op | None = None, operands: tuple[Any, ...] = ()) -> None:
+        self.op, self.operands = op, operands
+        self.parents = tuple([x for x in operands if type(x) is not float])
+        self.local_grads, self.grad, self.label = (), 0, ""
+        self.role = "result" if op else "input"
+        self.birth = next(clock)
+
+    @classmethod
+    def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
+        if op.arity not in (None, len(operands)):
+            raise miscounted(op, operands)
+        return Placeholder(op, tuple([x if type(x) in _PLAIN else real(x) for x in operands]))
+
+    @property
+    def data(self) -> float:
+        _refuse("branches on a Value or uses its .data")
+
+    @data.setter
+    def data(self, _: float) -> None:
+        _refuse("sets the .data of a Value")
+
+    def __eq__(self, other: object) -> bool:
+        """On the eager engine this may be a plain number, which `==` would look at."""
+        if not derivatives.depth.get():
+            _refuse("compares a Value")
+        return super().__eq__(other)
+
+    def __hash__(self) -> int:
+        """Inside `grad` it is a node on either engine, and the sweep keeps a dictionary of them."""
+        if not derivatives.depth.get():
+            _refuse("looks a Value up in a dictionary or a set")
+        return object.__hash__(self)
+
+    def __repr__(self) -> str:
+        return "Placeholder()"
+
+
+class StandIn(Placeholder):
+    """Takes the place of a `Value` that the function has from elsewhere, such as a weight."""
+
+    __slots__ = ("original",)
+
+    def __init__(self, original: Value) -> None:
+        super().__init__()
+        self.original, self.label, self.role = original, original.label, original.role
+        self.birth = original.birth
+
+    __eq__, __hash__ = Value.__eq__, Value.__hash__
+
+
+_PLAIN = (float, Value, Placeholder)
+
+
+def real(x: Any) -> Value | float:
+    """What goes into the graph for an operand."""
+    if isinstance(x, StandIn):
+        return x.original
+    return x if isinstance(x, Value) else number(x)
+
+
+def settle(nodes: list[Value]) -> None:
+    """The recording is over: turn these nodes, and those behind them, into ordinary `Value`s."""
+    pending = list(nodes)
+    for node in pending:
+        if type(node) is Placeholder:
+            node.__class__ = Value  # type: ignore[assignment]
+            node.data = nan
+            pending += node.parents
+
+
+def peek(x: Value | float) -> float:
+    """`data_of`, for a check that cannot change the result. NaN where there is no number yet."""
+    return nan if isinstance(x, Placeholder) else data_of(x)

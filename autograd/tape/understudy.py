@@ -1,0 +1,135 @@
+"""A copy of a function and all that it holds, to be recorded in the original's place.
+
+Whatever the copy does to its state stays in the copy. Each `Value` in it is a `StandIn`, so a look
+at a weight's number is refused like a look at an input's.
+"""
+
+import copy
+import pickle
+import random
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from types import CellType, CodeType, FunctionType, MethodType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from autograd.ops import Op
+from autograd.tape.placeholder import StandIn
+from autograd.value import Value
+
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+_OURS = ("autograd", "nn")
+
+
+class Understudy:
+    """`function` is the copy. Classes, modules and other libraries' objects are shared."""
+
+    def __init__(self, function: Any) -> None:
+        self._copies: dict[int, Any] = {}
+        self._namespaces: dict[int, dict[str, Any]] = {}
+        self._generators: list[Any] = []
+        self.function = self._copy(function)
+
+    def randomness(self) -> bytes:
+        """The state of each generator within reach. It changes when a random number is drawn."""
+        return pickle.dumps([self._generators, random.getstate(), np.random.get_state()])
+
+    def _copy(self, thing: Any) -> Any:
+        if id(thing) not in self._copies:
+            self._copies[id(thing)] = self._new(thing)
+        return self._copies[id(thing)]
+
+    def _begun(self, thing: Any, twin: Any) -> Any:
+        """Note a copy before filling it, since it may hold itself."""
+        self._copies[id(thing)] = twin
+        return twin
+
+    def _new(self, thing: Any) -> Any:
+        if isinstance(thing, Value):
+            return StandIn(thing)
+        if isinstance(thing, float | int | str | type | Op | random.SystemRandom):
+            return thing
+        if isinstance(thing, _GENERATORS):
+            self._generators.append(copy.deepcopy(thing))
+            return self._generators[-1]
+        if isinstance(thing, np.ndarray):
+            return np.frompyfunc(self._copy, 1, 1)(thing) if thing.dtype == object else thing.copy()
+        if isinstance(thing, list | tuple | deque | set | dict):
+            return self._container(thing)
+        if isinstance(thing, FunctionType):
+            return self._function(thing)
+        if isinstance(thing, CellType):
+            cell = self._begun(thing, CellType())
+            with suppress(ValueError):  # its variable has not been set yet
+                cell.cell_contents = self._copy(thing.cell_contents)
+            return cell
+        if isinstance(thing, MethodType):
+            return MethodType(thing.__func__, self._copy(thing.__self__))
+        if isinstance(thing, partial):
+            function, arguments, keywords = map(
+                self._copy, (thing.func, thing.args, thing.keywords)
+            )
+            return partial(function, *arguments, **keywords)
+        module = type(thing).__module__
+        if isinstance(thing, SimpleNamespace) or _package(module) in _OURS or _is_users(module):
+            twin = self._begun(thing, copy.copy(thing))
+            for name, attribute in getattr(thing, "__dict__", {}).items():
+                vars(twin)[name] = self._copy(attribute)
+            return twin
+        return thing
+
+    def _container(self, thing: Any) -> Any:
+        if isinstance(thing, tuple):
+            return getattr(thing, "_make", tuple)(map(self._copy, thing))
+        twin = self._begun(thing, copy.copy(thing))
+        twin.clear()
+        if isinstance(thing, dict):
+            for key, item in thing.items():
+                twin[self._copy(key) if isinstance(key, Value) else key] = self._copy(item)
+        elif isinstance(thing, set):
+            twin.update(self._copy(x) if isinstance(x, Value) else x for x in thing)
+        else:
+            twin.extend(map(self._copy, thing))
+        return twin
+
+    def _function(self, f: FunctionType) -> FunctionType:
+        names, module = f.__globals__, f.__globals__.get("__name__", "__main__")
+        if _is_users(module):
+            names = self._namespaces.setdefault(id(names), dict(names))
+        elif not (f.__closure__ and _package(module) in _OURS):
+            return f
+        cells = tuple(map(self._copy, f.__closure__ or ()))
+        twin: FunctionType = self._begun(
+            f, FunctionType(f.__code__, names, f.__name__, None, cells)
+        )
+        twin.__defaults__ = self._copy(f.__defaults__)
+        twin.__kwdefaults__ = self._copy(f.__kwdefaults__)
+        vars(twin).update(self._copy(vars(f)))
+        if names is not f.__globals__:
+            for name in names.keys() & _names_in(f.__code__):
+                names[name] = self._copy(f.__globals__[name])
+        return twin
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _is_users(module: str) -> bool:
+    """Whether this is a script, a notebook or a module of the user's, not an installed library."""
+    if _package(module) in _OURS or _package(module) in sys.stdlib_module_names:
+        return False
+    return module == "__main__" or "-packages" not in str(
+        getattr(sys.modules.get(module), "__file__", "")
+    )

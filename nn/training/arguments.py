@@ -1,0 +1,94 @@
+"""Checks on what `fit` and `predict` are given."""
+
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
+
+from autograd.support.notation import listed
+from nn.data.arrays import Array, as_examples, as_rows
+from nn.optim import Adam, Optimizer
+
+_OF_THE_OPTIMISER = ("lr", "learning_rate", "rate", "momentum", "weight_decay", "betas")
+
+
+def refuse_unknown(options: Iterable[str], function: Callable[..., Any]) -> None:
+    known = list(function.__kwdefaults__ or ())
+    for name in options:
+        if name in _OF_THE_OPTIMISER:
+            raise TypeError(
+                f"{name} belongs to the optimiser. Write "
+                "fit(model, X, Y, optimizer=SGD(model.parameters(), lr=0.1))."
+            )
+        close = get_close_matches(name, known) or known
+        raise TypeError(f"There is no option {name}. Choose from {', '.join(close)}.")
+
+
+def count(name: str, n: int, least: int) -> int:
+    if not isinstance(n, Integral) or n < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, but it is {n!r}.")
+    return int(n)
+
+
+def choice(name: str, given: str, *choices: str) -> str:
+    if given not in choices:
+        raise ValueError(f"{name} is {' or '.join(map(repr, choices))}, not {given!r}.")
+    return given
+
+
+def optimizer_for(model: Any, optimizer: Optimizer | None) -> Optimizer:
+    if isinstance(model, type) or not callable(model):
+        raise TypeError("fit takes the model first, as in fit(MLP(2, [4, 1]), X, Y).")
+    if optimizer is None and not hasattr(model, "parameters"):
+        raise TypeError(
+            "A plain function does not say which Values are its weights. Name them with "
+            "optimizer=Adam([w, b]), or make it a Module with a parameters() method."
+        )
+    if optimizer is None:
+        return Adam(model.parameters())
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
+    return optimizer
+
+
+def input_columns(model: Any, X: Any) -> tuple[str, ...]:
+    """The names of the inputs: those that the model knows if X has them, and else X's own."""
+    known, given = tuple(getattr(model, "columns", ())), tuple(map(str, getattr(X, "columns", ())))
+    if not given or (known and set(known) <= set(given)):
+        return known
+    if any(name in known and known.index(name) != i for i, name in enumerate(given)):
+        missing = [name for name in known if name not in given]
+        raise ValueError(
+            f"The model was trained on the columns {listed(known, 12)}, and this frame has no "
+            f"{missing[0]}. Rename it, or pass X.to_numpy() to go by position."
+        )
+    return given
+
+
+def inputs(model: Any, X: Any, columns: tuple[str, ...]) -> Array:
+    """X as rows of floats. A data frame's columns are put in the order of `columns`."""
+    labels = {str(label): label for label in getattr(X, "columns", ())}
+    if columns and len(set(columns)) == len(columns) and labels.keys() >= set(columns):
+        X = X[[labels[name] for name in columns]]
+    rows = as_rows(X, "X")
+    expected = getattr(model, "sizes", [rows.shape[1]])[0]
+    if rows.shape[1] != expected:
+        hint = " For one example, write [x]." if rows.shape == (expected, 1) else ""
+        raise ValueError(
+            f"The network takes {expected} inputs, but each row of X has {rows.shape[1]}.{hint}"
+        )
+    return rows
+
+
+def validation_rows(
+    validation: Any, columns: tuple[str, ...], X: Array, Y: Array
+) -> tuple[Array, Array]:
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise TypeError("validation is a pair of other rows: validation=(X_test, Y_test).")
+    rows, targets = as_examples(inputs(None, validation[0], columns), validation[1])
+    if (rows.shape[1], targets.shape[1]) != (X.shape[1], Y.shape[1]):
+        raise ValueError(
+            f"Validation rows have {rows.shape[1]} inputs and {targets.shape[1]} targets, but "
+            f"training rows have {X.shape[1]} and {Y.shape[1]}. Give them the same columns."
+        )
+    return rows, targets

@@ -1,0 +1,66 @@
+"""The choice between the eager engine and the tape.
+
+The tape replays one recorded run, so it is right only for code that does the same every time.
+Unasked, it is used for the library's own code alone.
+"""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+from autograd import NotRecordableError, Value
+from nn.activations import ELEMENTWISE
+from nn.support.provenance import is_own
+from nn.training import arguments
+from nn.training.eager import EagerTrainer, Task
+from nn.training.progress import tell
+
+TAPE_PAYS_AFTER = 0.3  # seconds of eager work; loading numba takes about as long
+LONG = 2.0  # seconds of eager work that are worth a word about the tape
+
+
+def eager_seconds(nodes: list[Value]) -> float:
+    """An estimate for one example. It is counted, not timed, so every run picks the same engine."""
+    return 3e-5 + sum(2e-6 + 1.5e-7 * len(node.parents) for node in nodes if node.parents)
+
+
+def all_own(*parts: Any) -> bool:
+    return is_own([*parts, *ELEMENTWISE.values()])
+
+
+def on_engine(
+    engine: str, own: bool, seconds: float, taped: Callable[[], Any], untaped: Callable[[], Any]
+) -> Any:
+    """The result of `taped` or of `untaped`, for work that would take the latter so long."""
+    if arguments.choice("engine", engine, "auto", "eager", "tape") == "tape":
+        return taped()
+    if engine == "auto" and own and seconds > TAPE_PAYS_AFTER and find_spec("numba"):
+        try:
+            return taped()
+        except NotRecordableError:  # as when a weight has been replaced by a computed Value
+            pass
+    return untaped()
+
+
+def suggest_tape(engine: str, own: bool, seconds: float) -> None:
+    if engine == "auto" and not own and seconds > LONG:
+        tell(
+            'This runs your own code on the eager engine, and will take a while. engine="tape" is '
+            "far faster. It requires code that does the same on every call: no random numbers, "
+            "no state that changes, and no `if` on a Value."
+        )
+
+
+def trainer_for(task: Task, engine: str, seconds: float, current: Any = None) -> Any:
+    """A trainer for the model as it now is. `current` is kept if it is still right."""
+
+    def taped() -> Any:
+        from nn.training.taped import TapeTrainer  # numba loads only now
+
+        if isinstance(current, TapeTrainer) and not current.is_outdated():
+            current.refresh()
+            return current
+        return TapeTrainer(task)
+
+    task.is_own = all_own(task.model, task.loss, task.optimizer)
+    return on_engine(engine, task.is_own, seconds, taped, lambda: EagerTrainer(task))

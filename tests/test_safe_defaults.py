@@ -1,0 +1,277 @@
+"""Code that a replay would get wrong runs eagerly by default, and the tape refuses it."""
+
+import functools
+import random
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import nn
+from autograd import NotRecordableError, Value, grad, primitive, record
+from nn import MLP, SGD, Adam, Layer, Module, Neuron, fit, squared_error
+from nn.training import engines
+
+X = np.random.default_rng(0).integers(0, 3, (60, 2)).astype(float)
+Y = X[:, 0] % 2
+
+
+@pytest.fixture(autouse=True)
+def any_work_is_worth_a_tape(monkeypatch):
+    monkeypatch.setattr(engines, "TAPE_PAYS_AFTER", 0)
+
+
+class Wrapped(Module):
+    def __init__(self, inner):
+        self.inner = inner
+
+    def __call__(self, x):
+        return self.inner(x)
+
+    def parameters(self):
+        return self.inner.parameters()
+
+
+class Flipping(Wrapped):
+    def __init__(self, inner, chance):
+        self.inner, self.chance, self.rng = inner, chance, np.random.default_rng(1)
+
+    def __call__(self, x):
+        return self.inner(x[::-1] if self.rng.random() < self.chance else x)
+
+
+class Centring(Wrapped):
+    mean = 0.0
+
+    def __call__(self, x):
+        self.mean = 0.9 * self.mean + 0.1 * x[0]
+        return self.inner([x[0] - self.mean, x[1]])
+
+
+def coin_flip(model):
+    return {"model": Flipping(model, 0.5)}
+
+
+def rare_flip(model):
+    return {"model": Flipping(model, 1e-4)}
+
+
+def running_mean(model):
+    return {"model": Centring(model)}
+
+
+def warm_up(model):
+    optimizer = Adam(model.parameters())
+
+    def loss(p, y):
+        return (p - y) ** 2 + min(1, optimizer.updates / 50) * p * p
+
+    return {"loss": loss, "optimizer": optimizer}
+
+
+def class_weights(model):
+    return {"loss": lambda p, y: {1: 10.0}.get(y, 1.0) * (p - y) ** 2}
+
+
+def equal_inputs(model):
+    return {
+        "model": lambda x: model(x) + (1.0 if x[0] == x[1] else 0.0),
+        "optimizer": Adam(model.parameters()),
+    }
+
+
+def by_type(model):
+    return {"loss": lambda p, y: (p - y) ** 2 * (2 if isinstance(y, float) else 1)}
+
+
+def nosy_primitive(model):
+    a = model.parameters()[-1]
+    scaled = primitive("scaled", lambda x: x * (1 + a.data), lambda x, y: (1 + a.data,))
+    return {"model": lambda x: scaled(model(x)), "optimizer": Adam(model.parameters())}
+
+
+def own_step(model):
+    class Own(nn.Optimizer):
+        def step(self):
+            for p in self.parameters:
+                p.data -= 0.01 * p.grad
+
+    return {"optimizer": Own(model.parameters(), 0.1)}
+
+
+def with_rule(step):
+    class Own(nn.Optimizer):
+        def rule(self, w, g, rate):
+            return (w - rate * step(self, g),)
+
+    return lambda model: {"optimizer": Own(model.parameters(), 0.1)}
+
+
+def annealed(model):
+    penalty = [0.0]
+    return {
+        "loss": lambda p, y: (p - y) ** 2 + penalty[0] * p * p,
+        "on_epoch": lambda history: penalty.insert(0, len(history)),
+    }
+
+
+def annealed_primitive(model):
+    slope = [1.0]
+    scaled = primitive("scaled", lambda x: slope[0] * x, lambda x, y: (slope[0],))
+    return {
+        "loss": lambda p, y: (scaled(p) - y) ** 2,
+        "on_epoch": lambda history: slope.insert(0, 1 + len(history)),
+    }
+
+
+def activation_changed(model):
+    return {"on_epoch": lambda _: setattr(model.layers[0], "activation", "relu")}
+
+
+def weight_replaced(model):
+    def freeze(_):
+        weights = model.layers[0].neurons[0].w
+        weights[0] = Value(weights[0].data)
+
+    return {"on_epoch": freeze}
+
+
+IMPURE = [
+    coin_flip,
+    rare_flip,
+    running_mean,
+    warm_up,
+    class_weights,
+    equal_inputs,
+    by_type,
+    nosy_primitive,
+    own_step,
+    with_rule(lambda self, g: g / (1 + self.updates)),
+    with_rule(lambda self, g: g / np.sum(g * g) ** 0.5),
+    with_rule(lambda self, g: g.clip(-0.1, 0.1)),
+]
+CHANGED_BETWEEN_EPOCHS = [annealed, annealed_primitive, activation_changed, weight_replaced]
+
+
+def losses(make, engine):
+    model = MLP(2, [3, 1], seed=0)
+    call = {"model": model, "loss": squared_error} | make(model)
+    return fit(X=X, Y=Y, epochs=3, batch_size=10, engine=engine, **call)
+
+
+@pytest.mark.parametrize("make", IMPURE + CHANGED_BETWEEN_EPOCHS)
+def test_the_default_gives_eagers_losses(make):
+    assert losses(make, "auto") == approx(losses(make, "eager"), rel=1e-9)
+
+
+@pytest.mark.parametrize("make", IMPURE)
+def test_the_tape_refuses_what_it_would_freeze(make):
+    with pytest.raises(NotRecordableError, match="cannot be replayed"):
+        losses(make, "tape")
+
+
+@pytest.mark.parametrize("make", CHANGED_BETWEEN_EPOCHS)
+def test_the_tape_follows_changes_between_epochs(make):
+    assert losses(make, "tape") == approx(losses(make, "eager"), rel=1e-9)
+
+
+def test_the_default_takes_the_tape_for_the_librarys_own_code_alone(monkeypatch):
+    def engine(model, **options):
+        return fit(model, X, Y, epochs=1, **options).engine
+
+    model = MLP(2, [3, 1], "leaky_relu")
+    decaying = SGD(model.parameters(), nn.LinearDecay(0.1, 0, 9))
+    assert engine(model, optimizer=decaying) == engine(Neuron(2)) == engine(Layer(2, 2)) == "tape"
+    assert engine(Wrapped(model)) == engine(MLP(2, [3, 1], lambda u: u * u)) == "eager"
+    assert engine(model, optimizer=SGD(model.parameters(), lambda t: 0.1)) == "eager"
+    assert engine(model, loss=nn.losses.for_labels(lambda p, y: (p - y) ** 2)) == "eager"
+    model.layers[0].neurons[1] = type("Mine", (Neuron,), {})(2)
+    assert engine(model) == "eager"
+    call = Layer.__call__
+    monkeypatch.setattr(Layer, "__call__", functools.wraps(call)(lambda self, x: call(self, x)))
+    assert engine(MLP(2, [3, 1])) == "eager"
+
+
+def test_a_long_eager_run_mentions_the_tape_once(monkeypatch, capsys):
+    fit(Wrapped(MLP(2, [1])), X, Y, epochs=2)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(engines, "LONG", 0)
+    fit(Wrapped(MLP(2, [1])), X, Y, epochs=2, on_epoch=print)
+    assert capsys.readouterr().err.count('engine="tape"') == 1
+    fit(Wrapped(MLP(2, [1])), X, Y, epochs=2, engine="eager")
+    assert capsys.readouterr().err == ""
+
+
+def test_recording_leaves_the_users_objects_as_they_were():
+    centring, flipping, seen = Centring(MLP(2, [1])), Flipping(MLP(2, [1]), 0.5), []
+    states = random.getstate(), np.random.get_state()[1].tolist()
+    for f in (centring, flipping, lambda x: x[0] * random.random() * np.random.rand()):
+        with pytest.raises(NotRecordableError, match="different each time"):
+            record(lambda *x, f=f: f(x), 2)
+    record(lambda x: seen.append(x) or x * x, 1)
+    assert centring.mean == 0.0 and type(centring.mean) is float and not seen
+    assert flipping.rng.random() == np.random.default_rng(1).random()
+    assert states == (random.getstate(), np.random.get_state()[1].tolist())
+
+
+GLOBAL_WEIGHT = Value(2.0)
+
+
+def test_a_look_at_a_weight_is_refused_wherever_it_is_kept():
+    w, model = Value(2.0), MLP(1, [1])
+    for f in (
+        lambda x: x * w.data,
+        lambda x: x if GLOBAL_WEIGHT > 0 else -x,
+        lambda x: x * model.parameters()[0].data,
+        functools.partial(lambda held, x: x * held["w"][0].data, {"w": (w,)}),
+    ):
+        with pytest.raises(NotRecordableError, match=r"\.data"):
+            record(f, 1)
+    assert record(lambda x: x * GLOBAL_WEIGHT, 1)([3])[0] == 6
+
+
+def test_recording_does_not_alter_value():
+    before = dict(vars(Value))
+
+    def f(x):
+        assert vars(Value) == before and Value(3.0).data == 3
+        return x * x
+
+    assert record(f, 1)([2])[0] == 4
+
+
+@pytest.mark.parametrize("engine", ["eager", "tape"])
+def test_a_model_can_fit_a_derivative(engine):
+    w = Value(3.0)
+    slope = grad(lambda t: w * t * t)
+    fit(lambda x: slope(x[0]), [1], [2], optimizer=SGD([w], 0.1), epochs=50, engine=engine)
+    assert w.data == approx(1)
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda p, y: (p.data - y) ** 2,
+        lambda p, y: Value((p.data - y) ** 2),
+        lambda p, y: (Value(p.data) - y) ** 2 + GLOBAL_WEIGHT**2,
+    ],
+)
+def test_a_loss_that_reads_data_is_an_error(loss):
+    with pytest.raises(ValueError, match=r"\.data"):
+        fit(MLP(2, [3, 1]), X, Y, loss=loss)
+
+
+def test_a_model_that_reads_data_is_an_error():
+    class Cut(Wrapped):
+        def __call__(self, x):
+            return Value(self.inner(x).data)
+
+    with pytest.raises(ValueError, match=r"\.data"):
+        fit(Cut(MLP(2, [1])), X, Y, epochs=1)
+
+
+def test_a_loss_may_be_a_constant_on_some_rows():
+    history = fit(
+        MLP(2, [1], seed=0), X, X[:, 0], loss=lambda p, y: max(0, abs(p - y) - 1), epochs=9
+    )
+    assert history[-1] < history[0]
