@@ -135,8 +135,8 @@ def test_a_failed_save_leaves_the_old_model(result, tmp_path, monkeypatch):
 def test_a_table_that_does_not_suit_the_model_is_refused(result):
     with pytest.raises(ValueError, match="no column b"):
         result.model.predict(FRAME.drop(columns="b"))
-    with pytest.raises(ValueError, match="'pink' was never seen"):
-        result.model.predict(FRAME.replace("red", "pink"))
+    with pytest.raises(ValueError, match="the class 'pink' was never seen"):
+        result.model.loss_on(FRAME.assign(kind="pink"))
 
 
 def test_compare_is_the_same_in_parallel_and_shows_that_xor_needs_a_hidden_layer():

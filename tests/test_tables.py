@@ -181,7 +181,7 @@ def test_a_frames_cells_keep_their_values():
 def test_numbers_as_they_are_written(saved):
     table = read_table(saved("share;sum;height\n64%;1'200.5;5'11\n5 %;2 000;6'0\n"))
     assert [table.numbers(i).tolist() for i in (0, 1)] == [[0.64, 0.05], [1200.5, 2000]]
-    assert set(table.readings(2).values()) == {None}
+    assert list(table.contents(2).words) == ["5'11", "6'0"]
 
 
 def test_a_column_with_both_marks_is_not_guessed(saved):
@@ -215,10 +215,14 @@ def test_one_cell_too_many_is_not_taken_for_a_row_name(saved):
 
 def test_merged_spellings_and_units_are_mentioned():
     frame = pd.DataFrame(
-        {"gene": ["AA", "Aa", "b"] * 10, "mass": [f"{i} kg" for i in range(30)], "y": [0, 1] * 15}
+        {
+            "colour": ["red", "Red", "b"] * 10,
+            "mass": [f"{i} kg" for i in range(30)],
+            "y": [0, 1] * 15,
+        }
     )
     notes = " ".join(learn(frame, epochs=0).notes)
-    assert "AA = Aa" in notes and "'0 kg' is no plain number" in notes
+    assert "red = Red" in notes and "'0 kg' is no plain number" in notes
 
 
 def test_a_full_row_of_averages_is_a_total(saved):

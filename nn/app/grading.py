@@ -17,7 +17,8 @@ from autograd.support.notation import listed
 from autograd.support.text_table import Table
 from nn.data.cells import as_number
 from nn.data.csv_output import to_csv
-from nn.data.tables import DataTable, read_table
+from nn.data.reader import read_table
+from nn.data.tables import DataTable
 
 _HEADINGS = {
     "student": (

@@ -1,6 +1,6 @@
 """The built-in sets, as tables like any other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from nn.data.arrays import Array
-from nn.data.layout import Header
-from nn.data.lines import cell_text
-from nn.data.tables import DataTable, read_table
+from nn.data.column import column_of
+from nn.data.expected import Expected
+from nn.data.reader import read_table, refuse_options
+from nn.data.tables import DataTable
 
 _POINTS = 400
 _Set = tuple[list[str], Array, Array]  # the columns' names, the inputs, the targets
@@ -66,16 +67,16 @@ def arrays(name: str) -> tuple[Array, Array]:
     return X, y
 
 
-def open_table(source: Any, header: Header = None, decimal: str | None = None) -> DataTable:
-    """A file, a data frame, or the name of a built-in set. A file of that name comes first."""
+def open_table(source: Any, expected: Expected | None = None, **options: Any) -> DataTable:
+    """What `read_table` takes, or the name of a built-in set. A file of that name comes first."""
     if not isinstance(source, str) or Path(source).is_file():
-        return read_table(source, header=header, decimal=decimal)
+        return read_table(source, expected=expected, **options)
     if source.lower() not in SETS:
         raise ValueError(
             f"There is no file {source}. Check the path, or name a built-in set: {', '.join(SETS)}."
         )
+    refuse_options("a built-in set", **options)
     names, X, y = SETS[source.lower()]()
-    cells = (*X.T.tolist(), y.tolist())
-    columns: list[Sequence[str]] = [list(map(cell_text, column)) for column in cells]
+    columns, lines = list(map(column_of, (*X.T, y))), list(range(1, len(X) + 1))
     note = f"Read the built-in set {source}: {len(X):,} rows of {len(names)} columns."
-    return DataTable(source, list(names), columns, list(range(1, len(X) + 1)), True, ".", [note])
+    return DataTable(source, names, columns, lines, True, ".", notes=[note])

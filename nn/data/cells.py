@@ -1,12 +1,18 @@
-"""What the text of one cell means: a gap, a number, a date or a category."""
+"""What the text of one cell means: a gap, a number, a date or a word."""
 
 import re
-from collections.abc import Iterable
+from typing import Self
 from unicodedata import normalize
 
-GAPS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+# As programs and people write them. Na is not here, since it is sodium.
+GAPS = frozenset({
+    "", "?", "NA", "na", "N/A", "N/a", "n/a", "#N/A", "<NA>", "NaN", "NAN", "nan", "NULL", "Null",
+    "null",
+})  # fmt: skip
 # These are gaps only among numbers. Elsewhere they may be a category, as in "+" and "-".
-NUMBER_GAPS = GAPS | {"-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a.", "nd"}
+_NUMBER_GAPS = {gap.casefold() for gap in GAPS} | {
+    "-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a.", "nd",
+}  # fmt: skip
 
 _DECORATION = str.maketrans("−", "-", "$€£¥%\u00a0\u202f")
 _GROUPED = re.compile(r"[-+]?[0-9]{1,3}([ '’][0-9]{3})+([.,][0-9]*)?")
@@ -26,18 +32,44 @@ _DATE = re.compile(
 )
 
 
-def category(cell: str) -> str:
-    """One spelling for labels that differ in case, spaces or a full stop; "?" for any gap."""
-    label = " ".join(normalize("NFKC", cell).split()).casefold()
-    return "?" if label in GAPS else label.rstrip(".") or label
+class TypedNumber(str):
+    """A cell that a spreadsheet or a data frame holds as a number, so that no mark is in doubt."""
+
+    number: float
+
+    @classmethod
+    def of(cls, number: float) -> Self:
+        cell = cls(int(number) if number % 1 == 0 else number)
+        cell.number = float(number)
+        return cell
+
+
+def as_cell(content: object) -> str:
+    """Anything that a spreadsheet or a data frame may hold."""
+    if isinstance(content, int | float) and not isinstance(content, bool):
+        return TypedNumber.of(content) if content == content else ""  # NaN equals nothing
+    return "" if content is None else str(content).strip()
+
+
+def tidy(cell: str) -> str:
+    """One spelling for texts that look the same."""
+    return " ".join(normalize("NFKC", cell).split())
+
+
+def folded(cell: str) -> str:
+    """One spelling for texts that differ in case, spaces or a final full stop."""
+    text = tidy(cell).casefold()
+    return text.rstrip(".") or text
 
 
 def is_gap(cell: str) -> bool:
-    return cell.casefold() in NUMBER_GAPS
+    return cell.casefold() in _NUMBER_GAPS
 
 
 def as_number(cell: str, mark: str) -> float | None:
     """The number in a cell whose decimal mark is `mark`. The other mark may group thousands."""
+    if isinstance(cell, TypedNumber):
+        return cell.number
     text = cell.translate(_DECORATION).strip()
     if not _NUMBER[mark].fullmatch(text):
         text = re.sub("[ '’]", "", text) if _GROUPED.fullmatch(text) else ""
@@ -68,11 +100,8 @@ def is_date(cell: str) -> bool:
     return bool(_DATE.fullmatch(cell)) and not is_number(cell)
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that these cells prove to be decimal marks. 1,234 proves nothing."""
-    marks = set()
-    for cell in cells:
-        if "," in cell or ("." in cell and "." not in marks):
-            readable = [mark for mark in ".," if as_number(cell, mark) is not None]
-            marks |= set(readable) if len(readable) == 1 else set()
-    return marks
+def proves(cell: str, mark: str) -> bool:
+    """Whether the cell is a number only if this is the decimal mark. 1,234 proves nothing."""
+    return (
+        as_number(cell, mark) is not None and as_number(cell, "," if mark == "." else ".") is None
+    )

@@ -24,4 +24,4 @@ def _as_text(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     active = len(cell) > 1 and cell[0] in "=+-@" and not is_number(cell)
-    return "'" * active + printable(cell)
+    return f"'{printable(cell)}" if active else printable(cell)

@@ -1,5 +1,6 @@
-"""A text or Excel file, as numbered rows of cells."""
+"""A text file, as numbered rows of cells."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,9 +8,9 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from nn.data.cells import is_number
+from nn.data.cells import folded, is_number
+from nn.data.expected import Expected
 
-MAX_BYTES = 200_000_000
 SEPARATORS = {
     "\t": "tabs",
     ";": "semicolons",
@@ -18,32 +19,61 @@ SEPARATORS = {
     " ": "spaces",
     ":": "colons",
 }
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SAMPLE = 200  # lines that the separator is chosen on
+_OTHER_FORMATS = {  # by how they start
+    r"(?i)(\s*%.*\n)*\s*@relation\s": "Weka's ARFF format",
+    r'\s*(\[\s*[\[{]|\{\s*")': "JSON",
+    r"(?i)\s*<(!doctype|html|table|\?xml)": "HTML or XML",
+}
 
-Line = tuple[int, list[str]]  # its number in the file, and its cells
+Cells = tuple[str, ...]
+Line = tuple[int, Cells]  # its number in the file, and its cells
 
 
-def read_lines(path: Path) -> tuple[list[Line], str]:
-    """The lines that hold anything, and a few words on how they were read."""
-    if path.stat().st_size > MAX_BYTES:
+def decoded(path: Path, encoding: str | None, usual: str | None) -> tuple[str, list[str]]:
+    """The file's text, and a note if its encoding is only an assumption."""
+    from bs4 import UnicodeDammit
+
+    try:
+        named = [codecs.lookup(encoding).name] if encoding else []
+    except LookupError:
+        raise ValueError(f"There is no encoding {encoding}. Give one such as cp1251.") from None
+    # It tries the named one, a byte-order mark, and then these. Any bytes pass for Latin-1, so it
+    # never goes on to ask a detector, whose answer would depend on what is installed.
+    assumed = usual or "windows-1252"
+    found = UnicodeDammit(path.read_bytes(), named, user_encodings=["utf-8", assumed, "latin-1"])
+    text, used = found.unicode_markup or "", found.original_encoding
+    fix = "name its encoding, as in --encoding cp1251, or save it as CSV UTF-8."
+    if "\0" in text or used == "latin-1" or (named and text and used not in named):
         raise ValueError(
-            f"{path} is over {MAX_BYTES // 10**6} MB, the limit. Use a sample of its rows."
+            f"{path} is not text in {encoding or f'UTF-8 or {assumed}'}. If it is a table, {fix}"
         )
-    if path.suffix.lower() in _SPREADSHEETS:
-        return _spreadsheet(path)
+    if named or used != assumed or not (word := re.search(r"[^\0-\x7f]\w{0,20}", text)):
+        return text, []
+    return text, [f"It is not UTF-8, so took it for {used}. If {word[0]!r} is garbled, {fix}"]
 
-    from bs4 import UnicodeDammit  # it reads a byte-order mark, then tries these in order
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise ValueError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or .xlsx."
-        )
-    lines = io.StringIO(text.rstrip("\x1a"), newline=None).readlines()
+def split_text(text: str, path: Path, expected: Expected | None) -> tuple[list[Line], str]:
+    """Every line, and the separator. A file of one column counts as separated by tabs."""
+    for start, name in _OTHER_FORMATS.items():
+        if re.match(start, text[:100_000]):
+            raise ValueError(f"{path} is in {name}, which is not read here. Save it as CSV.")
+    lines = io.StringIO(text.rstrip("\x1a").replace("\r\r\n", "\n"), newline=None).readlines()
     sample = list(islice((line for line in lines if line.strip(" \t\n,;|")), _SAMPLE))
-    separator = max(SEPARATORS, key=lambda separator: _fitness(sample, separator))
-    return _split(lines, separator, path), f"separated by {SEPARATORS[separator]}"
+    if expected and _is_one_column(sample, expected):
+        separator = "\t"
+    else:
+        separator = max(SEPARATORS, key=lambda separator: _fitness(sample, separator))
+    return _split(lines, separator, path), separator
+
+
+def _is_one_column(sample: list[str], expected: Expected) -> bool:
+    """Whether a line such as 1,5 or New York is the single cell that the model needs."""
+    if len(expected.names) > 1:
+        return False
+    cells = [folded(line.strip('"\n')) for line in sample]
+    is_named = folded(expected.names[0]) in cells[:-1] and not is_number(expected.names[0])
+    return is_named or (expected.decimal == "," and all(map(is_number, cells)))
 
 
 def _split(lines: list[str], separator: str, path: Path | None = None) -> list[Line]:
@@ -54,15 +84,11 @@ def _split(lines: list[str], separator: str, path: Path | None = None) -> list[L
     rows, start = [], 1
     try:
         for cells in reader:
-            if (
-                path
-                and reader.line_num > start
-                and "".join(lines[start - 1 : reader.line_num]).count('"') % 2
-            ):
+            end = reader.line_num
+            if path and end > start and "".join(lines[start - 1 : end]).count('"') % 2:
                 raise csv.Error
-            if any(cells := [cell.strip() for cell in cells]):
-                rows.append((start, cells))
-            start = reader.line_num + 1
+            rows.append((start, tuple(map(str.strip, cells))))
+            start = end + 1
     except csv.Error:
         if path:
             raise ValueError(
@@ -73,7 +99,7 @@ def _split(lines: list[str], separator: str, path: Path | None = None) -> list[L
 
 def _fitness(sample: list[str], separator: str) -> tuple[float, float]:
     """How evenly the separator cuts the lines, and then how few cells look as if run together."""
-    rows = [cells for _, cells in _split(sample, separator) if not cells[0].startswith("#")]
+    rows = [cells for _, cells in _split(sample, separator) if any(cells) and cells[0][:1] != "#"]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     share = max(widths.values(), default=0) / max(len(rows), 1)
     if share < 0.5:
@@ -84,31 +110,3 @@ def _fitness(sample: list[str], separator: str) -> tuple[float, float]:
     ) / len(cells)
     # A wrong separator may happen to cut evenly, but it leaves the right one inside the cells.
     return round(clean + share, 1), clean > 0.9
-
-
-def _spreadsheet(path: Path) -> tuple[list[Line], str]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except CalamineError as error:
-        raise ValueError(
-            f"{path} cannot be opened as a spreadsheet ({error}). Save it again as .xlsx."
-        ) from None
-    name = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
-    first = (sheets[name].start or (0, 0))[0] + 1
-    rows = ([cell_text(cell) for cell in row] for row in sheets[name].to_python())
-    how = f"sheet {name}" + ", the largest" * (len(sheets) > 1)
-    return [(number, cells) for number, cells in enumerate(rows, first) if any(cells)], how
-
-
-def cell_text(cell: object) -> str:
-    """A typed cell as the text that a CSV file would hold."""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    text = "" if cell is None else str(cell).strip()
-    # A further 0 keeps 1.125 from ever being read as thousands.
-    return (
-        text + "0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text else text
-    )

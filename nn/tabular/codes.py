@@ -7,8 +7,12 @@ from typing import Self
 import numpy as np
 
 from nn.data.arrays import Array
+from nn.data.cells import is_gap
 from nn.data.tables import DataTable
-from nn.tabular.survey import labels_of
+from nn.tabular.spellings import GAP, label
+
+RARE = "(rare)"  # the category that stands for all those with too few rows
+_NO_VALUE, _UNSEEN = -1, -2
 
 
 @dataclass
@@ -60,6 +64,7 @@ class Categories:
     labels: list[str]
     names: list[str]
     code: str
+    exact: bool = False  # whether every spelling is a category of its own
 
     def __post_init__(self) -> None:
         if len(self.labels) != len(self.names) or not all(
@@ -68,15 +73,21 @@ class Categories:
             raise ValueError(f"the categories of {self.column} do not match their names")
 
     @classmethod
-    def fit(cls, table: DataTable, i: int, rows: Array, code: str) -> Self:
-        labels, cells = labels_of(table, i), table.columns[i]
-        names: dict[str, str] = {}
-        for (label, cell), _ in Counter(
-            (labels[row], cells[row]) for row in rows.tolist()
-        ).most_common():
-            names.setdefault(label, " ".join(cell.split()))
-        order = sorted(names, key=lambda label: (len(label) if label.isdecimal() else 0, label))
-        return cls(table.names[i], order, [names[label] for label in order], code)
+    def fit(
+        cls, table: DataTable, i: int, rows: Array, code: str, exact: bool, fewest: int = 1
+    ) -> Self:
+        """A category with under `fewest` rows gets no input of its own."""
+        column = table.data[i]
+        counts = np.bincount(column.codes[rows])
+        names, totals = dict[str, str](), Counter[str]()
+        for k in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
+            cell = column.distinct[k]
+            names.setdefault(own := label(cell, exact), " ".join(cell.split()))
+            totals[own] += counts[k]
+        if rare := {own for own in names if totals[own] < fewest and own != GAP}:
+            names = {own: name for own, name in names.items() if own not in rare} | {RARE: RARE}
+        order = sorted(names, key=lambda own: (len(own) if own.isdecimal() else 0, own))
+        return cls(table.names[i], order, [names[own] for own in order], code, exact)
 
     @property
     def _patterns(self) -> Array:
@@ -85,13 +96,9 @@ class Categories:
         if self.code == "binary":
             return np.arange(k)[:, None] >> np.arange(max(1, (k - 1).bit_length()))[::-1] & 1
         if self.code == "level":  # evenly from 0 to 1, with a gap halfway
-            known = [label for label in self.labels if label != "?"]
-            return np.array(
-                [
-                    [known.index(x) / max(1, len(known) - 1) if x in known else 0.5]
-                    for x in self.labels
-                ]
-            )
+            is_known = np.array(self.labels) != GAP
+            levels = (is_known.cumsum() - 1) / max(1, is_known.sum() - 1)
+            return np.where(is_known, levels, 0.5)[:, None]
         return np.eye(k)
 
     @property
@@ -99,18 +106,23 @@ class Categories:
         return int(self._patterns.shape[1])
 
     def places(self, table: DataTable, i: int, rows: Array) -> Array:
-        """Each row's place among the labels, or −1 for a gap where training had none."""
-        place = {"?": -1} | {label: k for k, label in enumerate(self.labels)}
-        found = np.array([place.get(label, -2) for label in labels_of(table, i)])[rows]
-        if (found == -2).any():
-            cell = table.columns[i][rows[np.argmax(found == -2)]]
-            raise ValueError(
-                f"{table.where(i, cell)}: {cell!r} was never seen in training. Use one of "
-                f"{', '.join(self.names[:20])}, or leave the cell empty, or train again with such "
-                "rows."
+        """Each row's place among the labels. It is negative if training had nothing like it."""
+        known = {own: k for k, own in enumerate(self.labels)}
+        found = [
+            known.get(
+                label(cell, self.exact), known.get(GAP, _NO_VALUE) if is_gap(cell) else _UNSEEN
             )
-        return found
+            for cell in table.data[i].distinct
+        ]
+        return np.asarray(np.array(found)[table.data[i].codes[rows]])
+
+    def unseen(self, table: DataTable, i: int, rows: Array) -> list[str]:
+        """The cell of each row whose category has no place."""
+        return [table.data[i].cells[row] for row in rows[self.places(table, i, rows) == _UNSEEN]]
 
     def encode(self, table: DataTable, i: int, rows: Array) -> Array:
+        """An unseen category counts as a rare one, or else as the mean of them all."""
         patterns = self._patterns
-        return np.vstack([patterns, patterns.mean(0)])[self.places(table, i, rows)]
+        mean = patterns.mean(0)
+        unseen = patterns[self.labels.index(RARE)] if RARE in self.labels else mean
+        return np.vstack([patterns, unseen, mean])[self.places(table, i, rows)]

@@ -10,7 +10,7 @@ from autograd.support.notation import counted, short
 from autograd.support.text_table import ShownAsTable, Table
 from nn.data.arrays import Array
 from nn.data.builtin import open_table
-from nn.tabular.learn import learn
+from nn.tabular.learn import learn, open_test
 from nn.tabular.recipe import recipe_from
 
 ARCHITECTURES = ((), (2,), (8,), (32,), (8,) * 2, (8,) * 4, (8,) * 12, (8,) * 40)
@@ -85,12 +85,12 @@ def compare(
             "compare(data, [0, 8, (8, 8)])."
         )
     recipe = recipe_from(options)
-    table = open_table(source, recipe.header, recipe.decimal)
+    table = open_table(source, **recipe.file_options())
     shapes = [tuple(recipe_from({"hidden": hidden}).hidden) for hidden in architectures]
     # Workers on other machines cannot see our files, so they are sent the tables.
     untrained: dict[str, Any] = options | {"hidden": (), "epochs": 0}
     trial = learn(table, test=test, **untrained)
-    other = test if test is None else trial.model.encoding.open(test, recipe.decimal)
+    other = test if test is None else open_test(trial.model.encoding, test, recipe)
     runs = [
         options | {"hidden": shape, "seed": recipe.seed + i}
         for shape in shapes

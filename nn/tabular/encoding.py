@@ -1,20 +1,24 @@
 """How a whole table becomes a network's inputs and targets."""
 
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from autograd.support.notation import counted
+from autograd.support.notation import counted, listed
 from nn.data.arrays import Array
 from nn.data.builtin import open_table
-from nn.data.cells import category, is_gap, is_number
+from nn.data.cells import folded, is_gap, is_number
+from nn.data.expected import Expected
 from nn.data.tables import DataTable
 from nn.losses import LOSSES
-from nn.tabular.codes import Categories, Numbers
+from nn.tabular.codes import RARE, Categories, Numbers
 from nn.tabular.recipe import Recipe
-from nn.tabular.survey import Survey
+from nn.tabular.spellings import label
+from nn.tabular.survey import COMMON, Survey
 
 MAX_CELLS = 250_000_000  # rows times inputs: 2 GB of floats
 
@@ -30,24 +34,28 @@ class Encoding:
     loss: str
     decimal: str | None = None
     whitening: list[list[float]] | None = None
+    text_encoding: str | None = None  # of the training file, if it was named
 
     @classmethod
     def fit(cls, table: DataTable, found: Survey, rows: Array, recipe: Recipe) -> Self:
         output, loss = recipe.output_and_loss(found.classifies)
-        ramps = list(recipe.ramps or [0]) * (len(found.numbers) if len(recipe.ramps) < 2 else 1)
+        ramps = list(recipe.ramps or [0])
+        if len(ramps) == 1:
+            ramps *= len(found.numbers)
         if len(ramps) != len(found.numbers):
             raise ValueError(
                 f"There are {len(found.numbers)} number columns but {len(ramps)} ramp counts. "
                 "Give one, or one for each."
             )
-        codes: dict[int, Code] = {
-            i: Categories.fit(table, i, rows, recipe.categories) for i in found.categories
-        }
+        codes: dict[int, Code] = {}
+        for i in found.categories:
+            fewest = COMMON if i in found.pooled else 1
+            codes[i] = Categories.fit(table, i, rows, recipe.categories, i in found.exact, fewest)
         codes |= {
             i: Numbers.fit(table, i, rows, n) for i, n in zip(found.numbers, ramps, strict=True)
         }
         targets = [
-            Categories.fit(table, i, rows, "one-hot")
+            Categories.fit(table, i, rows, "one-hot", i in found.exact)
             if found.classifies
             else Numbers.fit(table, i, rows, unit=output != "linear")
             for i in found.targets
@@ -59,6 +67,7 @@ class Encoding:
             targets,
             loss,
             table.mark,
+            text_encoding=recipe.encoding,
         )
         if recipe.whiten:  # about 0 and not about the mean, which a network without biases needs
             X = encoding.X(table, rows)
@@ -72,8 +81,16 @@ class Encoding:
     def classes(self) -> list[str] | None:
         return self.targets[0].names if isinstance(self.targets[0], Categories) else None
 
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The network's inputs and outputs."""
+        return sum(c.width for c in self.inputs), sum(c.width for c in self.targets)
+
+    def title(self, code: Code) -> str:
+        return code.column if self.has_header else f"column {code.column}"
+
     def X(self, table: DataTable, rows: Array) -> Array:
-        if len(rows) * sum(code.width for code in self.inputs) > MAX_CELLS:
+        if len(rows) * self.widths[0] > MAX_CELLS:
             raise ValueError(
                 f"Rows times inputs is over {MAX_CELLS:,}, the limit. Use fewer rows, or binary "
                 "categories."
@@ -86,7 +103,13 @@ class Encoding:
     def Y(self, table: DataTable, rows: Array) -> Array:
         """Class numbers, or scaled quantities. NaN marks a row that has no target."""
         if isinstance(code := self.targets[0], Categories):
-            places = code.places(table, self.place(table, code), rows)
+            i = self.place(table, code)
+            if unseen := code.unseen(table, i, rows):
+                raise ValueError(
+                    f"{table.where(i, unseen[0])}: the class {unseen[0]!r} was never seen in "
+                    f"training. Use one of {listed(code.names, 20)}, or train again with such rows."
+                )
+            places = code.places(table, i, rows)
             return np.where(places < 0, np.nan, places)[:, None]
         raw = np.column_stack(
             [table.numbers(self.place(table, code))[rows] for code in self.targets]
@@ -105,7 +128,9 @@ class Encoding:
     def place(self, table: DataTable, code: Code) -> int:
         """Where a column is in another table: by name, or by position if either has no header."""
         if self.has_header and table.has_header:
-            if (place := table.named(code.column)) is None:
+            place = table.named(code.column)
+            # A name in another case will do, unless it could be another of the model's columns.
+            if place is None or (table.names[place] != code.column and code.column in self._twins):
                 raise ValueError(
                     f"{table.source} has no column {code.column}, which the model needs. Add it."
                 )
@@ -118,6 +143,12 @@ class Encoding:
                 "the same order."
             )
         return layout[code.column]
+
+    @cached_property
+    def _twins(self) -> set[str]:
+        """Names that only their case tells apart, such as m and M."""
+        counts = Counter(map(folded, self.columns))
+        return {name for name in self.columns if counts[folded(name)] > 1}
 
     @cached_property
     def _layouts(self) -> dict[int, dict[str, int]]:
@@ -133,33 +164,52 @@ class Encoding:
         """A note on the gaps that are filled in these rows, if there are any."""
         places = (self.place(table, code) for code in self.inputs if isinstance(code, Numbers))
         count = sum(int(np.isnan(table.numbers(i)[rows]).sum()) for i in places)
-        return [f"Filled {counted(count, 'gap')} with the training rows' median."] * bool(count)
+        return [f"Filled {counted(count, 'gap')} with the training rows' median."] if count else []
 
-    def open(self, source: Any, decimal: str | None = None) -> DataTable:
-        """Another table for this model."""
-        table = open_table(source, self._has_header, decimal)
-        is_settled = table.mark or not self.decimal  # a copy would read every cell again
-        return table if is_settled else replace(table, usual_decimal=self.decimal)
+    def unseen(self, table: DataTable, rows: Array) -> list[str]:
+        """A note on each column in which these rows have categories that the network has not."""
+        notes = []
+        for code in (code for code in self.inputs if isinstance(code, Categories)):
+            i = self.place(table, code)
+            if cells := code.unseen(table, i, rows):
+                if RARE in code.labels:
+                    what = "unseen or rare in training, so they share the input for rare ones"
+                else:
+                    what = "unseen in training, so they count as an even mix of those seen"
+                examples = listed(list(dict.fromkeys(cells)), 4)
+                rows_with = f"{counted(len(cells), 'row')} ({examples})"
+                notes.append(f"{self.title(code)} has categories in {rows_with} that were {what}.")
+        return notes
 
-    def _has_header(self, rows: list[list[str]]) -> bool:
+    def open(self, source: Any, *, every_row: bool = True, **options: Any) -> DataTable:
+        """Another table for this model. The options are those of `read_table`."""
+        names = [code.column for code in self.inputs]
+        expected = Expected(
+            names, self._layouts, self._has_header, self.decimal, self.text_encoding, every_row
+        )
+        return open_table(source, expected, **options)
+
+    def _has_header(self, rows: Sequence[Sequence[str]]) -> bool:
         """Whether the first row has the columns' names, or is at least no row of such data."""
         first = rows[0]
         cells = dict(zip(self._layouts.get(len(first), ()), first, strict=False))
         fitting = [
             is_gap(cell)
             or is_number(cell)
-            or (isinstance(code, Categories) and category(cell) in code.labels)
+            or (isinstance(code, Categories) and label(cell, code.exact) in code.labels)
             for code in self.inputs
             if (cell := cells.get(code.column)) is not None
         ] or [is_number(cell) for cell in first]
-        names = self.has_header and {category(c.column) for c in self.inputs} <= set(
-            map(category, first)
+        names = self.has_header and {folded(c.column) for c in self.inputs} <= set(
+            map(folded, first)
         )
         is_unlike = 2 * sum(fitting) < len(fitting) and len(rows) > 1
         return names or (is_unlike and (self.has_header or bool(cells)))
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """The optional keys are left out where they say nothing."""
+        unsaid = [("exact", False), ("text_encoding", None)]
+        return asdict(self, dict_factory=lambda pairs: dict(p for p in pairs if p not in unsaid))
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -168,7 +218,7 @@ class Encoding:
             for part in ("inputs", "targets")
         }
         encoding = cls(**saved | codes)
-        width = sum(code.width for code in encoding.inputs)
+        width, _ = encoding.widths
         square = encoding.whitening is None or np.array(encoding.whitening, float).shape == (
             width,
             width,
@@ -176,6 +226,7 @@ class Encoding:
         if not (
             square
             and encoding.loss in LOSSES
+            and isinstance(encoding.text_encoding, str | None)
             and encoding.decimal in (None, ".", ",")
             and {c.column for c in encoding.inputs + encoding.targets} <= set(encoding.columns)
         ):

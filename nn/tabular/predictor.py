@@ -1,5 +1,6 @@
 """A trained network with the encoding of its table: what a model file holds."""
 
+import warnings
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -17,6 +18,10 @@ from nn.layers import MLP
 from nn.losses import LOSSES, for_labels
 from nn.tabular.codes import Categories
 from nn.tabular.encoding import Encoding
+
+
+class Predictions(dict[str, list[Any]]):
+    notes: list[str]  # how the table was read, and what in it was missing or new
 
 
 @dataclass
@@ -37,10 +42,7 @@ class Predictor:
             )
         try:
             encoding = Encoding.from_json(saved)
-            widths = [
-                sum(code.width for code in codes) for codes in (encoding.inputs, encoding.targets)
-            ]
-            if widths != [network.sizes[0], network.sizes[-1]]:
+            if encoding.widths != (network.sizes[0], network.sizes[-1]):
                 raise ValueError("its encoding does not fit its network")
         except (ValueError, TypeError, LookupError, ArithmeticError) as error:
             raise checkpoint.damaged(path, error) from None
@@ -49,14 +51,22 @@ class Predictor:
     def outputs(self, X: Array, engine: str = "auto") -> Array:
         return self.network.predict(X, engine=engine).reshape(len(X), -1)
 
-    def predict(self, source: Any, *, decimal: str | None = None) -> dict[str, list[Any]]:
-        """Columns with one entry per row: the class and each one's probability, or the targets."""
-        table = self.encoding.open(source, decimal)
-        outputs = self.outputs(self.encoding.X(table, np.arange(len(table))))
-        names = [
-            code.column if self.encoding.has_header else f"column {code.column}"
-            for code in self.encoding.targets
-        ]
+    def predict(self, source: Any, **options: Any) -> Predictions:
+        """Columns with one entry per row: the class and each one's probability, or the targets.
+
+        The options are those of `read_table`.
+        """
+        table = self.encoding.open(source, **options)
+        rows = np.arange(len(table))
+        found = Predictions(self._columns(self.outputs(self.encoding.X(table, rows))))
+        unseen = self.encoding.unseen(table, rows)
+        found.notes = table.notes + self.encoding.gaps(table, rows) + unseen
+        for note in unseen:
+            warnings.warn(note, stacklevel=2)
+        return found
+
+    def _columns(self, outputs: Array) -> dict[str, list[Any]]:
+        names = list(map(self.encoding.title, self.encoding.targets))
         if (classes := self.encoding.classes) is None:
             return dict(zip(names, self.encoding.unscaled(outputs).T.tolist(), strict=True))
         if self.network.layers[-1].activation in ("softmax", "sigmoid"):
@@ -77,7 +87,7 @@ class Predictor:
                 names = [pretty(f"{letter}[{next(numbers)}]") for _ in range(code.width)]
                 if isinstance(code, Categories) and code.code == "one-hot":
                     names = [f"{a} ({b})" for a, b in zip(names, code.names, strict=True)]
-                rows.append([table.title(i), table.columns[i][row - 1], listed(names, 6)])
+                rows.append([table.title(i), table.data[i].cells[row - 1], listed(names, 6)])
         scaled = "whitened" if self.encoding.whitening else "scaled"
         return Table(["column", f"row {row}", "in the network"], rows, "", f"Numbers are {scaled}.")
 

@@ -12,6 +12,8 @@ from nn.optim import OPTIMIZERS, SGD, LinearDecay, Optimizer
 
 CODES = ("one-hot", "binary", "level")
 TASKS = ("classification", "regression")
+COLUMN_OPTIONS = ("target", "ignore", "keep", "categorical", "exact", "merge")
+FILE_OPTIONS = ("header", "decimal", "sheet", "encoding", "footer")
 _OUTPUT_FOR = {default_loss(f, True).__name__: f for f in ("softmax", "sigmoid", "linear")}
 _CHOICES = {
     "task": TASKS, "categories": CODES, "activation": ACTIVATIONS, "output": ACTIVATIONS,
@@ -32,8 +34,13 @@ class Recipe:
     ignore: Columns = _option((), "A column to leave out.")
     keep: Columns = _option((), "A column to use although it looks like an identifier.")
     categorical: Columns = _option((), "A column whose numbers are really categories.")
+    exact: Columns = _option((), "A column in which each spelling is its own category: AA, Aa.")
+    merge: Columns = _option((), "A column in which such spellings are one, and NA is a gap.")
     header: bool | None = _option(None, "Whether the first row holds names, if the guess is wrong.")
     decimal: str | None = _option(None, "The decimal mark, if the file leaves it in doubt.")
+    sheet: str | None = _option(None, "Of a workbook, by name or number. By default the largest.")
+    encoding: str | None = _option(None, "Of a text file that is not UTF-8, such as cp1251.")
+    footer: int | None = _option(None, "How many of the last rows are totals, and no examples.")
     categories: str = _option("one-hot", "How categories become inputs.")
     ramps: Sequence[int] = _option((), "Cut numbers into this many ramps: 2, or 4,4,3 by column.")
     whiten: bool = _option(False, "Decorrelate the inputs.")
@@ -59,7 +66,7 @@ class Recipe:
     seed: int = _option(0, "For the split, the first weights and the shuffles.")
 
     def __post_init__(self) -> None:
-        for name in ("target", "ignore", "keep", "categorical", "ramps", "hidden"):
+        for name in (*COLUMN_OPTIONS, "ramps", "hidden"):
             given = getattr(self, name)
             setattr(self, name, (given,) if isinstance(given, str | int) else tuple(given or ()))
         self.hidden = () if self.hidden == (0,) else self.hidden
@@ -85,10 +92,15 @@ class Recipe:
             raise ValueError(
                 "Restarts and ramps must be at least 1, and the seed and batch size at least 0."
             )
+        if self.decay_updates is not None and self.decay_updates < 1:
+            raise ValueError(f"Decay takes at least 1 update, not {self.decay_updates}.")
         if self.momentum and self.optimizer != "sgd":
             raise ValueError(
                 f"Momentum belongs to sgd, not {self.optimizer}. Choose the optimizer sgd."
             )
+
+    def file_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FILE_OPTIONS}
 
     def output_and_loss(self, classifies: bool) -> tuple[str, str]:
         if not classifies:

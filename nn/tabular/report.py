@@ -9,7 +9,7 @@ from autograd.render.figure import Plot
 from nn import plots
 from nn.layers import MLP
 from nn.losses import LOSSES
-from nn.tabular.learn import Result
+from nn.tabular.runs import Run, new_network
 from nn.training.fit import History
 
 MOST_INPUTS_FOR_A_SLICE = 16
@@ -25,7 +25,7 @@ h2 { margin: 1.5rem 0 0; font-size: 1.15rem; } figcaption { color: #56616d; min-
 """
 
 
-def page(result: Result) -> str:
+def page(result: Run, summary: str) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a class name in another script
         figures = "".join(
@@ -39,12 +39,12 @@ def page(result: Result) -> str:
     )
     return (
         f'<!doctype html>\n<html lang="en"><head>{head}<title>Training report</title>'
-        f"<style>{_STYLE}</style></head>\n<body><h1>Training report</h1>{result._repr_html_()}\n"
+        f"<style>{_STYLE}</style></head>\n<body><h1>Training report</h1>{summary}\n"
         f"<main>{figures}</main></body></html>\n"
     )
 
 
-def _figures(result: Result) -> Iterator[tuple[str, str, str, bytes]]:
+def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
     def png(plot: Plot) -> tuple[str, bytes]:
         return "png", plot.render("png")
 
@@ -86,13 +86,7 @@ def _figures(result: Result) -> Iterator[tuple[str, str, str, bytes]]:
             "gif",
             animation.gif(),
         )
-    first = MLP(
-        network.sizes[0],
-        network.sizes[1:],
-        [x.activation for x in network.layers],
-        bias=result.recipe.bias,
-        seed=result.seed,
-    )
+    first = new_network(encoding, result.recipe, result.seed)
     sizes = plots.gradient_sizes(
         {"before training": first, "after": network}, *result.train, LOSSES[encoding.loss]
     )
@@ -109,7 +103,7 @@ def _figures(result: Result) -> Iterator[tuple[str, str, str, bytes]]:
     )
 
 
-def _predicted_against_true(result: Result) -> Plot:
+def _predicted_against_true(result: Run) -> Plot:
     X, Y = (part[: plots.MOST_POINTS] for part in result.test or result.train)
     encoding, plot = result.model.encoding, Plot()
     axes = plot.add_subplot(xlabel="true", ylabel="predicted")

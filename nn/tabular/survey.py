@@ -1,174 +1,230 @@
 """Deciding what each column of a table is for, and saying so."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass, field
-from math import isnan
+from itertools import combinations, islice
 
 import numpy as np
 
 from autograd.support.notation import counted, listed
 from nn.data.arrays import Array
-from nn.data.cells import category, is_date, is_measure, reading
+from nn.data.cells import is_date, is_measure
 from nn.data.tables import DataTable
-from nn.tabular.recipe import Recipe
+from nn.tabular.recipe import COLUMN_OPTIONS, Columns, Recipe
+from nn.tabular.spellings import GAP, as_argument, labels_of, merged_spellings, require_real_gaps
 
-MAX_CATEGORIES = 1000
-FEW = 20  # distinct whole numbers in a target that still mean classes
-_IDENTIFIER = re.compile(r"(?i:(.*[ _.#-])?id|index|row|no\.?|nr\.?|#|unnamed.*)|.*[a-z]I[dD]")
+MAX_CATEGORIES, MAX_CLASSES = 1000, 200
+FEW = 20  # distinct values that a column may have and still be plainly one of categories
+COMMON = 5  # rows that earn a value its own input, in a column whose values hardly repeat
+
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.#-])?(id|no|nr)\.?|idx|index|obs|#|row ?(id|names?|num(ber)?)?|unnamed.*)"
+    r"|.*[a-z]I[dD]|\.\.\.1"
+)
+_AT_ODDS = [
+    *({"ignore", other} for other in ("target", "keep", "categorical", "exact", "merge")),
+    {"exact", "merge"},
+    {"target", "keep"},
+]
 
 
 @dataclass
 class Survey:
     targets: list[int]
-    classifies: bool
-    rows: Array  # those that have a target
+    exact: list[int]  # columns in which every spelling is a category of its own
+    classifies: bool = False
+    rows: Array = field(default_factory=lambda: np.arange(0))  # those that have a target
     numbers: list[int] = field(default_factory=list)
     categories: list[int] = field(default_factory=list)
+    pooled: list[int] = field(default_factory=list)  # whose rare values share one input
     notes: list[str] = field(default_factory=list)
 
 
-def labels_of(table: DataTable, i: int) -> list[str]:
-    """Column i as categories, with one spelling for each: 1.0 is 1, and "Setosa " is "setosa"."""
-    spelled = {}
-    for cell in table.distinct[i]:
-        number = reading(cell)
-        spelled[cell] = (
-            category(cell)
-            if number is None or not re.fullmatch(r"[-+0-9.,]+", cell)
-            else f"{number:.15g}"
-        )
-    return [spelled[cell] for cell in table.columns[i]]
-
-
-def columns_named(table: DataTable, names: tuple[str | int, ...]) -> list[int]:
-    """Their places. One name may also be a list, as in Y1,Y2."""
-    parts = [p for n in map(str, names) for p in ([n] if n in table.names else n.split(","))]
-    return list(dict.fromkeys(map(table.index, parts)))
-
-
 def survey(table: DataTable, recipe: Recipe) -> Survey:
-    targets, ignored, kept, forced = (
-        columns_named(table, tuple(names))
-        for names in (recipe.target, recipe.ignore, recipe.keep, recipe.categorical)
-    )
     if len(table.names) == 1:
         raise ValueError(
             f"{table.source} has only one column. Give the inputs and the target a column each, "
             "parted by commas, semicolons or tabs."
         )
-    found = _survey_targets(table, targets or [len(table.names) - 1], recipe.task, forced)
-    others = [i for i in range(len(table.names)) if i not in found.targets and i not in ignored]
+    named = _named_by_options(table, recipe)
+    found = Survey(named["target"], named["exact"])
+    forced, kept = named["categorical"] + named["exact"], named["keep"]
+    _survey_targets(table, found, recipe.task, forced)
+    others = [i for i in range(len(table.names)) if i not in found.targets + named["ignore"]]
     for i in others:
-        reason = _useless(table, i, alone=len(others) == 1)
-        if reason and i not in kept + forced:
+        if i not in kept + forced and (reason := _useless(table, i, alone=len(others) == 1)):
             found.notes.append(f"Left out {table.title(i)}: {reason}.")
         elif i not in forced and _is_numeric(table, i, found.notes):
             found.numbers.append(i)
         else:
-            _require_few(table, i, "Leave it out with --ignore.")
-            found.categories.append(i)
-    for i in found.categories + found.targets * found.classifies:
-        found.notes += _merged_spellings(table, i)
+            _add_categories(table, i, found, may_pool=i not in kept)
     if not found.numbers + found.categories:
         raise ValueError(
             f"{table.source} has no column to learn from besides the target. Name "
             f"a column with --keep. {' '.join(found.notes)}"
         )
+
+    for i in found.categories + (found.targets if found.classifies else []):
+        if i not in found.exact + found.pooled:
+            found.notes += merged_spellings(table, i, trusted=i in named["merge"])
+    if found.classifies and found.targets[0] not in found.exact + named["merge"]:
+        require_real_gaps(table, found.targets[0])
+    _find_rows(table, found)
     return found
 
 
-def _merged_spellings(table: DataTable, i: int) -> list[str]:
-    spellings = defaultdict[str, list[str]](list)
-    for cell in table.distinct[i]:
-        spellings[category(cell)].append(cell)
-    merged = [" = ".join(c) for label, c in spellings.items() if len(c) > 1 and label != "?"]
-    return [f"Took as one in {table.title(i)}: {listed(merged, 4)}."] * bool(merged)
+def _named_by_options(table: DataTable, recipe: Recipe) -> dict[str, list[int]]:
+    named = {option: _places(table, getattr(recipe, option)) for option in COLUMN_OPTIONS}
+    named["target"] = named["target"] or [len(table.names) - 1]
+    for a, b in combinations(COLUMN_OPTIONS, 2):
+        if {a, b} in _AT_ODDS and (both := set(named[a]) & set(named[b])):
+            title = table.title(min(both))
+            if a == "target" and not recipe.target:
+                raise ValueError(f"{title} is the target, being last. Name another with --target.")
+            raise ValueError(f"--{a} and --{b} both name {title}. Choose one.")
+    return named
 
 
-def _survey_targets(
-    table: DataTable, targets: list[int], task: str | None, forced: list[int]
-) -> Survey:
-    first, notes = targets[0], list[str]()
-    titles = " and ".join(map(table.title, targets))
-    if len(targets) > 1 and task == "classification":
+def _places(table: DataTable, names: Columns) -> list[int]:
+    """One name may also be a list, as in Y1,Y2."""
+    parts = [p for n in map(str, names) for p in ([n] if n in table.names else n.split(","))]
+    return list(dict.fromkeys(map(table.index, parts)))
+
+
+def _survey_targets(table: DataTable, found: Survey, task: str | None, forced: list[int]) -> None:
+    first, *more = found.targets
+    if set(found.targets) & set(forced):
+        if task == "regression":
+            raise ValueError("A target of categories cannot be a quantity. Leave out --task.")
+        task = "classification"
+    if more and task == "classification":
         raise ValueError("Classification takes one target column. Name just one.")
-    if task is None and len(targets) == 1:
-        is_numeric = first not in forced and _is_numeric(table, first, notes)
-        values = {x for x in table.readings(first).values() if x is not None and not isnan(x)}
-        few = len(values) <= max(2, min(FEW, len(table) / 3)) and all(x % 1 == 0 for x in values)
-        task = "classification" if few or not is_numeric else "regression"
-        if few and is_numeric and len(values) > 2:
-            notes.append(
-                f"Took the numbers in {titles} for classes. For a quantity, use --task regression."
+    if task is not None or more:
+        found.classifies = task == "classification"
+    elif not _is_numeric(table, first, found.notes):
+        found.classifies = True
+    else:
+        values = _values(table, first)
+        found.classifies = len(values) <= max(2, min(FEW, len(table) / 3)) and not any(values % 1)
+        if found.classifies and len(values) > 2:
+            found.notes.append(
+                f"Took the numbers in {table.title(first)} for classes. For a quantity, use "
+                "--task regression."
             )
-    if task == "classification":
-        _require_few(table, first, "Name the column of classes with --target.", MAX_CATEGORIES // 5)
-        labels = np.array(labels_of(table, first))
-        known = labels != "?"
-        if len(set(labels[known])) < 2:
+    count = len(_counts(table, first, first in found.exact)) if found.classifies else 0
+    if count > min(MAX_CLASSES, max(FEW, len(table) / 2)):
+        raise _too_many(table, first, count, "Name the column of classes with --target.")
+
+
+def _find_rows(table: DataTable, found: Survey) -> None:
+    first, titles = found.targets[0], " and ".join(map(table.title, found.targets))
+    if found.classifies:
+        labels, places = labels_of(table.data[first], first in found.exact)
+        known = (np.array(labels) != GAP)[places]
+        if len(set(labels) - {GAP}) < 2:
             raise ValueError(
                 f"{titles} has fewer than two classes. Name another column with --target."
             )
     else:
-        known = np.isfinite([table.numbers(i) for i in targets]).all(0)
+        known = np.isfinite([table.numbers(i) for i in found.targets]).all(0)
     if not known.any():
         raise ValueError(f"No row has a value in {titles}. Name another column with --target.")
     if gaps := [table.lines[row] for row in np.flatnonzero(~known)]:
         lines = listed(gaps, 8)
-        notes.append(f"Left out {counted(len(gaps), 'row')} with no {titles}: line {lines}.")
-    return Survey(targets, task == "classification", np.flatnonzero(known), notes=notes)
+        found.notes.append(f"Left out {counted(len(gaps), 'row')} with no {titles}: line {lines}.")
+    found.rows = np.flatnonzero(known)
+
+
+def _add_categories(table: DataTable, i: int, found: Survey, may_pool: bool) -> None:
+    counts = _counts(table, i, i in found.exact)
+    if may_pool and _hardly_repeats(counts) and not _tells_nothing(table, counts):
+        found.pooled.append(i)
+        found.notes.append(
+            f"The values of {table.title(i)} hardly repeat, so those in under {COMMON} training "
+            "rows share one input."
+        )
+        counts = counts[counts >= COMMON]
+    if len(counts) > MAX_CATEGORIES:
+        raise _too_many(table, i, len(counts), "Leave it out with --ignore.")
+    found.categories.append(i)
 
 
 def _is_numeric(table: DataTable, i: int, notes: list[str]) -> bool:
     """Whether the column holds numbers. A few words among many numbers are an error."""
-    readings, counts = table.readings(i), table.distinct[i]
-    words = [cell for cell, x in readings.items() if x is None]
-    numbers = [cell for cell, x in readings.items() if x is not None and not isnan(x)]
-    if words and not numbers and all(map(is_measure, words)):
-        notes.append(
-            f"Took {table.title(i)} for categories, since {words[0]!r} is no plain number."
-        )
-    if not words or not numbers:
-        return bool(numbers)
-    in_words = sum(counts[cell] for cell in words)
-    if in_words < sum(counts[cell] for cell in numbers) and (
-        len(readings) > FEW // 2 or in_words == 1
-    ):
+    numbers, words = table.contents(i)
+    in_numbers, in_words = int(np.isfinite(numbers).sum()), sum(words.values())
+    if not words:
+        return not np.isnan(numbers).all()
+    word, title = next(iter(words)), table.title(i)
+    if not in_numbers:
+        if all(map(is_measure, words)):
+            notes.append(f"Took {title} for categories, since {word!r} is no plain number.")
+        return False
+    values = _values(table, i)
+    codes = sum(cell != cell.lower() and not is_measure(cell) for cell in words)  # as PC 17599
+    are_codes = codes >= 3 and in_words >= in_numbers / 10 and not any(values % 1)
+    is_a_slip = in_words == 1 or len(values) + len(words) > FEW // 2
+    if in_words < in_numbers and is_a_slip and not are_codes:
         raise ValueError(
-            f"{table.where(i, words[0])}: {words[0]!r} is not a number, unlike most of the column. "
-            f"Correct it or leave the cell empty, or pass --categorical {table.names[i]}."
+            f"{table.where(i, word)}: {word!r} is not a number, unlike most of the column. Correct "
+            f"it or leave the cell empty, or pass --categorical {as_argument(table.names[i])}."
         )
-    notes.append(
-        f"Took {table.title(i)} for categories, since it has {words[0]!r} among its numbers."
-    )
+    notes.append(f"Took {title} for categories, since it has {word!r} among its numbers.")
     return False
 
 
 def _useless(table: DataTable, i: int, alone: bool) -> str:
-    """Why a column should be left out, if it should."""
-    readings, rows = table.readings(i), len(table)
-    words = [cell for cell, x in readings.items() if x is None]
-    values = {x for x in readings.values() if x is not None and not isnan(x)}
-    if not words and not values:
+    """Why nothing can be learned from a column, if that is so."""
+    words, values, name = table.contents(i).words, _values(table, i), table.names[i]
+    if not words and not len(values):
         return "it is empty"
-    if words and all(map(is_date, words[:50])) and len(words) > len(values):
+    if len(words) > len(values) and all(map(is_date, islice(words, 50))):
         return "it holds dates"
-    named = table.has_header and _IDENTIFIER.fullmatch(table.names[i])
-    counts_rows = len(values) == rows > 5 and values in (set(range(rows)), set(range(1, rows + 1)))
-    all_different = len(words) > max(len(values), rows / 2) and (
-        len(words) > FEW or len(words) == rows > 5
-    )
-    if all_different and not named and all(map(is_measure, words)):
-        return f"{words[0]!r} is no plain number. Write plain numbers to use it"
-    if all_different or (named and len(readings) > 0.9 * rows) or (counts_rows and not alone):
+    if _IDENTIFIER.fullmatch(name) and len(words) + len(values) > 0.9 * len(table):
         return "it is an identifier"
-    return ""
+    if words and not _is_numeric(table, i, []):
+        counts = _counts(table, i, exact=False)
+        if all(map(is_measure, words)) and _hardly_repeats(counts):
+            return f"{next(iter(words))!r} is no plain number. Write plain numbers to use it"
+        if _hardly_repeats(counts) and _tells_nothing(table, counts):
+            return "it is an identifier"
+    if alone or not _counts_the_rows(values, len(table)):
+        return ""
+    if name in (str(i + 1), f"column {i + 1}"):  # it has no name of its own
+        return "it is an identifier"
+    raise ValueError(
+        f"{table.source}: {name} runs from {values[0]:g} to {values[-1]:g}, so it may be an input "
+        f"or only a row number. Pass --keep {as_argument(name)} to use it, or --ignore "
+        f"{as_argument(name)}."
+    )
 
 
-def _require_few(table: DataTable, i: int, fix: str, most: int = MAX_CATEGORIES) -> None:
-    count = len(set(map(category, table.distinct[i])))
-    if count > most or (most < MAX_CATEGORIES and count > max(FEW, len(table) / 2)):
-        raise ValueError(
-            f"{table.title(i)} has {count:,} different values, too many to be categories. {fix}"
-        )
+def _values(table: DataTable, i: int) -> Array:
+    """The distinct numbers, in order."""
+    numbers = table.contents(i).numbers
+    return np.unique(numbers[np.isfinite(numbers)])
+
+
+def _counts(table: DataTable, i: int, exact: bool) -> Array:
+    """How many rows each category has, gaps aside."""
+    labels, places = labels_of(table.data[i], exact)
+    return np.bincount(places).compress([own != GAP for own in labels])
+
+
+def _counts_the_rows(values: Array, rows: int) -> bool:
+    return len(values) == rows > 5 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _hardly_repeats(counts: Array) -> bool:
+    return len(counts) > max(FEW, counts.sum() / 2) or len(counts) == counts.sum() > 5
+
+
+def _tells_nothing(table: DataTable, counts: Array) -> bool:
+    """Whether no value is common, and neither is a gap."""
+    return bool(max(counts.max(), len(table) - counts.sum()) < COMMON)
+
+
+def _too_many(table: DataTable, i: int, count: int, fix: str) -> ValueError:
+    return ValueError(
+        f"{table.title(i)} has {count:,} different values, too many to be categories. {fix}"
+    )

@@ -2,11 +2,11 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nn.app.cli.recipe_options import Source, Test, layer_sizes, parsed, with_recipe
+from nn.app.cli.recipe_options import EVERY_OPTION, Source, Test, layer_sizes, parsed, with_options
 from nn.tabular import compare as comparison
 
 
-@with_recipe("hidden")
+@with_options(set(EVERY_OPTION) - {"hidden"})
 def compare(
     file: Source,
     hidden: Annotated[
@@ -20,4 +20,5 @@ def compare(
 ) -> None:
     """Tabulate training and test error, from no hidden layer to too many."""
     shapes = [layer_sizes(text) for text in hidden] if hidden else comparison.ARCHITECTURES
-    print(comparison.compare(file, shapes, seeds=seeds, jobs=jobs, test=test, **parsed(options)))
+    given = parsed(options, test, shapes)
+    print(comparison.compare(file, shapes, seeds=seeds, jobs=jobs, test=test, **given))

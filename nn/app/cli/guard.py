@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from autograd.support.writing import require_apart, sparing
-from nn.data.tables import read_table
+from nn.data.reader import read_table
+from nn.data.workbook import SPREADSHEETS
 
 # The parameters that say where to write. A file that any other parameter names is an input.
 OUTPUTS = ("out", "save", "report", "plot")
 
-_TABLES = (".csv", ".tsv", ".data", ".arff", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".data", ".arff", *SPREADSHEETS)
 _NEVER_TABLES = (".json", ".html", ".htm", ".svg", ".png", ".pdf", ".gif", ".dot", ".tex", ".py")
 
 
@@ -46,7 +47,7 @@ def _holds_a_table(path: Path) -> bool:
     if suffix in _TABLES:
         return True
     try:
-        table = read_table(path, header=False)
+        table = read_table(path, header=False, footer=0)
     except ValueError:
         return False
     return len(table) > 1 and len(table.names) > 1

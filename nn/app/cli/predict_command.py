@@ -1,26 +1,26 @@
 import sys
+import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import numpy as np
-from typer import Argument, Option
+from typer import Argument
 
 from autograd.support.notation import printable
-from nn import Predictor
+from nn.app.cli.recipe_options import with_options
 from nn.data.csv_output import to_csv
+from nn.tabular.predictor import Predictor
+from nn.tabular.recipe import FILE_OPTIONS
 
 
+@with_options(FILE_OPTIONS)
 def predict(
     model: Annotated[Path, Argument(help="A model from train --save.")],
     file: Annotated[str, Argument(help="A table with the same columns; the target may be absent.")],
-    decimal: Annotated[
-        str | None, Option(help="The decimal mark, if the file leaves it in doubt.")
-    ] = None,
+    **options: Any,
 ) -> None:
     """Print a prediction for each row, as CSV."""
-    predictor = Predictor.load(model)
-    table = predictor.encoding.open(file, decimal)
-    columns = predictor.predict(table)
-    for note in table.notes + predictor.encoding.gaps(table, np.arange(len(table))):
+    with warnings.catch_warnings(action="ignore"):  # they are among the notes
+        columns = Predictor.load(model).predict(file, **options)
+    for note in columns.notes:
         print(printable(note), file=sys.stderr)
     print(to_csv([list(columns), *zip(*columns.values(), strict=True)]), end="")

@@ -1,8 +1,8 @@
-"""The options that `train` and `compare` share, made from the fields of `Recipe`."""
+"""The options that the commands on tables share, made from the fields of `Recipe`."""
 
 import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import Field, fields
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -19,28 +19,15 @@ Test = Annotated[
 ]
 
 
-def with_recipe(*without: str) -> Callable[[Any], Any]:
-    """Give a command that takes **options one option for each field."""
+EVERY_OPTION = [field.name for field in fields(Recipe)]
+
+
+def with_options(names: Collection[str]) -> Callable[[Any], Any]:
+    """Give a command that takes **options one for each of these fields. It is None if not given."""
 
     def decorate(command: Any) -> Any:
         own = list(inspect.signature(command).parameters.values())[:-1]
-        for field in (field for field in fields(Recipe) if field.name not in without):
-            kind, default, metavar = field.type, field.default, None
-            if kind == Columns:
-                kind, default, metavar = list[str] | None, None, "COLUMN"
-            elif kind == Sequence[int]:
-                kind, default, metavar = str | None, "-".join(map(str, default)) or None, "SIZES"  # type: ignore[arg-type]
-            choices = choices_for(field.name)
-            help = field.metadata["help"] + f" One of {', '.join(choices)}." * bool(choices)
-            annotation = Annotated[kind, Option(help=help, metavar="NAME" if choices else metavar)]  # type: ignore[valid-type]
-            own.append(
-                inspect.Parameter(
-                    field.name,
-                    inspect.Parameter.KEYWORD_ONLY,
-                    default=default,
-                    annotation=annotation,
-                )
-            )
+        own += [_parameter(field) for field in fields(Recipe) if field.name in names]
         command.__signature__ = inspect.Signature(own)
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
         return command
@@ -48,11 +35,35 @@ def with_recipe(*without: str) -> Callable[[Any], Any]:
     return decorate
 
 
-def parsed(options: dict[str, Any]) -> dict[str, Any]:
-    lists = {
-        name: layer_sizes(options[name], name) for name in ("hidden", "ramps") if options.get(name)
-    }
-    return options | lists
+def _parameter(field: Field[Any]) -> inspect.Parameter:
+    kind: Any = field.type
+    help, default, metavar = field.metadata["help"], field.default, None
+    if kind == Columns:
+        kind, metavar = list[str], "COLUMN"
+    elif kind == Sequence[int]:
+        kind, metavar, default = str, "SIZES", "-".join(map(str, field.default))  # type: ignore[arg-type]
+    if choices := choices_for(field.name):
+        help, metavar = f"{help} One of {', '.join(choices)}.", "NAME"
+    if default not in (None, (), "") and kind is not bool:
+        help += f" By default {default}."
+    annotation = Annotated[kind | None, Option(help=help, metavar=metavar)]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def parsed(
+    options: dict[str, Any], test: str | None, shapes: Sequence[Sequence[int]] = ()
+) -> dict[str, Any]:
+    """The options that were given, as `learn` takes them. None of them may be without effect."""
+    given = {name: value for name, value in options.items() if value not in (None, [])}
+    for name in given.keys() & {"hidden", "ramps"}:
+        given[name] = layer_sizes(given[name], name)
+    if test and "test_share" in given:
+        raise ValueError("--test and --test-share both choose the test rows. Keep one of them.")
+    if "activation" in given and not any(map(any, shapes or [given.get("hidden", [1])])):
+        raise ValueError("--activation is for hidden layers, and there are none. Use --output.")
+    return given
 
 
 def layer_sizes(text: str, option: str = "hidden") -> list[int]:

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from nn import learn
-from nn.app.cli.recipe_options import Source, Test, parsed, with_recipe
+from nn.app.cli.recipe_options import EVERY_OPTION, Source, Test, parsed, with_options
+from nn.tabular.learn import learn
 
 
-@with_recipe()
+@with_options(EVERY_OPTION)
 def train(
     file: Source,
     test: Test = None,
@@ -24,7 +24,7 @@ def train(
     """Train a network on a table, and report its training and test error."""
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page. End {report.name} in .html.")
-    result = learn(file, test=test, curves=report is not None, **parsed(options))
+    result = learn(file, test=test, curves=report is not None, **parsed(options, test))
     print(dumps(result.summary()) if json else result)
     for path, write in ((save, result.model.save), (report, result.save_report)):
         if path:

@@ -1,0 +1,14 @@
+"""What a trained model already knows of the tables that it is given."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Expected:
+    names: Sequence[str]  # of the columns that must be there
+    widths: Collection[int]  # the numbers of columns that it can take without a header
+    is_header: Callable[[Sequence[Sequence[str]]], bool]  # of the first of these rows
+    decimal: str | None  # for a file whose own cells leave it open
+    encoding: str | None  # for a file that is not in Unicode
+    every_row: bool  # whether results must line up with the rows, empty ones included

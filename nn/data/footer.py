@@ -1,0 +1,115 @@
+"""Rows at the foot of a table that sum it up. One is skipped only if its numbers prove it."""
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+
+import numpy as np
+
+from nn.data.arrays import Array
+from nn.data.cells import folded, is_gap, is_number, reading
+from nn.data.lines import Cells, Line
+
+_Statistic = Callable[[Array], object]
+
+# A row that is labelled with one of these is probably no example.
+_SUMMARIES: dict[str, _Statistic] = {
+    "(sub)?totals?|sums?": np.sum,
+    "means?|averages?|avg": np.mean,
+    "sd|s\\.d|std|st\\.? ?dev|standard deviation": lambda x: [x.std(), x.std(ddof=1)],
+    "median": np.median,
+}
+# These count only beside one of those, since Max may be a pupil who came top.
+_COMPANIONS: dict[str, _Statistic] = {
+    "min|minimum": np.min,
+    "max|maximum": np.max,
+    "count|n": len,
+    "var|variance": lambda x: [x.var(), x.var(ddof=1)],
+}
+_MOST = 10  # rows in a footer
+_SAMPLE = 500
+
+
+def footer_size(rows: list[Line]) -> int:
+    """How many of the last rows are labelled as summaries, and bear their labels out."""
+    last = (cells for _, cells in rows[: -_MOST - 1 : -1][: max(0, len(rows) - 2)])
+    labelled = list(takewhile(lambda cells: _labels(cells, _SUMMARIES | _COMPANIONS), last))
+    for size in range(len(labelled), 0, -1):
+        footer, above = labelled[:size], rows[:-size]
+        if any(_labels(cells, _SUMMARIES) for cells in footer) and all(
+            _is_summary(cells, above) for cells in footer
+        ):
+            return size
+    return 0
+
+
+def ends_with_bare_sums(rows: list[Line]) -> bool:
+    """Whether the last row holds nothing but the sums of columns, far above any other row."""
+    filled = {i: cell for i, cell in enumerate(rows[-1][1]) if cell}
+
+    def stands_out(i: int, mark: str) -> bool:
+        others = _numbers(rows[: min(_SAMPLE, len(rows) - 1)], i, mark)
+        return len(others) >= 5 and abs(reading(filled[i], mark) or 0) > 2 * abs(others).max()
+
+    return (
+        bool(filled)
+        and all(stands_out(i, ".") or stands_out(i, ",") for i in filled)
+        and all(_agrees(cell, np.sum, rows[:-1], i) for i, cell in filled.items())
+    )
+
+
+def doubtful_label(rows: list[Line]) -> tuple[int, str] | None:
+    """The line and the word, if one of the last rows is labelled like a summary."""
+    for number, cells in rows[: -_MOST - 1 : -1]:
+        if not _labels(cells, _SUMMARIES | _COMPANIONS):
+            break
+        for i in _labels(cells, _SUMMARIES):
+            above = [line for line in rows if line[0] < number]
+            if len(above) > 1 and not _is_category(cells, i, above):
+                return number, cells[i]
+    return None
+
+
+def _labels(cells: Cells, statistics: dict[str, _Statistic]) -> dict[int, _Statistic]:
+    """The places of cells such as "Total sales" or "Class mean", and what each promises."""
+    return {
+        i: statistic
+        for i, cell in enumerate(cells)
+        for words, statistic in statistics.items()
+        if re.fullmatch(rf"({words})([ :(].*)?|\w+ ({words}):?", folded(cell))
+    }
+
+
+def _is_category(cells: Cells, i: int, above: list[Line]) -> bool:
+    """Whether the word comes above too, or is a grade like "good" and "poor" in a full row."""
+    others, word = set(map(folded, {row[i] for _, row in above})), folded(cells[i])
+    return word in others or (word == "average" and all(cells) and 2 * len(others) <= len(above))
+
+
+def _is_summary(cells: Cells, above: list[Line]) -> bool:
+    i, statistic = next(iter(_labels(cells, _SUMMARIES | _COMPANIONS).items()))
+    has_fractions = any((reading(cell) or 0) % 1 for cell in cells)
+    if cells[i] in (row[i] for _, row in above) or (
+        _is_category(cells, i, above) and not has_fractions
+    ):
+        return False
+    column = [row[i] for _, row in above[:_SAMPLE] if not is_gap(row[i])]
+    if column and all(map(is_number, column)):
+        return True  # no example has a word there
+    places = [k for k, cell in enumerate(cells) if is_number(cell)][:2]  # two are proof enough
+    return bool(places) and all(_agrees(cells[k], statistic, above, k) for k in places)
+
+
+def _agrees(cell: str, statistic: _Statistic, above: list[Line], i: int) -> bool:
+    """To half a percent, or to the decimals that the cell shows, by either decimal mark."""
+    decimals = re.search(r"[.,]([0-9]+)", cell)
+    rounding = 0.51 / 10 ** len(decimals[1]) if decimals else 0
+    return any(
+        np.isclose(reading(cell, mark) or 0, np.array(statistic(x)), 0.005, rounding).any()
+        for mark in ".,"
+        if len(x := _numbers(above, i, mark)) > 1
+    )
+
+
+def _numbers(rows: list[Line], i: int, mark: str) -> Array:
+    return np.array([x for _, cells in rows if (x := reading(cells[i], mark)) is not None])

@@ -1,0 +1,142 @@
+"""`read_table`: from a file, a data frame or a list of rows to a table."""
+
+from operator import itemgetter
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autograd.support.notation import counted, listed
+from nn.data.cells import as_cell, is_number
+from nn.data.column import column_in, column_of
+from nn.data.expected import Expected
+from nn.data.footer import doubtful_label, ends_with_bare_sums, footer_size
+from nn.data.layout import find_table
+from nn.data.lines import SEPARATORS, Line, decoded, split_text
+from nn.data.tables import DataTable
+from nn.data.workbook import SPREADSHEETS, read_sheet
+
+MAX_BYTES = 200_000_000
+
+
+def read_table(
+    source: Any,
+    *,
+    header: bool | None = None,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    footer: int | None = None,
+    expected: Expected | None = None,
+) -> DataTable:
+    """Read delimited text, a spreadsheet, a data frame or rows. The options settle any doubt.
+
+    `footer` is the number of rows at the end that are no examples.
+    """
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"The decimal mark is '.' or ',', not {decimal!r}.")
+    if isinstance(source, DataTable):
+        return source
+    usual_decimal = expected.decimal if expected else None
+    if not isinstance(source, str | PathLike):
+        refuse_options("a table in memory", sheet=sheet, encoding=encoding, footer=footer)
+        table = _from_memory(source, header)
+        table.decimal, table.usual_decimal = decimal, usual_decimal
+        return table
+
+    path, separator, notes = Path(source), None, list[str]()
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(
+            f"{path} is over {MAX_BYTES // 10**6} MB, the limit. Use a sample of its rows."
+        )
+    if path.suffix.lower() in SPREADSHEETS:
+        refuse_options(f"{path}, which is a workbook", encoding=encoding)
+        lines, how = read_sheet(path, sheet)
+    else:
+        refuse_options(f"{path}, which is no workbook", sheet=sheet)
+        text, notes = decoded(path, encoding, expected.encoding if expected else None)
+        lines, separator = split_text(text, path, expected)
+        how = f"separated by {SEPARATORS[separator]}"
+
+    layout = find_table(lines, str(source), header, expected)
+    heading, rows = layout.heading, layout.rows
+    if size := _footer(rows, str(source), footer, expected):
+        rows, layout.skipped["a total"] = rows[:-size], [number for number, _ in rows[-size:]]
+    if heading and header is None and not expected and any(map(is_number, heading)):
+        notes.append(f"Took {listed(heading, 6)} for names. If that is a row, pass --no-header.")
+
+    numbers, cells = (list(map(itemgetter(k), rows)) for k in (0, 1))
+    columns = [column_in(tuple(map(itemgetter(i), cells))) for i in range(len(cells[0]))]
+    names = _unique(list(heading or [""] * len(columns)))
+    table = DataTable(
+        str(source), names, columns, numbers, bool(heading), decimal, usual_decimal, separator
+    )
+    facts = [f"{counted(len(rows), 'row')} of {counted(len(names), 'column')}"]
+    if len(names) > 1 or not separator:
+        facts.append(how)
+    facts.append("a header" if heading else "no header")
+    if table.mark == ",":
+        facts.append("decimal commas")
+    table.notes = [f"Read {source}: {', '.join(facts)}.", *notes, *layout.notes()]
+    return table
+
+
+def refuse_options(subject: str, **options: object) -> None:
+    """For options that could have no effect."""
+    for name, given in options.items():
+        if given is not None:
+            raise ValueError(f"--{name} does not apply to {subject}. Leave it out.")
+
+
+def _footer(rows: list[Line], source: str, given: int | None, expected: Expected | None) -> int:
+    if given is not None:
+        if not 0 <= given < len(rows):
+            raise ValueError(f"--footer counts rows, from 0 to {len(rows) - 1}, but it is {given}.")
+        return given
+    size = footer_size(rows)
+    if not size and not (expected and expected.every_row) and ends_with_bare_sums(rows):
+        size = 1
+    if not expected and (doubt := doubtful_label(rows[: len(rows) - size])):
+        line, word = doubt
+        raise ValueError(
+            f"{source}, line {line}: {word!r} may be an example, or may sum up the rows above. "
+            f"Pass --footer {sum(number >= line for number, _ in rows)} to skip from there on, or "
+            f"--footer {size} to keep it."
+        )
+    return size
+
+
+def _from_memory(source: Any, header: bool | None) -> DataTable:
+    if hasattr(source, "iloc") and source.ndim == 2:  # each column of a frame has its own type
+        parts = [_from_series(source.iloc[:, i]) for i in range(source.shape[1])]
+    else:
+        cells = source if isinstance(source, np.ndarray) else np.array(source, dtype=object)
+        parts = list(cells.T) if cells.ndim == 2 else []
+    if not parts or not len(parts[0]):
+        raise TypeError("A table is a file's name, a data frame, or a list of rows of one length.")
+    names = list(getattr(source, "columns", []))
+    if header and not names:
+        names, parts = [as_cell(part[0]) for part in parts], [part[1:] for part in parts]
+    has_header = bool(names) and names != list(range(len(parts))) if header is None else header
+    names = _unique(list(map(str, names)) if has_header else [""] * len(parts))
+    lines = list(range(1, len(parts[0]) + 1))
+    return DataTable("the table", names, list(map(column_of, parts)), lines, has_header)
+
+
+def _from_series(series: Any) -> Any:
+    if series.dtype.kind in "iuf":
+        return series.to_numpy()
+    return np.where(series.isna(), None, series.astype(object))
+
+
+def _unique(names: list[str]) -> list[str]:
+    """A column with no name gets its number, and one whose name is taken gets that too."""
+    given = [" ".join(name.split()) for name in names]
+    reserved, result = set(given), dict[str, None]()
+    for i, name in enumerate(given, 1):
+        own = name or str(i)
+        while own in result or (own != name and own in reserved):
+            own = f"{own} ({i})" if name else f"column {own}"
+        result[own] = None
+    return list(result)

@@ -1,0 +1,94 @@
+"""Which cells of a column name the same category: yes and Yes do, but AA and Aa may not."""
+
+import re
+from collections import defaultdict
+from itertools import groupby
+
+import numpy as np
+
+from autograd.support.notation import listed
+from nn.data.arrays import Array
+from nn.data.cells import GAPS, folded, is_number, reading, tidy
+from nn.data.column import Column
+from nn.data.tables import DataTable
+
+GAP = "?"
+_SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "da", "mr", "ms", "dr"}
+_INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+
+
+def label(cell: str, exact: bool) -> str:
+    """The category that a cell stands for. Model files hold these, so they must not change."""
+    if exact:
+        return tidy(cell) or GAP
+    if cell in GAPS:
+        return GAP
+    number = reading(cell) if re.fullmatch("[-+0-9.,]+", cell) else None
+    return folded(cell) if number is None else f"{number:.15g}"
+
+
+def labels_of(column: Column, exact: bool) -> tuple[list[str], Array]:
+    """The sorted categories, and each row's place among them."""
+    own = [label(cell, exact) for cell in column.distinct]
+    places = {name: k for k, name in enumerate(sorted(set(own)))}
+    return list(places), np.array([places[name] for name in own])[column.codes]
+
+
+def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
+    """A note on what is merged. Unless `trusted`, a difference that may matter is an error."""
+    groups = defaultdict[str, list[str]](list)
+    for cell in table.data[i].distinct:
+        groups[label(cell, exact=False)].append(cell)
+    groups.pop(GAP, None)
+    merged = [cells for cells in groups.values() if len(cells) > 1]
+    if not trusted and groups.keys() not in _INITIALS:
+        for cells in merged:
+            if not all(_surely_same(cells[0], other) for other in cells[1:]):
+                name = as_argument(table.names[i])
+                raise ValueError(
+                    f"{table.where(i, cells[1])}: {listed(cells, 4)} may be one category or "
+                    f"several. Pass --exact {name} to keep them apart, or --merge {name}."
+                )
+    if not merged:
+        return []
+    return [f"Took as one in {table.title(i)}: {listed([' = '.join(c) for c in merged], 4)}."]
+
+
+def _surely_same(a: str, b: str) -> bool:
+    if is_number(a):  # 1 is 1.0, but 01 may be a code and 1.10 a version
+        return len({re.sub(r"^\+|[.,]0*$", "", cell) for cell in (a, b)}) == 1
+    first, second = (tidy(cell).rstrip(".").split() for cell in (a, b))
+    different = [(x, y) for x, y in zip(first, second, strict=False) if x != y]
+    return not different or any(_is_word(x) and _is_word(y) for x, y in different)
+
+
+def _is_word(text: str) -> bool:
+    """As against a symbol, whose case has a meaning: Co, mPa, or the genotype AaBb."""
+    letters = "".join(filter(str.isalpha, text))
+    if all(len(list(run)) > 1 for _, run in groupby(letters.casefold())):
+        return False
+    is_regular = letters in (letters.lower(), letters.upper(), letters.capitalize())
+    return len(letters) >= (3 if is_regular else 5) or letters.casefold() in _SHORT_WORDS
+
+
+def require_real_gaps(table: DataTable, i: int) -> None:
+    """A row with no class is left out, so be sure that NA is not North America."""
+    column = table.data[i]
+    counts = dict(zip(column.distinct, np.bincount(column.codes).tolist(), strict=True))
+    classes = [cell for cell in counts if cell not in GAPS]
+    if all(map(is_number, classes)):
+        return
+    are_codes = 2 * sum(len(cell) == 2 and cell.isupper() for cell in classes) > len(classes)
+    for cell, count in counts.items():
+        is_common = count > max(2, len(table) / 10)
+        if (cell in ("na", "null", "Null") and is_common) or (cell == "NA" and are_codes):
+            name = as_argument(table.names[i])
+            raise ValueError(
+                f"{table.where(i, cell)}: {cell} may be a class or a gap. Pass --exact {name} to "
+                f"make it a class, or --merge {name} to leave its rows out."
+            )
+
+
+def as_argument(name: str) -> str:
+    """A column's name as it is typed after an option, in any shell."""
+    return name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'

@@ -1,0 +1,295 @@
+"""A table is read as it was meant, or the doubt is put to the user with the option that ends it."""
+
+import csv
+import io
+import random
+from pathlib import Path
+from statistics import fmean, stdev
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from in_process import command
+
+from nn import Predictor, learn, read_table
+from nn.data.builtin import open_table
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(*lines, name="t.csv", encoding="utf-8"):
+    Path(name).write_bytes("".join(f"{line}\n" for line in lines).encode(encoding))
+    return name
+
+
+def classes_of(labels, **options):
+    file = saved("x,y", *(f"{i / 4},{label}" for i, label in enumerate(labels * 4)))
+    result = learn(file, epochs=0, test_share=0, **options)
+    return [result.model.encoding.classes[int(k)] for k in result.train.Y[: len(labels), 0]]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["area;rent", "20;501 €", "90;2.281 €"],
+        ["area;rent", "20;1.501", "90;2.281"],
+        ["area\trent", "20\t501", "90\t2.281"],
+        ["area,rent", "20,1.501 €", "90,2.281 €"],
+    ],
+)
+def test_points_that_may_group_thousands(lines):
+    with pytest.raises(ValueError, match=r"may have decimals or thousands.*--decimal"):
+        read_table(saved(*lines)).numbers(1)
+    assert read_table("t.csv", decimal=",").numbers(1)[1] == 2281
+
+
+@pytest.mark.parametrize(
+    "lines", [["a,b", "1,1.125", "2,2.375"], ["a,b", "1,3", "2,2.375"], ["a;b", "0.5;7", "2;2.375"]]
+)
+def test_three_decimals_are_no_doubt_in_themselves(lines):
+    assert read_table(saved(*lines)).numbers(1)[1] == 2.375
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["AA", "Aa", "aa"],
+        ["AABB", "aabb"],
+        ["1", "01", "001"],
+        ["1.1", "1.10", "x"],
+        ["Co", "CO"],
+        ["mPa", "MPa"],
+        ["type AA", "type Aa"],
+        ["EU", "NA", "AS"],
+        ["null", "effect"],
+    ],
+)
+def test_labels_that_may_differ_are_asked_about(labels):
+    with pytest.raises(ValueError, match=r"--exact y .*--merge y"):
+        classes_of(labels, task="classification")
+    assert classes_of(labels, exact="y") == labels
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["yes", "Yes", "no", "NO"],
+        ["y", "Y", "n", "N"],
+        ["1", "1.0", "2", "+2"],
+        ["a", "a.", "b", "b"],
+    ],
+)
+def test_labels_that_are_plainly_one_are_merged(labels):
+    assert classes_of(labels) == [labels[0], labels[0], labels[2], labels[2]]
+
+
+def test_merge_settles_the_doubt_the_other_way():
+    assert classes_of(["a", "A", "b"], merge="y") == ["a", "a", "b"]
+
+
+def test_sodium_is_a_class():
+    assert classes_of(["Na", "K", "Li"]) == ["Na", "K", "Li"]
+
+
+def test_a_model_keeps_exact_categories_apart():
+    file = saved("gene,y", *["AA,1.5", "Aa,2.5", "aa,4.5"] * 4)
+    learn(file, exact="gene", hidden=0, lr=0.1, epochs=200).model.save("m.json")
+    predicted = Predictor.load("m.json").predict([["aa"], ["AA"], ["Aa"]])
+    assert predicted["y"] == pytest.approx([4.5, 1.5, 2.5], abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["Id", "", "PassengerId", "S.No", "Unnamed: 0", "t"])
+def test_a_column_that_counts_the_rows(name):
+    file = saved(f"{name},x,y", *(f"{i},{i % 7},{i * 1.5}" for i in range(90)))
+    if name == "t":
+        with pytest.raises(ValueError, match="--keep t to use it, or --ignore t"):
+            learn(file, epochs=0)
+        assert learn(file, keep="t", epochs=0).summary()["inputs"] == 2
+    else:
+        assert learn(file, epochs=0).summary()["inputs"] == 1
+
+
+A, B = [3, 8, 4, 9, 5, 12], [2.5, 1.25, 7, 3, 4, 6]
+SHOPS = ["shop,a,b", *(f"shop {k},{a},{b}" for k, a, b in zip("uvwxyz", A, B, strict=True))]
+MEAN, SD = (f"{f(A):.2f},{f(B):.2f}" for f in (fmean, stdev))
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [
+        (["Total sales,41,23.75"], 6),
+        ([f"Mean,{MEAN}", f"SD,{SD}"], 6),
+        (["", f"Class average:,{MEAN}", "Min,3,1.25", "Max,12,7"], 6),
+        (["Max,12,7"], 7),
+        (["Summer,41,23.75"], 7),
+    ],
+)
+def test_a_footer_is_skipped_when_its_numbers_prove_it(last, rows):
+    assert len(read_table(saved(*SHOPS, *last))) == rows
+
+
+def test_a_footer_that_they_do_not_prove_is_asked_about():
+    file = saved(*SHOPS, "Total Recall,7,2")
+    with pytest.raises(ValueError, match=r"line 8: 'Total Recall'.*--footer 1 .*--footer 0"):
+        read_table(file)
+    assert [len(read_table(file, footer=n)) for n in (0, 1)] == [7, 6]
+
+
+@pytest.mark.parametrize(("title", "gap"), [("Week 2", ""), ("Week 2,,", ",,")])
+def test_a_second_block_is_read(title, gap):
+    table = read_table(saved("Week 1", *SHOPS[:4], gap, title, SHOPS[0], *SHOPS[4:]))
+    assert table.numbers(1).tolist() == A and table.lines == [3, 4, 5, 9, 10, 11]
+
+
+def passengers(numbers, name):
+    rng = random.Random(numbers[0])
+    rows = [
+        {
+            "PassengerId": i,
+            "Survived": int((sex := rng.choice(["male", "female"])) == "female"),
+            "Name": f'Surname{i}, Mr. "A"',
+            "Sex": sex,
+            "Age": rng.choice([None, 0.5, *range(20, 26)]),
+            "Ticket": rng.choice(["", "", "", "PC "]) + str(rng.randrange(10_000, 11_500)),
+            "Cabin": f"C{rng.randrange(300)}" if rng.random() < 0.23 else None,
+            "Embarked": rng.choice("SSCQ"),
+        }
+        for i in numbers
+    ]
+    pd.DataFrame(rows).to_csv(name, index=False)
+    return name
+
+
+def predicted(*arguments):
+    done = command("predict", *arguments)
+    assert done.returncode == 0, done.stderr
+    return list(csv.reader(io.StringIO(done.stdout)))[1:], done.stderr
+
+
+@pytest.mark.parametrize("size", [891, 40])
+def test_a_passenger_list_needs_only_its_target(size):
+    result = learn(passengers(range(1, size + 1), "a.csv"), target="Survived", lr=0.05, epochs=20)
+    summary = result.summary()
+    assert abs(summary["test_rows"] - size / 5) < 1 and summary["inputs"] < 15
+    result.model.save("m.json")
+    new = pd.read_csv(passengers(range(900, 950), "new.csv")).drop(columns="Survived")
+    new.to_csv("new.csv", index=False)
+    rows, notes = predicted("m.json", "new.csv")
+    assert [row[0] == "1" for row in rows] == list(new.Sex == "female")
+    assert "Cabin has categories" in notes and "unseen" in notes
+
+
+def test_an_unseen_category_is_the_mean_of_those_seen():
+    model = learn(saved("c,y", "a,1.5", "b,2.5"), hidden=0, epochs=1).model
+    with pytest.warns(UserWarning, match=r"c has categories in 1 row \(z\)"):
+        a, b, z = model.predict([["a"], ["b"], ["z"]])["y"]
+    assert z == pytest.approx((a + b) / 2) and a != b
+
+
+@pytest.mark.parametrize(
+    ("start", "name"), [("% flowers\n\n@RELATION iris", "ARFF"), ('[{"a": 1},', "JSON")]
+)
+def test_another_format_is_named(start, name):
+    with pytest.raises(ValueError, match=f"{name}.*Save it as CSV"):
+        read_table(saved(start, "@data", "1,2,a"))
+
+
+def test_a_hidden_sheet_is_read_only_by_name():
+    book = openpyxl.Workbook()
+    for name, size in (("Old", 9), ("Small", 2), ("Data", 4)):
+        sheet = book.create_sheet(name)
+        for row in [["a", "b"]] + [[1.125, 2]] * size:
+            sheet.append(row)
+    book["Old"].sheet_state = "hidden"
+    book.save("b.xlsx")
+    assert [len(read_table("b.xlsx", sheet=s)) for s in (None, "small", "2", "Old")] == [4, 2, 2, 9]
+    with pytest.raises(ValueError, match=r"no sheet New. Choose from"):
+        read_table("b.xlsx", sheet="New")
+
+
+def test_an_encoding_is_named_and_no_detector_is_asked(monkeypatch):
+    monkeypatch.setattr("bs4.dammit._chardet_dammit", None)
+    lines = ["город,y", "Тверь,1.5", "Омск,2.5"]
+    notes = " ".join(read_table(saved(*lines, encoding="cp1251")).notes)
+    assert "windows-1252" in notes and "--encoding" in notes
+    model = learn("t.csv", encoding="cp1251", epochs=0).model
+    assert model.encoding.inputs[0].names == ["Омск", "Тверь"]
+    remembered = Predictor.load(model.save("m.json")).predict("t.csv")
+    assert remembered == model.predict(saved(*lines, name="u.csv"))
+
+    Path("t.csv").write_bytes("a,y\né,1\n".encode() + b"\xe9,2\n")
+    assert "windows-1252" in " ".join(read_table("t.csv").notes)
+    for stray, options in ((b"\x81", {}), (b"\xe9", {"encoding": "utf-8"})):
+        Path("t.csv").write_bytes(b"a,y\n" + stray + b",2\n")
+        with pytest.raises(ValueError, match=r"is not text in .*--encoding"):
+            read_table("t.csv", **options)
+
+
+def test_one_column_never_stands_in_for_its_twin():
+    model = learn(saved("m,M,y", "1,5,1.5", "2,3,2.5"), epochs=0).model
+    with pytest.raises(ValueError, match="no column M"):
+        model.predict(saved("m", 1, 2))
+
+
+@pytest.mark.parametrize("lines", [["x", "1,5", "2,5"], ["1,5", "2,5"], ["X", "1,5", "2,5"]])
+def test_predict_knows_its_one_column(lines):
+    model = learn(saved("x;y", "1,5;2,5", "3,5;4,25"), epochs=1).model
+    assert model.predict(saved(*lines)) == model.predict([[1.5], [2.5]])
+
+
+@pytest.mark.parametrize(
+    ("lines", "rows"),
+    [
+        (["a", 1, 2, 3, 4, 5, 15], [[1], [2], [3], [4], [5], [15]]),
+        (["a", 1, "", 3, ""], [[1], [None], [3]]),
+        (["a,b,c", "1,2,3", ",,", "4,5,6", ""], [[1, 2, 3], [None] * 3, [4, 5, 6]]),
+        (["a,b,c", ",,", "1,2,3", "", ",,"], [[None] * 3, [1, 2, 3], [None] * 3]),
+        (["a,b,c", "1,2,3", *[",,"] * 9], [[1, 2, 3]]),
+        ([",,", "1,2,3"], [[None] * 3, [1, 2, 3]]),
+        ([",2,3", ",5,6"], [[None, 2, 3], [None, 5, 6]]),
+    ],
+)
+def test_predict_gives_one_row_for_each(lines, rows):
+    frame = pd.DataFrame([[1, 5, 2], [2, 3, 7]], columns=list("abc")).iloc[:, : len(rows[0])]
+    model = learn(frame.assign(y=[1.5, 2.5]), epochs=1).model
+    assert model.predict(saved(*lines)) == model.predict(rows)
+
+
+def test_numbers_in_memory_never_become_text(monkeypatch):
+    monkeypatch.setattr("nn.data.column.as_cell", None)
+    numbers = np.random.default_rng(0).normal(size=(20, 3))
+    for source in (numbers, pd.DataFrame(numbers, columns=list("abc"))):
+        assert learn(source, epochs=0).summary()["inputs"] == 2
+        assert np.array_equal(open_table(source).numbers(1), numbers[:, 1])
+
+
+def test_a_frames_own_gaps_and_types():
+    frame = pd.DataFrame({"n": pd.array([1, None], "Int64"), "t": ["a", None], "b": [True, False]})
+    assert read_table(frame).columns == [("1", ""), ("a", ""), ("True", "False")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train iris --test iris --test-share 0.2", "--test and --test-share"),
+        ("compare iris --test iris --test-share 0.5", "--test and --test-share"),
+        ("train iris --hidden 0 --activation tanh", "--activation is for hidden layers"),
+        ("compare iris --hidden 0 --activation tanh", "--activation is for hidden layers"),
+        ("train iris --no-header", "--header does not apply"),
+        ("train iris --decimal ,", "--decimal does not apply"),
+        ("train t.csv --sheet 1", "--sheet does not apply"),
+        ("train iris --ignore 1 --keep 1", "--ignore and --keep both name sepal length"),
+        ("train iris --ignore class", "class is the target"),
+        ("train digits --categorical class --task regression", "cannot be a quantity"),
+        ("train iris --decay-updates 0", "at least 1 update"),
+        ("train iris --momentum 0.9", "Momentum belongs to sgd"),
+    ],
+)
+def test_no_option_is_ignored(arguments, message):
+    saved(*SHOPS)
+    refused = command(*arguments.split())
+    assert refused.returncode == 2 and message in refused.stderr
