@@ -5,8 +5,7 @@ from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
-import autograd
-from autograd import Value, ops
+from autograd import Value, leaky_relu, ops
 
 Activation = str | Callable[[Any], Any]
 Seed = int | random.Random | None
@@ -20,6 +19,8 @@ ELEMENTWISE: dict[str, Callable[[Value], Value]] = {
     "softplus": Value.softplus,
 }
 ACTIVATIONS = (*ELEMENTWISE, "softmax")
+_FUNCTIONS = (ops.identity, ops.sigmoid, ops.tanh, ops.relu, leaky_relu, ops.softplus)
+_KNOWN = [*ELEMENTWISE.items(), *zip(ELEMENTWISE, _FUNCTIONS, strict=True)]  # relu is "relu"
 
 # Networks made without a seed differ from each other, yet a program gives the same bits every run.
 _unseeded = random.Random(0)
@@ -51,10 +52,7 @@ def first_weights(
 def standard(activation: Activation | None, neurons: int) -> Activation:
     """For a layer of so many neurons: a built-in activation's name, or a user's own function."""
     if callable(activation):
-        for name, method in ELEMENTWISE.items():
-            if activation in (method, getattr(autograd, name, ops.identity)):
-                return name
-        return activation
+        return next((name for name, f in _KNOWN if f is activation), activation)
     name = str(activation or "linear").lower()
     if name not in ACTIVATIONS:
         raise ValueError(
