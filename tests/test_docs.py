@@ -31,21 +31,42 @@ def shell(command):
     )
 
 
-@named([page for page in PAGES if re.search("```py|^[$] ", page.read_text("utf-8"), re.MULTILINE)])
-def test_examples(path, tmp_path, monkeypatch):
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Examples write files, and one of them adds to the table of mistakes."""
     monkeypatch.chdir(tmp_path)
-    names, mistakes = {}, list(autograd.MISTAKES)
-    try:
-        for language, file, code in FENCE.findall(path.read_text("utf-8")):
+    mistakes = list(autograd.MISTAKES)
+    yield
+    autograd.MISTAKES[:] = mistakes
+
+
+@named([page for page in PAGES if FENCE.search(page.read_text("utf-8"))])
+def test_examples(path, folder):
+    names = {}
+    for language, file, code in FENCE.findall(path.read_text("utf-8")):
+        run_example(language, file, code, names)
+
+
+@named(sorted(ROOT.glob("tests/fixtures/first-manual/*")))
+def test_the_first_releases_examples_still_run(path, folder):
+    """Python must give the same results. A command may word its report differently."""
+    names = {}
+    for language, file, code in FENCE.findall(path.read_text("utf-8")):
+        if language == "console":
+            result = shell(code.removeprefix("$ ").split("\n")[0])
+            assert result.returncode == (1 if "check: wrong" in code else 0), result.stderr
+        else:
             run_example(language, file, code, names)
-    finally:
-        autograd.MISTAKES[:] = mistakes
 
 
 def run_example(language, file, code, names):
     match language:
         case "csv":
             Path(file).write_text(code, "utf-8")
+        case "python" if file:  # a quotation from the source, in which … stands for a cut
+            source = [line.strip() for line in (ROOT / file).read_text("utf-8").splitlines()]
+            for part in re.split(r"^ *…\n", code, flags=re.MULTILINE):
+                assert "\n".join(map(str.strip, part.splitlines())) in "\n".join(source), part
         case "python":
             exec(code, names)
         case "pycon":
@@ -76,8 +97,8 @@ def test_links_lead_somewhere(path):
             assert anchor in [h.lower().replace(",", "").replace(" ", "-") for h in headings]
 
 
-def test_the_reference_has_every_public_name():
-    words = set(re.findall(r"\w+", (ROOT / "docs/python.md").read_text("utf-8")))
+def test_the_manual_has_every_public_name():
+    words = set(re.findall(r"\w+", " ".join(page.read_text("utf-8") for page in PAGES[1:])))
     assert not {*autograd.__all__, *nn.__all__} - words
 
 
