@@ -1,0 +1,397 @@
+"""Reads printed mathematics as a student would, and works out both sides from the graph's numbers.
+
+It shares no code with what writes the steps. Nested rows do not group, so a missing bracket
+changes the meaning; vectors are columns, and every product and equality must fit in shape.
+"""
+
+import re
+from functools import cache
+
+import numpy as np
+
+from autograd import Value
+from autograd.explain.formulas import Formulas
+from autograd.explain.views import View
+from autograd.formula.typeset import name, text
+
+SEE_THROUGH = ("row", "upstream", "local", "reused", "slope", "answer")
+FUNCTIONS = {
+    "exp": np.exp, "log": np.log, "ln": np.log, "log10": np.log10, "sin": np.sin, "cos": np.cos,
+    "tan": np.tan, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh, "atan": np.arctan,
+    "abs": np.abs, "sign": np.sign, "max": np.maximum, "min": np.minimum,
+    "σ": lambda x: 1 / (1 + np.exp(-x)),
+    "softplus": lambda x: np.logaddexp(0, x),
+    "relu": lambda x: np.maximum(x, 0),
+    "leaky_relu": lambda x, leak: np.where(x > 0, x, leak * x),
+    "step": lambda x: 1.0 * (x > 0),
+    "equal": lambda a, b: 1.0 * (a == b),
+    "softmax": lambda u: np.exp(u - u.max()) / np.exp(u - u.max()).sum(),
+    "diag": lambda p: np.diag(p[:, 0]),
+}  # fmt: skip
+
+
+class Untrue(AssertionError):
+    pass
+
+
+class Unknown(Untrue):
+    """A name that the graph does not have."""
+
+
+def require(condition, complaint):
+    if not condition:
+        raise Untrue(complaint)
+
+
+def tokens(math):
+    if math[0] in SEE_THROUGH:
+        return [token for part in math[1:] for token in tokens(part)]
+    return [math]
+
+
+def split(items, symbol):
+    parts = [[]]
+    for item in items:
+        if item == ("symbol", symbol):
+            parts.append([])
+        else:
+            parts[-1].append(item)
+    return parts
+
+
+def times(a, b):
+    if a.size == 1 or b.size == 1:
+        return a * b
+    require(a.shape[1] == b.shape[0], f"a {a.shape} matrix cannot multiply a {b.shape} one")
+    return a @ b
+
+
+def entry_by_entry(operation, a, b):
+    require(a.shape == b.shape or 1 in (a.size, b.size), f"{a.shape} does not match {b.shape}")
+    return operation(a, b)
+
+
+def close(a, b, slack=0.0):
+    size = max(np.abs(a).max(), np.abs(b).max()) if a.shape == b.shape else np.nan
+    return a.shape == b.shape and bool((np.abs(a - b) <= slack + 1e-9 + 1e-7 * size).all())
+
+
+class Graph:
+    """The quantities by their printed names, and their derivatives, summed over paths."""
+
+    def __init__(self, view):
+        self.view, self.named = view, {}
+        for node, label in view.names.items():
+            self.add(label, np.array([[node]]))
+        layers = view if view.kind == "layers" else View(view.roots, "layers")
+        for box in layers.boxes:
+            if box.shape:
+                self.add(box.name, np.array(box.members).reshape(box.shape[0], -1))
+                indices = [re.findall(r"\[([\d,]+)\]$", layers.names[m]) for m in box.members]
+                places = [[int(i) for i in "".join(found).split(",") if i] for found in indices]
+                stacked = len({layers.names[m].partition("[")[0] for m in box.members}) > 1
+                require(stacked or places == sorted(places), f"{box.name} is out of order")
+        self.slopes = cache(self.slopes)
+
+    def add(self, label, nodes):
+        printed = text(name(label))
+        require(printed not in self.named, f"two quantities are called {printed}")
+        self.named[printed] = nodes
+
+    def slopes(self, top, direct):
+        """∂top/∂node for each node; if `direct`, only by paths that pass nothing with a name."""
+        found = {top: 1.0}
+        for node in reversed(self.view.order):
+            if node in found and (node is top or not direct or node not in self.view.names):
+                for parent, local in zip(node.parents, node.local_grads, strict=True):
+                    found[parent] = found.get(parent, 0.0) + found[node] * local
+        return found
+
+    def derivative(self, tops, bottoms, mark=""):
+        """Of one number, in the shape of what it is taken along; else a row for each output."""
+        if edge := mark.removeprefix("local"):
+            top, bottom = tops.item(), bottoms.item()
+            twins = [d for p, d in zip(top.parents, top.local_grads, strict=True) if p is bottom]
+            return np.array([[twins[int(edge) - 1]]])
+        rows = [[self.slopes(t, bool(mark)).get(b, 0.0) for b in bottoms.flat] for t in tops.flat]
+        if tops.size == 1:
+            return np.array(rows).reshape(bottoms.shape)
+        require(tops.shape[1] == bottoms.shape[1] == 1, "a matrix has no Jacobian matrix")
+        return np.array(rows)
+
+    def jacobian(self, link):
+        """A row for each member of the link's target."""
+        twins = [other for other in link.target.incoming if other.source is link.source]
+        mark = f"local{twins.index(link) + 1}" if len(twins) > 1 else "local"
+        tops, bottoms = (np.array([box.members]).T for box in (link.target, link.source))
+        return self.derivative(tops, bottoms, mark).reshape(len(tops), len(bottoms))
+
+    def gradient(self, box):
+        return np.array([self.slopes(self.view.root, False).get(m, 0.0) for m in box.members])
+
+    def after(self, changes):
+        """Every node's number, once some of the given numbers have changed."""
+        data = {}
+        for node in self.view.order:
+            numbers = [data[x] if isinstance(x, Value) else x for x in node.operands]
+            data[node] = node.op.value(*numbers) if node.op else changes.get(node, node.data)
+        return data
+
+
+class Reader:
+    """Evaluates the lines of one step, which may define letters of their own."""
+
+    def __init__(self, graph, so_far=None, new=None):
+        self.graph, self.so_far, self.new = graph, so_far, new
+        self.defined, self.standing_for, self.rule = {}, {}, None
+        self.numbers_read, self.nudged, self.j = 0, None, None
+
+    def number(self, printed):
+        if printed == "π":
+            return np.pi
+        x = float(printed.replace("−", "-"))
+        self.numbers_read += 1
+        if x and self.numbers_read == self.nudged:
+            x += 0.5 * 10 ** (np.floor(np.log10(abs(x))) + 1 - self.graph.view.digits)
+        return x
+
+    def nodes(self, token):
+        if token[0] == "brackets":
+            (token,) = tokens(token[1])
+        printed = text(token)
+        if printed not in self.standing_for and printed not in self.graph.named:
+            raise Unknown(printed)
+        return self.standing_for.get(printed, self.graph.named.get(printed))
+
+    def quantity(self, token):
+        _, letter, subscript, rest = token
+        if self.j is not None and (subscript.endswith("j") or letter.endswith("[j]")):
+            whole = ("name", letter.removesuffix("[j]"), subscript[:-1].rstrip(","), rest)
+            self.over = self.quantity(whole)
+            return self.over[self.j : self.j + 1]
+        if text(token) in self.defined:
+            return self.defined[text(token)]
+        if text(token) in ("e", "π") and text(token) not in self.graph.named:
+            return np.array([[np.e if letter == "e" else np.pi]])
+        return np.array([[node.data for node in row] for row in self.nodes(token)])
+
+    def derivative(self, frac, mark=""):
+        (_, top), (_, bottom) = tokens(frac[1]), tokens(frac[2])
+        return self.graph.derivative(self.nodes(top), self.nodes(bottom), mark)
+
+    def atom(self, token):
+        kind, *parts = token
+        if kind == "frac" and tokens(parts[0])[0] == ("symbol", "∂"):
+            return self.derivative(token)
+        match kind:
+            case "number":
+                return np.array([[self.number(parts[0])]])
+            case "name":
+                return self.quantity(token)
+            case "brackets" | "group":
+                return self.read(parts[0])
+            case "sub":
+                return self.derivative(parts[0][1], parts[1][1])
+            case "frac":
+                return entry_by_entry(np.divide, *map(self.read, parts))
+            case "sup":
+                *before, base = tokens(parts[0])
+                require(not before or before[0][0] == "word", "a power's base needs brackets")
+                require(not self.is_compound(base), "a power's base needs brackets")
+                if parts[1] == ("word", "T"):
+                    return self.read(parts[0]).T
+                return entry_by_entry(np.power, *map(self.read, parts))
+            case "sqrt":
+                return np.sqrt(self.read(parts[0]))
+            case "matrix":
+                return np.array([[self.read(cell).item() for cell in r[1:]] for r in parts])
+            case "heat":
+                rows = [[self.number(x) for x in r.split()] for r in parts[2].split(";")]
+                return np.array(rows).reshape(int(parts[0]), int(parts[1]))
+            case "symbol" | "word" if parts[0] in ("e", "π"):
+                return np.array([[np.e if parts[0] == "e" else np.pi]])
+        raise Untrue(f"{token} cannot be read")
+
+    def is_compound(self, token):
+        return token[0] == "name" and re.search(r"[-+*/^·−]|^\d", token[1])
+
+    def call(self, function, brackets):
+        arguments = [self.sum(part) for part in split(tokens(brackets[1]), ",")]
+        if not function.endswith("′"):
+            return FUNCTIONS[function](*arguments)
+        f, (x,) = FUNCTIONS[function[:-1]], arguments
+        if function == "relu′":
+            return 1.0 * (x > 0)
+        return (8 * (f(x + 1e-4) - f(x - 1e-4)) - f(x + 2e-4) + f(x - 2e-4)) / 12e-4
+
+    def product(self, items):
+        require(items, "a sign has nothing beside it")
+        if items[0] == ("sign",):
+            return -self.product(items[1:])
+        if items[0][:2] == ("sub", ("symbol", "Σ")):
+            self.j = 0
+            total = self.product(items[1:])
+            for self.j in range(1, len(self.over)):
+                total = total + self.product(items[1:])
+            self.j = None
+            return total
+        result, sign, items = np.ones((1, 1)), "·", list(items)
+        while items:
+            token = items.pop(0)
+            if token in (("symbol", "·"), ("symbol", "⊙")):
+                sign = token[1]
+                continue
+            is_call = token[0] == "word" and token[1] not in ("e", "π")
+            x = self.call(token[1], items.pop(0)) if is_call else self.atom(token)
+            require(sign == "·" or x.shape == result.shape, "⊙ needs two of the same shape")
+            result, sign = times(result, x) if sign == "·" else result * x, "·"
+        return result
+
+    def sum(self, items):
+        require(len(items) == 1 or not any(map(self.is_compound, items)), "a name needs brackets")
+        total = np.zeros((1, 1))
+        for added in split(items, "+"):
+            first, *others = map(self.product, split(added, "−"))
+            total = entry_by_entry(np.add, total, first)
+            for other in others:
+                total = entry_by_entry(np.subtract, total, other)
+        return total
+
+    def read(self, math):
+        return self.sum(tokens(math))
+
+    def rounding(self, items):
+        """How far the digits that were not printed could move this side."""
+        self.numbers_read = 0
+        middle, slack = self.sum(items), 0.0
+        for self.nudged in range(1, self.numbers_read + 1):
+            self.numbers_read = 0
+            slack = slack + np.nan_to_num(np.abs(self.sum(items) - middle))
+        self.nudged = None
+        return 1.2 * slack
+
+    def expect(self, items, right):
+        found = self.sum(items)
+        is_right = close(found, right) or close(found, right, self.rounding(items))
+        require(is_right, f"{text(('row', *items))} is {found.tolist()}, not {right.tolist()}")
+
+    def equation(self, items):
+        if ("symbol", "←") in items:
+            self.rule = split(items, "←")[1]
+            return
+        items, *later = split(items, "→")
+        if later:
+            self.expect(later[0], np.array([[self.graph.after(self.new)[self.graph.view.root]]]))
+        first, *others = split(items, "=")
+        if len(first) == 1 and first[0][0] == "name" and text(first[0]) not in self.graph.named:
+            self.defined[text(first[0])] = self.sum(others[0])
+        unfinished = [side[:-2] for side in others if side[-2:] == [("symbol", s) for s in "+…"]]
+        whole = self.sum(first)
+        for side in others:
+            if side[-1] != ("symbol", "…"):
+                self.expect(side, whole)
+        for side in unfinished:
+            known = self.sum(unfinished[0]) if self.so_far is None else self.so_far
+            self.expect(side, known.reshape(whole.shape))
+
+    def table(self, header, *rows):
+        letter, *columns = header[1:]
+        for _, label, *cells in rows:
+            nodes = self.standing_for[text(letter)] = self.nodes(label)
+            for column, cell in zip(columns, cells, strict=True):
+                if column[0] != "word":
+                    self.equation([*tokens(column), ("symbol", "="), *tokens(cell)])
+                elif column[1] == "value":
+                    self.expect(tokens(cell), np.array([[nodes.item().data]]))
+                elif column[1] == "new value":
+                    new = np.array([[self.new[nodes.item()]]])
+                    for side in filter(None, (tokens(cell), self.rule)):
+                        self.expect(side, new)
+
+    def with_any_class(self, check):
+        """Run a check. If it meets a y that the graph lacks, some one-hot target must do."""
+        try:
+            return check()
+        except Unknown as unknown:
+            letter = unknown.args[0]
+            require(letter[0] in "yt", f"nothing is called {letter}")
+        sizes = {len(nodes) for nodes in self.graph.named.values()}
+        for y in [np.zeros((1, 1)), *(e[:, None] for n in sizes for e in np.eye(n))]:
+            self.defined[letter] = y
+            try:
+                return check()
+            except Untrue:
+                continue
+        raise Untrue(f"no one-hot {letter} makes it true")
+
+    def line(self, line):
+        try:
+            with np.errstate(all="ignore"):
+                if line[0] == "table":
+                    return self.table(*line[1:])
+                for items in split(tokens(line), ","):
+                    self.with_any_class(lambda items=items: self.equation(items))
+        except Untrue as complaint:
+            raise Untrue(f"{text(line)}\n{complaint}") from None
+
+
+def check_lines(view, lines):
+    """Raise Untrue unless every line holds. The view's digits say how far numbers are rounded."""
+    reader = Reader(Graph(view))
+    for line in lines:
+        reader.line(line)
+
+
+def check_label(graph, link, label):
+    """Multiplying by the label, in some order, must do what the link's Jacobian does."""
+    reader, jacobian = Reader(graph), graph.jacobian(link)
+    if link.is_scalar:
+        return reader.expect(tokens(label), jacobian)
+    shapes = [(box.shape or (1,))[0] for box in (link.target, link.source)]
+    delta = np.random.default_rng(0).uniform(1, 2, len(jacobian)).reshape(shapes[0], -1)
+    right = (jacobian.T @ delta.ravel()).reshape(shapes[1], -1)
+
+    def check():
+        f, slack = reader.read(label), np.max(reader.rounding(tokens(label))) * delta.sum()
+        ways = [f * delta] if f.shape == delta.shape or f.size == 1 else []
+        pairs = ((f, delta), (delta, f), (delta.T, f))
+        ways += [a @ b for a, b in pairs if a.shape[1] == b.shape[0]]
+        ways += [f * delta] if delta.size == 1 else []
+        require(any(close(way, right, slack) for way in ways), f"the label {text(label)} is wrong")
+
+    return reader.with_any_class(check)
+
+
+def check_picture(view, graph=None):
+    """Every edge's label, and every box's formula."""
+    graph, formulas = graph or Graph(view), Formulas(view)
+    for link in view.links:
+        if label := formulas.label(link):
+            with np.errstate(all="ignore"):
+                check_label(graph, link, label)
+    for box in view.boxes:
+        if formula := formulas.of_box(box):
+            Reader(graph).line(("row", name(box.name), ("symbol", "="), formula))
+
+
+def check_script(script):
+    """Every line of every step, the numbers that each puts in the picture, and the picture."""
+    view, graph = script.view, Graph(script.view)
+    arrived, weights = {}, {}
+    for step in script:
+        so_far = None
+        if step.link:
+            passed = graph.gradient(step.link.target) @ graph.jacobian(step.link)
+            so_far = arrived[step.box] = arrived.get(step.box, 0) + passed
+        weights = step.data if step.kind == "update" else weights
+        reader = Reader(graph, so_far, weights)
+        for line in step.lines:
+            reader.line(line)
+        for box, sums in step.sums.items():
+            right = graph.gradient(box) if step.is_final else so_far
+            if script.forward is not None:
+                right = np.array([graph.slopes(box.members[0], False).get(script.forward, 0.0)])
+            require(close(np.array(sums), right), f"{step.title} leaves {sums} in {box.name}")
+        new = graph.after(weights) if step.data else {}
+        require(all(np.isclose(x, new[node]) for node, x in step.data.items()), "a new number")
+    check_picture(view, graph)
