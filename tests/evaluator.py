@@ -91,6 +91,9 @@ class Graph:
                 places = [[int(i) for i in "".join(found).split(",") if i] for found in indices]
                 stacked = len({layers.names[m].partition("[")[0] for m in box.members}) > 1
                 require(stacked or places == sorted(places), f"{box.name} is out of order")
+        for family in view.families:  # in a batch, one row of a box
+            members = [family.members[i] for i in sorted(family.members)]
+            self.named.setdefault(text(name(family.name)), np.array([members]).T)
         self.slopes = cache(self.slopes)
 
     def add(self, label, nodes):

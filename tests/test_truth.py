@@ -15,10 +15,10 @@ GRAPHS, SHARES = int(os.environ.get("RETROGRAD_GRAPHS", "160")), 8
 def check_everything_about(seed):
     f, x = random_graph(seed)
     digits = 4 if seed % 7 == 0 else 13  # with 13, rounding can excuse nothing
-    for kind in VIEWS:
-        check_script(Script(View(f, kind, digits=digits), Options(), "edge"))
-    check_script(Script(View(f, "neurons", digits=digits), Options(), "neuron"))
-    check_script(Script(View(f, "neurons", digits=digits), Options(), "layer"))
+    # Edge by edge, the neurons view says what the named view says.
+    paces = ("edge", "edge", ("neuron", "layer")[seed // SHARES % 2], "edge")
+    for kind, by in zip(VIEWS, paces, strict=True):
+        check_script(Script(View(f, kind, digits=digits), Options(), by))
     check_script(Script(View(f, VIEWS[seed % 3], [x], digits), Options(forward=x)))
 
 

@@ -169,7 +169,7 @@ class VectorRules:
         """σ′(u), where one function with a name takes each member to the next."""
         op = link.target.members[0].op
         is_direct = all(y.op is op and y.operands == (x,) for x, y, _ in link.entries)
-        if op and is_direct and op.notation.isalnum() and not op.spelled:
+        if op and is_direct and op.arity == 1 and op.notation.isalnum() and not op.spelled:
             return call(f"{op.notation}′", operand(link.source.name))
         return None
 

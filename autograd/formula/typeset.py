@@ -17,6 +17,7 @@ The player turns the same tree into MathML, and `latex.py` into LaTeX.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from autograd.support.notation import SUBSCRIPTS, SUPERSCRIPTS, short, split_name
@@ -168,6 +169,7 @@ def spans(math: Math, colour: str = "", hide: int = 0) -> Iterator[tuple[str, st
     return inner(*parts)
 
 
+@lru_cache(maxsize=4096)
 def text(math: Math, hide: int = 0) -> str:
     return "".join(piece for piece, _ in spans(math, hide=hide))
 
