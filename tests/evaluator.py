@@ -234,7 +234,8 @@ class Reader:
         if items[0][:2] == ("sub", ("symbol", "Σ")):
             self.j = 0
             total = self.product(items[1:])
-            for self.j in range(1, len(self.over)):
+            for j in range(1, len(self.over)):
+                self.j = j
                 total = total + self.product(items[1:])
             self.j = None
             return total
@@ -267,8 +268,8 @@ class Reader:
         """How far the digits that were not printed could move this side."""
         self.numbers_read = 0
         middle, slack = self.sum(items), 0.0
-        for self.nudged in range(1, self.numbers_read + 1):
-            self.numbers_read = 0
+        for i in range(1, self.numbers_read + 1):
+            self.numbers_read, self.nudged = 0, i
             slack = slack + np.nan_to_num(np.abs(self.sum(items) - middle))
         self.nudged = None
         return 1.2 * slack

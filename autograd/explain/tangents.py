@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from autograd.derivatives import gradients_of
+from autograd.derivatives import forward_sweep, gradients_of
 from autograd.explain.chain_rule import slope_line, slope_sides
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_pass import given, merging_note, value_line
@@ -22,10 +22,8 @@ class Tangents:
         self.view, self.formulas, self.signs = formulas.view, formulas, formulas.signs
         gradients_of(self.view.root)  # so that an undefined slope gives the engine's own error
         self.x = self.view.box_of[x]
-        self.tangents = {self.x: 1.0}  # of the boxes that depend on x
-        for box in self.view.boxes:
-            if box is not self.x and (links := self._moving(box)):
-                self.tangents[box] = sum(link.local * self.tangents[link.source] for link in links)
+        found = forward_sweep(self.view.names, {x: 1.0}, self.view.edges.__getitem__)
+        self.tangents: dict[Box, float] = {self.view.box_of[node]: t for node, t in found.items()}
 
     def _moving(self, box: Box) -> list[Link]:
         return [link for link in box.incoming if link.source in self.tangents]
