@@ -9,13 +9,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from autograd.formula.typeset import COLOURS, Math
+from autograd.formula.typeset import COLOURS, Math, cells
 from autograd.support.notation import printable
 
 PREAMBLE = r"""\usepackage[T1]{fontenc}
 \usepackage{lmodern}
 \usepackage{amsmath,amssymb}
 """
+MOST_ENTRIES = 8  # along each side of a matrix
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -81,9 +82,10 @@ def _character(letter: str) -> str:
         return rf"\ensuremath{{{_MATH[letter]}}}"
     if letter.isascii():
         return letter
-    *base, accent = unicodedata.normalize("NFD", letter)
+    decomposed = unicodedata.normalize("NFD", letter)
+    base, accent = decomposed[:-1], decomposed[-1]
     if base and base[0].isalpha() and accent in _ACCENTS:
-        return rf"\{_ACCENTS[accent]}{{{_character(''.join(base))}}}"
+        return rf"\{_ACCENTS[accent]}{{{_character(base)}}}"
     if len(letter) > 1:
         return "".join(map(_character, letter))
     if (plain := unicodedata.normalize("NFKC", letter)) != letter:
@@ -105,7 +107,7 @@ def latex(math: Math, coloured: bool = False) -> str:
     match kind:
         case "name":
             letter, subscript, rest = parts
-            return _name(letter) + (f"_{{{_signs(subscript)}}}" if subscript else "") + _signs(rest)
+            return _name(letter) + (f"_{{{_signs(subscript)}}}" if subscript else "") + _rest(rest)
         case "word":
             return _word(parts[0])
         case "number":
@@ -118,17 +120,37 @@ def latex(math: Math, coloured: bool = False) -> str:
             return rf"\frac{{{inner(parts[0])}}}{{{inner(parts[1])}}}"
         case "sup":
             base = inner(parts[0])
-            base = f"{{{base}}}" if parts[0][0] == "sup" else base
+            base = f"{{{base}}}" if parts[0][0] == "sup" or base.endswith("'") else base
             return f"{base}^{{{inner(parts[1])}}}"
+        case "sub":
+            return f"{{{inner(parts[0])}}}_{{{inner(parts[1])}}}"
         case "sqrt":
             return rf"\sqrt{{{inner(parts[0])}}}"
         case "brackets":
             return rf"\left({inner(parts[0])}\right)"
         case "matrix":
-            body = r" \\ ".join(" & ".join(map(inner, r[1:])) for r in parts)
-            return rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"
+            return _matrix([[inner(entry) for entry in r[1:]] for r in parts])
+        case "heat":
+            return _matrix(_corner(cells(math)))
+        case "table":
+            header, *rows = (" & ".join(map(inner, r[1:])) + r" \\ " for r in parts)
+            columns = "l".ljust(len(parts[0]) - 1, "r")
+            return rf"\begin{{array}}{{{columns}}}{header}\hline {''.join(rows)}\end{{array}}"
     body = "".join(map(inner, parts)).replace("  ", " ")
     return rf"\textcolor{{rg{kind}}}{{{body}}}" if coloured and kind in COLOURS else body
+
+
+def _matrix(rows: list[list[str]]) -> str:
+    body = r" \\ ".join(" & ".join(entries) for entries in rows)
+    return rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"
+
+
+def _corner(numbers: list[list[str]]) -> list[list[str]]:
+    """As much of a large matrix as a page can show, with dots for the rest."""
+    rows = [[latex(("number", x)) for x in r[:MOST_ENTRIES]] for r in numbers[:MOST_ENTRIES]]
+    if len(numbers) > MOST_ENTRIES:
+        rows.append([r"\vdots"] * len(rows[0]))
+    return [[*r, r"\cdots"] for r in rows] if len(numbers[0]) > MOST_ENTRIES else rows
 
 
 def _name(name: str) -> str:
@@ -142,7 +164,16 @@ def _name(name: str) -> str:
     return rf"\text{{{escape(name)}}}"
 
 
+def _rest(rest: str) -> str:
+    """What follows a name's subscript: an index, a prime, or the ⁽²⁾ of its second use."""
+    before, mark, use = rest.partition("⁽")
+    raised = _signs(unicodedata.normalize("NFKC", mark + use))
+    return _signs(before) + (f"{{}}^{{{raised}}}" if mark else "")
+
+
 def _word(word: str) -> str:
+    if len(word) > 1 and word.endswith("′"):
+        return _word(word[:-1]) + "'"
     if word in _OPERATORS:
         return rf"\{word} "
     if re.fullmatch(r"[A-Za-z]\w+", word, re.ASCII):

@@ -1,12 +1,14 @@
 """A graph as a formula, with only the brackets that it needs."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.formula.latex import latex
-from autograd.formula.typeset import Math, call, name, row, text
+from autograd.formula.typeset import Math, call, name, operand, row, text
 from autograd.graph import region, require_value
 from autograd.support.notation import exact, pretty, spare_names
 from autograd.value import Value, topological_order
@@ -29,7 +31,32 @@ class Term(NamedTuple):
 
 def constant(x: float, digits: Callable[[float], str] = exact) -> Term:
     shown = digits(x)
+    if len(shown) > 14 and (form := closed_form(x)):
+        return _multiple(*form)
     return Term(("number", shown), PRODUCT if "e" in shown else ATOM, "sign" if x < 0 else "digit")
+
+
+def closed_form(x: float) -> tuple[Fraction, str] | None:
+    """A long decimal as a simple fraction of 1, π or e, if it is exactly that.
+
+    >>> closed_form(math.pi / 2)
+    (Fraction(1, 2), 'π')
+    """
+    for unit, size in (("", 1.0), ("π", math.pi), ("e", math.e)):
+        if 0.001 < abs(x) < 1000:
+            share = Fraction(x / size).limit_denominator(360)
+            if share.numerator * size / share.denominator == x:
+                return share, unit
+    return None
+
+
+def _multiple(share: Fraction, unit: str) -> Term:
+    term = constant(float(abs(share.numerator)))
+    if unit:
+        term = Term(name(unit)) if abs(share.numerator) == 1 else _product(term, Term(name(unit)))
+    if share.denominator > 1:
+        term = Term(("frac", term.math, ("number", str(share.denominator))), PRODUCT, term.first)
+    return Term(row(("sign",), term.math), PRODUCT, "sign") if share < 0 else term
 
 
 def formula(
@@ -37,6 +64,7 @@ def formula(
     atoms: Mapping[Value, Term],
     digits: Callable[[float], str] = exact,
     known: Mapping[Any, Term] | None = None,
+    ln: bool = False,
 ) -> Term | None:
     """How `root` is computed from the atoms, or None if that is too long to read.
 
@@ -59,14 +87,14 @@ def formula(
             for part in region(node.op.spelled(*node.operands), node.parents):
                 terms[part] = write(part)
             return terms[part]
-        return combine(node, [term(x) for x in node.operands])
+        return combine(node, [term(x) for x in node.operands], ln)
 
     for node in nodes:
         terms[node] = write(node) if node.op else term(node)
     return terms[root] if terms[root].size <= LONGEST else None
 
 
-def combine(node: Value, terms: list[Term]) -> Term:
+def combine(node: Value, terms: list[Term], ln: bool = False) -> Term:
     """The node's operation, written around the terms of its operands."""
     assert node.op
     a, b, size = terms[0], terms[-1], 1 + sum(term.size for term in terms)
@@ -82,11 +110,11 @@ def combine(node: Value, terms: list[Term]) -> Term:
         case ops.mul:
             return _product(a, b)
         case ops.dot:
-            n = len(terms) // 2
-            weights = [None if isinstance(w, Value) else w for w in node.operands[:n]]
-            pairs = zip(weights, terms, terms[n:], strict=False)
+            weights, inputs, bias = ops.dot_parts(terms)
+            numbers = [None if isinstance(w, Value) else w for w in node.operands]
+            pairs = zip(numbers, weights, inputs, strict=False)
             products = [x if c == 1 else _product(w, x) for c, w, x in pairs if c != 0]
-            return _sum([*products, *terms[2 * n :]] or [constant(0)])
+            return _sum([*products, *bias] or [constant(0)])
         case ops.div:
             top = a if a.binding > SUM else a.bracketed(PRODUCT, "group")
             return Term(
@@ -102,7 +130,8 @@ def combine(node: Value, terms: list[Term]) -> Term:
             return Term(("sup", base.math, exponent), POWER, base.first, size)
         case ops.sqrt:
             return Term(("sqrt", a.math), POWER, "", size)
-    return Term(call(node.op.notation, *(term.math for term in terms)), ATOM, "", size)
+    word = "ln" if ln and node.op.notation == "log" else node.op.notation
+    return Term(call(word, *(term.math for term in terms)), ATOM, "", size)
 
 
 def _sum(terms: list[Term]) -> Term:
@@ -130,7 +159,7 @@ def _product(a: Term, b: Term) -> Term:
     )
 
 
-def definitions(root: Value) -> list[Math]:
+def definitions(root: Value, ln: bool = False) -> list[Math]:
     """One equation per named quantity. Long or much-used parts are given names of their own."""
     order = topological_order(require_value(root))
     uses = Counter(parent for node in order for parent in node.parents)
@@ -139,29 +168,29 @@ def definitions(root: Value) -> list[Math]:
     equations = []
     for node in order:
         operands = [terms[x] if isinstance(x, Value) else constant(x) for x in node.operands]
-        term = combine(node, operands) if node.op and not node.op.spelled else None
-        term = term or formula(node, terms) or combine(node, operands)
+        term = combine(node, operands, ln) if node.op and not node.op.spelled else None
+        term = term or formula(node, terms, ln=ln) or combine(node, operands, ln)
         unwieldy = node is not root and term.size > (8 if uses[node] > 1 else LONGEST)
-        if node.label or unwieldy or not node.op:
+        if node.label or unwieldy or not (node.op or node.role == "constant"):
             label = node.label if node.label and pretty(node.label) not in taken else next(spare)
             taken.add(pretty(label))
             if node.op:
                 equations.append(row(name(label), "=", term.math))
-            term = Term(name(label))
+            term = Term(operand(label))
         terms[node] = term
     return equations if root.label and root.op else [*equations, terms[root].math]
 
 
-def to_text(root: Value) -> str:
-    """The formula for `root`, in the form that `parse` reads.
+def to_text(root: Value, *, ln: bool = False) -> str:
+    """The formula for `root`, in the form that `parse` reads. With `ln`, log is written ln.
 
     >>> x = Value(1.0, label="x")
     >>> to_text((((5 - 3 * x) ** 2).named("g") / (x + 1)).named("f"))
     'g = (5 − 3x)²; f = g/(x + 1)'
     """
-    return "; ".join(map(text, definitions(root)))
+    return "; ".join(map(text, definitions(root, ln)))
 
 
-def to_latex(root: Value) -> str:
+def to_latex(root: Value, *, ln: bool = False) -> str:
     """The formula for `root`, for use between dollar signs."""
-    return r",\quad ".join(map(latex, definitions(root)))
+    return r",\quad ".join(map(latex, definitions(root, ln)))
