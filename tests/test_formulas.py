@@ -22,7 +22,7 @@ x, y = 0.7, 1.3
         ("-x**2 + 2^-x", -(x**2) + 2**-x),
         ("2^3^x", 2**3**x),
         ("3xy - x(y+1)(y-1)", 3 * x * y - x * (y + 1) * (y - 1)),
-        ("x^2y", x**2 * y),
+        ("x^2 y", x**2 * y),
         ("5x1 - 3x₁x_2", 5 * 2 - 3 * 2 * 3),
         (
             "σ(x) + ln y + sin 2x cos x",
@@ -50,7 +50,7 @@ def test_formulas_as_teachers_type_them(text, value):
         ("x 2", 2, "sign is missing"),
         ("x2", 0, "no value"),
         ("0,5x", 1, "decimals with a point"),
-        ("h = x; sinh(x)", 7, "no function sinh"),
+        ("a = x; asin(x)", 7, "no function asin"),
         ("g = x^2; g(x)", 10, "not a function"),
         ("x = 2", 0, "already has a meaning"),
         ("1 + log(x - 1)", 4, r"log\(0\)"),
@@ -161,3 +161,17 @@ def test_what_reads_two_ways_is_refused(text):
 def test_a_constants_exponent_must_end_clearly(text):
     with pytest.raises(FormulaError, match="exponent is unclear"):
         parse(text, x=3)
+
+
+def test_a_label_that_looks_like_a_formula_is_bracketed():
+    c = Value(2.0, "c")
+    assert to_text(Value(1.0, "a + b") * c) == "(a + b)·c"
+    assert to_text(c - Value(1.0, "-a") ** 2 / Value(1.0, "2x")) == "c − (-a)²/(2x)"
+    assert to_text(Value(1.0, "W1[1,2]") * Value(1.0, "y_true")) == "W₁[1,2]·y_true"
+
+
+def test_constants_and_ln_are_written_as_on_paper():
+    f = parse("ln(2pi x) + x^(1/3) - (pi/2) x + e x", x=1)
+    assert to_text(f, ln=True) == "ln(2π·x) + x^(1/3) − π/2·x + e·x"
+    assert to_latex(parse("ln(pi x)", x=1), ln=True) == r"\ln \left(\pi \cdot x\right)"
+    assert to_text(parse("ln x", x=1)) == "log(x)"

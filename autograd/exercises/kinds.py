@@ -86,7 +86,7 @@ def gradient(rng: Random) -> Draft:
 
 def jacobian(rng: Random) -> Draft:
     u1 = ["u[1] = #x[1]x[2]", "u[1] = #x[1]^2 - #x[2]", "u[1] = #x[1] + x[2]^3"]
-    u2 = ["u[2] = #x[1] - #x[2]^2", "u[2] = x[1]^2x[2]", "u[2] = #x[1]/x[2]"]
+    u2 = ["u[2] = #x[1] - #x[2]^2", "u[2] = x[1]^2*x[2]", "u[2] = #x[1]/x[2]"]
     transpose = next(mistake for mistake in MISTAKES if mistake.name == "transpose missing")
 
     def column_sum(pairs: list[tuple[Question, float]], work: Work) -> list[float]:

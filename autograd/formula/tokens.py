@@ -3,84 +3,193 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from autograd.formula.latex import GREEK, MATH_ACCENTS
 from autograd.support.notation import printable
 
 MAX_LENGTH = 100_000
 
-_SPELLINGS = str.maketrans("−–—·×∗⋅÷{}₀₁₂₃₄₅₆₇₈₉\n", "---****/()0123456789;")
-_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+# One character stands for one, so that a position in the plain text is a position in the user's.
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_ALIKE = {"-": "‐‑‒–—―−﹣", "*": "·×∗⋅∙•\u2062", "/": "÷∕⁄", "|": "∣", " ": "\u200b\u2061\ufeff"}
+_PLAIN = _FULL_WIDTH | {ord(c): ord(sign) for sign, others in _ALIKE.items() for c in others}
+
+_GREEK = {command[1:]: letter for letter, command in GREEK.items()}
+_ACCENTS = {command[1:]: accent for accent, command in MATH_ACCENTS.items()}
+_FRACTIONS = "½⅓⅔¼¾⅕⅙⅛"
 _HIGH = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵀ"
-_LETTER = rf"[^\W\d_½¼¾{_HIGH}]"
-_TOKEN = re.compile(
-    rf"""(?P<space>\s+)
-    | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[½¼¾])
-    | (?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+(?![{_HIGH}]))
-    | (?P<exponent>[{_HIGH}]+)
-    | (?P<word>{_LETTER}(?:{_LETTER}|[0-9_])*(?:\[[0-9]+(?:,[0-9]+)*\])?)
-    | (?P<sign>\*\*|[-+*/^()\[\]|,;=√])""",
-    re.VERBOSE,
-)
+_LETTER = rf"[^\W\d_{_FRACTIONS}{_HIGH}]"
+_END = "(?![A-Za-z])"  # of a LaTeX command
+_FONT = rf"\\(?:math(?:rm|it|bf|cal|sf)|text(?:rm|it)?|operatorname|boldsymbol|bm){_END}"
+_ACCENT = rf"\\(?:wide)?({'|'.join(_ACCENTS)}){_END}"
+_SIZE = r"\\(?:[bB]igg?)"
+_DISPLAY = r"(?:equation|align|aligned|gather|gathered|split|multline|eqnarray|displaymath)\*?"
+_BRACED = r"\{(?:[^{}]|\{[^{}]{0,40}\}){1,40}\}"
+
+_PATTERNS = {
+    "newline": r"\n|\\\\(?:\[[0-9.]+[a-z]{2}\])?",
+    "space": rf"""[^\S\n]+ | [$&~] | \\[][(),;:!\ ] | \\(?:begin|end)\{{{_DISPLAY}\}}
+        | \\(?:q?quad|displaystyle|textstyle|nonumber|notag){_END} | \\(?:label|tag)\{{[^{{}}]*\}}
+        | \.(?=\s*(?:$|\$|\\\]|\\end))""",
+    "layer": r"\^\{(?:\\left)?[(\[](?:[0-9]+|[ikltL])(?:\\right)?[)\]]\} | ⁽[⁰¹²³⁴⁵⁶⁷⁸⁹ⁱˡ]+⁾",
+    "number": rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? | [{_FRACTIONS}]",
+    "raised": f"[{_HIGH}]+",
+    "opening_bar": rf"(?:\\left|{_SIZE}l)\s*(?:\||\\l?vert{_END}) | \\lvert{_END}",
+    "closing_bar": rf"(?:\\right|{_SIZE}r)\s*(?:\||\\r?vert{_END}) | \\rvert{_END}",
+    "sign": rf"""(?:(?:\\left|\\right|{_SIZE}[lr]?)\s*)? (?P<bracket>[][()|]|\\[{{}}])
+        | \*\* | :?= | [-+*/^{{}},;√] | \\(?:cdot|times|ast|div|[dtc]?frac|sqrt|vert){_END}""",
+    "word": rf"""(?: (?:{_FONT}|{_ACCENT}) \s* (?:{_BRACED}|\\?{_LETTER}(?:(?<!\ .)[a-z])*)
+                   | \\[A-Za-z]+ ) (?:_(?:{_BRACED}|[0-9]+|{_LETTER}))?
+        | {_LETTER} (?:{_LETTER}|[0-9\u0300-\u036f]|_(?!\{{)|(?<=[₀-₉]),(?=[₀-₉]))*
+          (?:_{_BRACED}|\[[0-9]+(?:,[0-9]+)*\])?""",
+}
+_TOKEN = re.compile("|".join(f"(?P<{k}>{v})" for k, v in _PATTERNS.items()), re.VERBOSE)
+_SIGNS = {
+    "**": "^", ":=": "=", r"\{": "(", r"\}": ")", r"\cdot": "*", r"\times": "*", r"\ast": "*",
+    r"\div": "/", r"\vert": "|", r"\dfrac": r"\frac", r"\tfrac": r"\frac", r"\cfrac": r"\frac",
+}  # fmt: skip
+
+CLOSERS = {"(": ")", "[": "]", "{": "}", "opening_bar": "closing_bar"}
+OPERAND_STARTS = {"number", "word", "√", r"\sqrt", r"\frac", *CLOSERS}
+_JOINERS = {"+", "-", "*", "/", "^", "="}
 
 
 class FormulaError(ValueError):
-    """A formula could not be read or has no value. `position` is the character at fault."""
+    """A formula could not be read or has no value.
 
-    missing = ""  # the word that has no value, if that is the fault
+    `problem` is the message alone, and `position` is the character at fault. `missing` is the name
+    that has no value, if that is the fault. `readings` are the two clear spellings of a part that
+    reads two ways. `undefined` says that the formula was read, but has no value at this point.
+    """
 
-    def __init__(self, problem: str, text: str = "", position: int = 0) -> None:
-        start = max(0, position - 50)
-        before = printable(text[start:position].replace("\n", ";"))
-        after = printable(text[position : position + 25].replace("\n", ";"))
-        super().__init__(
-            f"{problem}\n  {before}{after}\n  {' ' * len(before)}^" if text else problem
-        )
+    def __init__(
+        self,
+        problem: str,
+        text: str = "",
+        position: int = 0,
+        *,
+        missing: str = "",
+        readings: tuple[str, ...] = (),
+        undefined: bool = False,
+    ) -> None:
+        before = printable(text[max(0, position - 50) : position].replace("\n", " "))
+        after = printable(text[position : position + 25].replace("\n", " "))
+        columns = sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in before)
+        super().__init__(f"{problem}\n  {before}{after}\n  {' ' * columns}^" if text else problem)
         self.problem, self.position = problem, position
+        self.missing, self.readings, self.undefined = missing, readings, undefined
+
+
+def two_ways(text: str, position: int, part: str, *readings: str, why: str = "") -> FormulaError:
+    """The error for a part of the text that a mathematician could read in either of two ways."""
+    problem = f"{why}{part} can be read two ways. Write {' or '.join(readings)}."
+    return FormulaError(printable(problem.replace("\n", " ")), text, position, readings=readings)
 
 
 class Token(NamedTuple):
-    kind: str  # "number", "raised", "word", "end", or the sign itself
+    kind: str  # "number", "word", "opening_bar", "closing_bar", "end", or the sign itself
     text: str
     position: int
+    end: int
+    spaced: bool = False  # whether a space comes before it
 
     @property
     def number(self) -> float:
-        return unicodedata.numeric(self.text) if self.text in "½¼¾" else float(self.text)
+        return unicodedata.numeric(self.text) if self.is_fraction else float(self.text)
+
+    @property
+    def is_fraction(self) -> bool:
+        return self.text in _FRACTIONS
 
 
+def without_latex(name: str) -> str:
+    r"""A name as it would be typed: \hat{y}_{1} is ŷ_1, and w₁,₂ is w1[2]."""
+    name = re.sub(r"[₀-₉]", lambda digit: str(unicodedata.digit(digit[0])), name)
+    if is_latex := "\\" in name or "{" in name:
+        name = re.sub(_FONT, "", name).replace(r"\_", "_")
+        name = re.sub(r"\\([A-Za-z]+)", lambda m: _GREEK.get(m[1], m[0]), name)
+        name = re.sub(rf"{_ACCENT}[\s{{]*(\w)", lambda m: m[2] + _ACCENTS[m[1]], name)
+    name = re.sub(r"[\s{}]", "", name) if is_latex else name
+    name = re.sub(r"^([^\[]+?)_?([0-9]+),([0-9]+)$", r"\1\2[\3]", name)
+    return unicodedata.normalize("NFC", name)
+
+
+@lru_cache(maxsize=4096)
 def spelling(name: str) -> str:
-    """One spelling for x1, x_1, x₁ and x[1]."""
-    plain = unicodedata.normalize("NFKC", name)  # as Python does to the names of keyword arguments
+    r"""One spelling for x1, x_1, x₁, x_{1} and x[1], and one for θ, theta and \theta."""
+    plain = without_latex(name).removeprefix("\\")
+    plain = re.sub(r"^(\w)_?hat(?![a-z])", "\\1\u0302", plain)
+    plain = re.sub(r"^[A-Za-z]+(?<!^ell)", lambda word: _GREEK.get(word[0], word[0]), plain)
+    plain = unicodedata.normalize("NFKC", plain)  # as Python does to the names of keyword arguments
     return re.sub(r"_([0-9]+)|(?<![0-9])\[([0-9]+)\]", r"\1\2", plain)
 
 
-def tokenise(text: str) -> Iterator[Token]:
+def tokenise(text: str) -> list[Token]:
+    """The tokens. A line break becomes ';', unless the formula plainly goes on past it."""
     if len(text) > MAX_LENGTH:
         raise FormulaError(
             f"A formula may have {MAX_LENGTH:,} characters. Build this one in Python."
         )
-    plain, position = text.translate(_SPELLINGS), 0
+    tokens: list[Token] = []
+    depth, line_break = 0, None
+    for token in _scan(text):
+        if token.kind == "newline":
+            line_break = token
+            continue
+        if line_break and tokens and not depth and not _JOINERS & {tokens[-1].kind, token.kind}:
+            tokens.append(line_break._replace(kind=";"))
+        line_break = None
+        if token.kind in CLOSERS:
+            depth += 1
+        elif token.kind in CLOSERS.values():
+            depth -= 1
+        tokens.append(token)
+    return [*tokens, Token("end", "", len(text), len(text))]
+
+
+def _scan(text: str) -> Iterator[Token]:
+    plain, position, spaced = text.translate(_PLAIN), 0, False
     while position < len(plain):
         match = _TOKEN.match(plain, position)
         if not match:
-            hint = " Write exp(x), not math.exp(x)." * (text[position] == ".")
+            hint = " Write exp(x), not math.exp(x)." if plain[position] == "." else ""
             raise FormulaError(
                 f"{text[position]!r} has no meaning in a formula.{hint}", text, position
             )
-        kind, found = str(match.lastgroup), match[0]
-        if kind == "sign":
-            kind = "^" if found == "**" else found
-        if kind == "number" and re.fullmatch(
-            rf".*[eE]-[0-9]+{_LETTER}", plain[position : match.end() + 1]
-        ):
-            raise FormulaError(
-                "3e-4x can be read two ways. Write 3e^(-4x) or 3e-4*x.", text, position
-            )
-        if kind == "exponent":  # e⁻⁴ˣ is e^(-4x)
-            *lowered, _ = tokenise(f"^({unicodedata.normalize('NFKC', found)})")
-            yield from (token._replace(position=position) for token in lowered)
-        elif kind != "space":
-            yield Token(kind, found.translate(_RAISED), position)
-        position = match.end()
-    yield Token("end", "", len(text))
+        token = Token(str(match.lastgroup), match[0], position, match.end(), spaced)
+        match token.kind:
+            case "space":
+                pass
+            case "sign":
+                sign = match["bracket"] or token.text
+                yield token._replace(kind=_SIGNS.get(sign, sign))
+            case "word":
+                yield token._replace(text=without_latex(token.text))
+            case "raised":
+                yield from _lowered(token)
+            case "layer":
+                index = re.sub(r"\\[a-z]+|\W", "", unicodedata.normalize("NFKC", token.text))
+                why = "This may be a layer's number or a power: "
+                raise two_ways(text, position, token.text, f"_{index}", f"^{index}", why=why)
+            case "number" if parts := _run_on(token, plain):
+                digits, power, letter = parts
+                readings = f"{digits}e^({power}{letter})", f"{token.text}*{letter}"
+                raise two_ways(text, position, token.text + letter, *readings)
+            case _:
+                yield token
+        position, spaced = token.end, token.kind in ("space", "newline")
+
+
+def _lowered(raised: Token) -> Iterator[Token]:
+    """e⁻⁴ˣ is e^(-4x)."""
+    inside = " ".join(re.findall("[⁰¹²³⁴⁵⁶⁷⁸⁹]+|[ᵃ-ᶻⁱⁿʰ-ˣ]+|.", raised.text))
+    for token in _scan(f"^({unicodedata.normalize('NFKC', inside)})"):
+        yield token._replace(position=raised.position, end=raised.end, spaced=False)
+
+
+def _run_on(number: Token, plain: str) -> tuple[str, ...]:
+    """The parts of 3e-4x, where the e may be Euler's number with its ^ lost."""
+    match = re.fullmatch(rf"(.+)[eE](.+)({_LETTER})", plain[number.position : number.end + 1])
+    return match.groups() if match else ()

@@ -1,0 +1,142 @@
+"""The place that the grammar has reached in a formula, and the names that it has met so far."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+
+from autograd.formula.bars import with_bars_paired
+from autograd.formula.tokens import FormulaError, Token, spelling, tokenise
+from autograd.formula.vocabulary import NAMED, Vocabulary, is_lacking, new_names
+
+MAX_NESTING = 60
+
+
+class Reader:
+    """With `find_letters`, a word that has no meaning is a new letter, and no mistake.
+
+    `variable` is then the letter that matters most, which is looked for inside longer words too.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        quantities: Iterable[str],
+        functions: Iterable[str],
+        find_letters: bool = False,
+        variable: str = "",
+    ) -> None:
+        self.text, self.find_letters, self.variable = text, find_letters, variable
+        self.words = Vocabulary(quantities, functions)
+        self.letters: list[str] = []
+        self.ahead = with_bars_paired(tokenise(text), text)[::-1]  # the next token is the last
+        self.last = Token("start", "", 0, 0)
+        self._depth = 0
+        self._to_define = {spelling(a.text) for b, a in pairwise(self.ahead) if b.kind == "="}
+        if variable and spelling(variable) not in self._to_define:
+            self._add_letter(variable)
+
+    @property
+    def next(self) -> Token:
+        return self.ahead[-1]
+
+    def peek(self, skip: int) -> Token:
+        return self.ahead[max(len(self.ahead) - 1 - skip, 0)]
+
+    def take(self, *kinds: str) -> Token | None:
+        return self.pop() if self.next.kind in kinds else None
+
+    def pop(self) -> Token:
+        self.last = self.ahead.pop()
+        return self.last
+
+    def since(self, position: int) -> str:
+        """The text from there to the end of the last token taken."""
+        return self.text[position : self.last.end].strip()
+
+    def error(self, problem: str, token: Token | None = None, missing: str = "") -> FormulaError:
+        return FormulaError(problem, self.text, (token or self.next).position, missing=missing)
+
+    @contextmanager
+    def inside(self, token: Token) -> Iterator[None]:
+        """One level further in, of which there is a limit, well short of Python's own."""
+        if self._depth >= MAX_NESTING:
+            raise self.error(f"This is nested over {MAX_NESTING} deep. Name some parts.", token)
+        self._depth += 1
+        yield
+        self._depth -= 1
+
+    def cut_one_character(self) -> None:
+        r"""Without braces a LaTeX command takes one character, so \frac12 is a half."""
+        token = self.next
+        as_typed = self.text[token.position : token.end] == token.text
+        if token.kind in ("number", "word") and as_typed and token.text[:2].isalnum():
+            cut = token.position + 1
+            rest = [
+                part._replace(position=cut + part.position, end=cut + part.end)
+                for part in tokenise(token.text[1:])[:-1]
+            ]
+            self.ahead[-1:] = [*reversed(rest), token._replace(text=token.text[0], end=cut)]
+
+    def function_is_next(self) -> bool:
+        """Whether the next name is a function's. A word of several names is first taken apart."""
+        if self.next.kind != "word":
+            return False
+        word = self.next
+        if self._is_plain_sigma(word):
+            if not self.find_letters:
+                problem = f"{word.text} has no value. Give it one, or write σ(…) for the sigmoid."
+                raise self.error(problem, missing=word.text)
+            self._add_letter(word.text)
+        parts = self.words.split(word)
+        if not parts and self.find_letters and self._may_be_new(word):
+            for name in new_names(word.text, self.variable):
+                if not self.words.knows(name):
+                    self._add_letter(name)
+            parts = self.words.split(word)
+        if not parts:
+            raise self._unknown(word)
+        self.ahead[-1:] = reversed(parts)
+        return self.words.is_function(self.next.text)
+
+    def _is_plain_sigma(self, word: Token) -> bool:
+        """σ is the sigmoid only before a bracket. Elsewhere it is more likely a deviation."""
+        if spelling(word.text) != "σ" or not self.words.is_function(word.text):
+            return False
+        skip = 1
+        if self.peek(1).kind == "^":
+            skip = 5 if self.peek(2).kind in ("(", "{") else 3
+        return self.peek(skip).kind not in ("(", "[", "{")
+
+    def _add_letter(self, name: str) -> None:
+        if spelling(name) in self._to_define:
+            raise self.error(f"{name} is used before it is defined. Define it first.")
+        self.words.quantities.add(spelling(name))
+        self.letters.append(name)
+
+    def _may_be_new(self, word: Token) -> bool:
+        is_transpose = word.text == "T" and "^" in (self.last.kind, self.text[word.position - 2])
+        return not (self._looks_called(word) or is_transpose or word.text == "ᵀ")
+
+    def _looks_called(self, word: Token) -> bool:
+        """Whether an unknown word is written as a function is: sec x, bessel(x + 1) or f(x)."""
+        if is_lacking(word.text):
+            return True
+        if self.peek(1).kind != "(" or new_names(word.text, self.variable) != [word.text]:
+            return False
+        if len(spelling(word.text).rstrip("0123456789")) > 2:
+            return True
+        one_name = self.peek(2).kind == "word" and self.peek(3).kind in (")", ",")
+        return self.find_letters and (one_name or word.text in ("f", "g"))
+
+    def _unknown(self, token: Token) -> FormulaError:
+        word = token.text
+        if spelling(word) in self._to_define:
+            return self.error(f"{word} is used before it is defined. Define it first.")
+        if self._looks_called(token):
+            known = ", ".join(op.name for op in NAMED)
+            return self.error(f"There is no function {word}. There are: {known}.")
+        if self.find_letters:
+            return self.error(f"{word} is unclear here. Write out sums and products of numbers.")
+        close = self.words.nearest(word)
+        guess = f" Did you mean {close}?" if close else ""
+        return self.error(f"{word} has no value. Give it one, as in {word}=1.{guess}", missing=word)

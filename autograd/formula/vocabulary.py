@@ -1,0 +1,118 @@
+"""What the words of a formula mean, and how one such as `xy` or `sinx` comes apart."""
+
+import math
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import cache
+
+from autograd import ops
+from autograd.formula.tokens import Token, spelling
+
+CONSTANTS = {"e": math.e, "π": math.pi}
+NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, ops.sin, ops.cos, ops.tan, ops.atan, ops.sinh,
+         ops.cosh, ops.tanh, ops.abs, ops.sigmoid, ops.softplus, ops.relu, ops.leaky_relu,
+         ops.maximum, ops.minimum, ops.logsumexp, ops.step, ops.sign)  # fmt: skip
+FUNCTIONS = {word: op for op in NAMED for word in (op.name, op.notation)}
+FUNCTIONS |= {"ln": ops.log, "arctan": ops.atan, "sgn": ops.sign, "leakyrelu": ops.leaky_relu}
+
+LONGEST_RUN = 40  # characters in a word that may be several names side by side
+_LETTER = r"(?:pi|[^\W\d_][\u0300-\u036f]?(?:_?[0-9]+)?)"
+# Functions that we lack, which must not be taken for a product or for a new name.
+_LACKING = re.compile(
+    r"(?:a|ar|arc)(?:sinh?|cosh?|tanh|cot|sec)[xyztθ]?|(?:sech?|csch?|cosec|coth?|erf|lg)[xyztθ]?"
+    r"|log[0-9]+[^\W\d_]\w*"
+)
+_GLUED = "sigmoid|arctan|sinh|cosh|tanh|atan|sqrt|relu|sin|cos|tan|exp|log|abs|ln"
+_ARGUMENT = rf"[0-9]*(?:theta|alpha|phi|{_LETTER}{{0,2}}?)"
+_APPLIED = re.compile(rf"(?:{_LETTER}?(?:{_GLUED}){_ARGUMENT})+", re.IGNORECASE)
+_ENGLISH = {"cost", "costs", "logit", "logits", "login", "since", "sine", "tank", "using"}
+
+
+def is_function(word: str) -> bool:
+    return spelling(word).lower() in FUNCTIONS
+
+
+def logarithm_base(word: str) -> int | None:
+    """The 2 of log2 or log_2."""
+    match = re.fullmatch(r"log([0-9]{1,9})", spelling(word))
+    return int(match[1]) if match else None
+
+
+class Vocabulary:
+    """The names that one formula may use, each under its one spelling."""
+
+    def __init__(self, quantities: Iterable[str], functions: Iterable[str]) -> None:
+        self.quantities = set(map(spelling, quantities))
+        self.functions = set(map(spelling, functions))  # the user's own
+
+    def is_function(self, word: str) -> bool:
+        name = spelling(word)
+        if name in self.quantities:
+            return False
+        return name in self.functions or is_function(word) or logarithm_base(word) is not None
+
+    def knows(self, word: str) -> bool:
+        name = spelling(word)
+        return name in self.quantities or name in CONSTANTS or self.is_function(word)
+
+    def split(self, word: Token) -> list[Token]:
+        """The word as known names side by side, such as x1x2 or xsin2x. Empty if it is not."""
+        text = word.text
+        if self.knows(text):
+            return [word]
+        if len(text) > LONGEST_RUN or is_lacking(text):
+            return []
+
+        @cache
+        def pieces(start: int, after_function: bool) -> tuple[str, ...] | None:
+            if start == len(text):
+                return ()
+            for end in range(len(text), start, -1):
+                piece, function = text[start:end], self.is_function(text[start:end])
+                fits = self.knows(piece) or (after_function and piece.isdecimal())
+                cuts_number = text[end : end + 1].isdigit() and not (function and piece.isalpha())
+                if fits and not cuts_number and (rest := pieces(end, function)) is not None:
+                    return (piece, *rest)
+            return None
+
+        tokens, start = list[Token](), word.position
+        for piece in pieces(0, False) or ():
+            kind, end = "number" if piece.isdecimal() else "word", min(start + len(piece), word.end)
+            tokens.append(Token(kind, piece, start, end, word.spaced and not tokens))
+            start = end
+        return [*tokens[:-1], tokens[-1]._replace(end=word.end)] if tokens else []
+
+    def nearest(self, word: str) -> str | None:
+        """The known name that an unknown word may be a slip for."""
+        close = sorted(name for name in self.quantities if name.lower() == word.lower())
+        close += get_close_matches(word, [*self.quantities, *FUNCTIONS, "pi"], 1)
+        return close[0] if close else None
+
+
+def is_lacking(word: str) -> bool:
+    """Whether this is a function, or a LaTeX command, that a formula cannot hold."""
+    return "\\" in word or _LACKING.fullmatch(word) is not None
+
+
+def new_names(word: str, variable: str = "") -> list[str]:
+    """The names in a word that nothing has given a meaning.
+
+    >>> new_names("wx"), new_names("rate"), new_names("xsin2y"), new_names("axy", variable="x")
+    (['w', 'x'], ['rate'], ['x', 'y'], ['a', 'x', 'y'])
+    """
+    if len(word) > LONGEST_RUN or len(spelling(word).rstrip("0123456789")) == 1:
+        return [word]
+    if word.lower() not in _ENGLISH and _APPLIED.fullmatch(word):
+        bare = re.sub(_GLUED, " ", word, flags=re.IGNORECASE)
+        return re.findall(rf"theta|alpha|phi|{_LETTER}", bare)
+    if re.fullmatch(r"(?:[^\W\d_]_[^\W_]){2,}", word):
+        return re.findall("...", word)
+    letters = re.findall(_LETTER, word)
+    if "".join(letters) != word:
+        return [word]
+    numbered = sum(letter[-1].isdigit() for letter in letters) > 1
+    # A product's letters come in the alphabet's order, or have no vowel, as a word's seldom do.
+    unlike_a_word = letters == sorted(set(letters)) or not set("aeiou") & set(word.lower())
+    is_product = len(letters) <= 2 or numbered or (variable in letters and unlike_a_word)
+    return letters if is_product else [word]
