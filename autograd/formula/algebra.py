@@ -1,0 +1,187 @@
+"""Expressions as sums of products, in which like terms and like factors gather by themselves.
+
+Numbers are exact fractions. No law is used that fails somewhere: (x²)^½ is not turned into x.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from autograd import ops
+from autograd.ops import Op
+
+MAX_SIZE, MAX_DEPTH = 5000, 25  # symbols in an expression, and brackets within brackets
+HIGHEST = 100  # power that a product's factors are raised to one by one
+
+
+class TooLongError(ValueError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This derivative is too long to write out as one formula. Differentiate its parts "
+            "one at a time, or use steps for its value at a point."
+        )
+
+
+class Letter(NamedTuple):
+    name: str
+    is_constant: bool = False  # π or e
+
+
+class Call(NamedTuple):
+    op: Op
+    arguments: tuple[Expression, ...]
+
+
+class Product:
+    """Bases with their exponents. They keep their order, but it does not count in a comparison."""
+
+    def __init__(self, powers: Mapping[Base, Expression]) -> None:
+        self.powers = {base: exponent for base, exponent in powers.items() if exponent.terms}
+        self._hash = hash(frozenset(self.powers.items()))
+        inner = [part for pair in self.powers.items() for part in _within(*pair)]
+        self.size: int = len(self.powers) + sum(part.size for part in inner)
+        self.depth: int = max((part.depth + 1 for part in inner), default=0)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Product) and self.powers == other.powers
+
+
+class Expression:
+    """Products with their coefficients. Build one with the functions below."""
+
+    def __init__(self, terms: Mapping[Product, Fraction]) -> None:
+        self.terms = {product: share for product, share in terms.items() if share}
+        self._hash = hash(frozenset(self.terms.items()))
+        self.size: int = sum(p.size + _length(share, p) for p, share in self.terms.items())
+        self.depth: int = max((product.depth for product in self.terms), default=0)
+        if self.size > MAX_SIZE or self.depth > MAX_DEPTH:
+            raise TooLongError
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expression) and self.terms == other.terms
+
+    @property
+    def number(self) -> Fraction | None:
+        """The expression as a plain number, if it is one."""
+        if any(product.powers for product in self.terms):
+            return None
+        return sum(self.terms.values(), Fraction(0))
+
+    def as_term(self) -> tuple[Fraction, dict[Base, Expression]]:
+        """A coefficient and its factors. A sum counts as one factor."""
+        if len(self.terms) > 1:
+            return Fraction(1), {self: ONE}
+        product, share = next(iter(self.terms.items()), (Product({}), Fraction(0)))
+        return share, product.powers
+
+
+Base = Letter | Call | Expression
+
+
+def _within(base: Base, exponent: Expression) -> list[Expression]:
+    parts = [] if exponent.number == 1 else [exponent]
+    if isinstance(base, Letter):
+        return parts
+    return [*parts, *base.arguments] if isinstance(base, Call) else [*parts, base]
+
+
+def _length(share: Fraction, product: Product) -> int:
+    if abs(share) == 1 and product.powers:
+        return 0
+    return 1 + (share.numerator * share.denominator).bit_length() // 20
+
+
+def number(x: Fraction | int) -> Expression:
+    return Expression({Product({}): Fraction(x)})
+
+
+ZERO, ONE, MINUS_ONE, HALF = number(0), number(1), number(-1), number(Fraction(1, 2))
+
+
+def alone(base: Letter | Call) -> Expression:
+    return Expression({Product({base: ONE}): Fraction(1)})
+
+
+EULER = Letter("e", is_constant=True)
+
+
+def add(parts: Iterable[Expression]) -> Expression:
+    terms: dict[Product, Fraction] = {}
+    for part in parts:
+        for product, share in part.terms.items():
+            terms[product] = terms.get(product, 0) + share
+    return Expression(terms)
+
+
+def scale(x: Expression, by: Fraction | int) -> Expression:
+    """Each term times a number: 2(a + b) as 2a + 2b."""
+    return Expression({product: share * by for product, share in x.terms.items()})
+
+
+def multiply(*parts: Expression) -> Expression:
+    coefficient, powers = Fraction(1), dict[Base, Expression]()
+    for part in parts:
+        share, factors = part.as_term()
+        coefficient *= share
+        for base, exponent in factors.items():
+            powers[base] = add([powers[base], exponent]) if base in powers else exponent
+    return term(coefficient, powers)
+
+
+def term(coefficient: Fraction, powers: Mapping[Base, Expression]) -> Expression:
+    """A product. What has come to a whole power, as √(2x)·√(2x) has, is opened out."""
+    for base, exponent in powers.items():
+        if isinstance(base, Expression) and len(base.terms) < 2 and (n := _whole(exponent)):
+            share, inner = base.as_term()
+            if share or n > 0:
+                rest = term(coefficient, {b: e for b, e in powers.items() if b is not base})
+                return multiply(rest, term(share**n, {b: scale(e, n) for b, e in inner.items()}))
+    product = Product(powers)
+    if coefficient == 1 and list(product.powers.values()) == [ONE]:
+        (only,) = product.powers
+        if isinstance(only, Expression):
+            return only
+    return Expression({product: coefficient})
+
+
+def _whole(x: Expression) -> int | None:
+    n = x.number
+    return int(n) if n is not None and n.denominator == 1 and abs(n) <= HIGHEST else None
+
+
+def power(base: Expression, exponent: Expression) -> Expression:
+    share, factors = base.as_term()
+    if base == ONE:
+        return ONE
+    if share == 1 and len(factors) == 1:
+        ((inner, first),) = factors.items()
+        if first == ONE or inner == EULER:
+            return term(share, {inner: exponent if first == ONE else multiply(first, exponent)})
+    if exponent == HALF and not factors and share >= 0:
+        root = Fraction(math.isqrt(share.numerator), math.isqrt(share.denominator))
+        if root * root == share:
+            return number(root)
+    return term(Fraction(1), {base: exponent})
+
+
+def call(op: Op, *arguments: Expression) -> Expression:
+    """A function's value: worked out for ln 1, cos 0 and ln eˣ, and otherwise left as it is."""
+    numbers = [_whole(x) for x in arguments]
+    if all(n is not None and abs(n) <= 10 for n in numbers):
+        exactly = op(*numbers)
+        if exactly.is_integer():
+            return number(int(exactly))
+    op = ops.log if op is ops.log_base else op
+    share, factors = arguments[0].as_term()
+    if op is ops.log and share == 1 and list(factors) == [EULER]:
+        return factors[EULER]
+    return alone(Call(op, arguments))
