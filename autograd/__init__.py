@@ -8,6 +8,7 @@ from autograd.explain.jacobians import jacobians
 from autograd.explain.order import wrong_order
 from autograd.explain.paths import paths
 from autograd.formula.parse import parse
+from autograd.formula.symbolic import derivative
 from autograd.formula.tokens import FormulaError
 from autograd.formula.write import to_latex, to_text
 from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, vector
@@ -50,6 +51,7 @@ __all__ = [
     "atan",
     "cos",
     "cosh",
+    "derivative",
     "diagnose",
     "dot",
     "draw",

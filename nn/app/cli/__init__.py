@@ -5,6 +5,7 @@ import typer
 from nn.app.cli.check_command import check
 from nn.app.cli.compare_command import compare
 from nn.app.cli.demo_command import demo
+from nn.app.cli.derive_command import derive
 from nn.app.cli.draw_command import draw
 from nn.app.cli.exercise_command import exercise
 from nn.app.cli.grade_command import grade
@@ -30,6 +31,7 @@ for command in (
     draw,
     steps,
     paths,
+    derive,
     check,
     exercise,
     grade,
