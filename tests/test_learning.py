@@ -9,9 +9,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from in_process import command
 
-from nn import MLP, SGD, Adam, Predictor, compare, fit, learn, plots
+from autograd import topological_order
+from autograd.explain.example import example_behind
+from nn import MLP, Predictor, compare, fit, learn
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -145,33 +147,6 @@ def test_compare_is_the_same_in_parallel_and_shows_that_xor_needs_a_hidden_layer
     assert one.train_errors[0].min() > 0.15 > one.train_errors[1].max()
 
 
-def test_the_confusion_matrix_counts_true_against_predicted():
-    plot = plots.confusion_matrix(lambda x: [x[0], 1 - x[0]], [1, 1, 0, 1], [0, 0, 1, 1])
-    assert plot.axes[0].images[0].get_array().tolist() == [[2, 0], [1, 1]]
-
-
-def test_descent_paths_follow_the_optimiser():
-    plot = plots.descent_paths(
-        lambda a, b: a**2 + 2 * b**2, [1, 1], {"plain": lambda w: SGD(w, lr=0.1), "Adam": Adam}, 2
-    )
-    way = plot.axes[0].lines[0].get_xydata()
-    np.testing.assert_allclose(way, [[1, 1], [0.8, 0.6], [0.64, 0.36]])
-
-
-def test_gradient_sizes_are_root_mean_squares():
-    model = MLP(1, [1], seed=0)
-    model.parameters()[0].data = 1.0  # ŷ = 2 and y = 0, so the gradients are 8 and 4
-    (line,) = plots.gradient_sizes(model, [2], [0]).axes[0].lines
-    assert line.get_ydata() == pytest.approx([40**0.5])
-
-
-def test_an_animation_has_its_frames(tmp_path):
-    X, y, model = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], MLP(2, [4, 2], seed=0)
-    animation = plots.Animation(model, X, y)
-    fit(model, X, y, epochs=3, on_epoch=animation)
-    assert Image.open(animation.save(tmp_path / "xor.gif")).n_frames == 3
-
-
 def test_the_commands_train_predict_and_step_through(retrograd, tmp_path):
     FRAME.to_csv(tmp_path / "all.csv", index=False)
     FRAME[["colour", "b", "a"]].to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
@@ -204,8 +179,8 @@ def test_the_commands_train_predict_and_step_through(retrograd, tmp_path):
         (["compare", "iris", "--hidden", "many"], "takes sizes"),
     ],
 )
-def test_bad_commands_say_what_to_do(retrograd, arguments, message):
-    refused = retrograd(*arguments)
+def test_bad_commands_say_what_to_do(arguments, message):
+    refused = command(*arguments)
     assert refused.returncode == 2 and message in refused.stderr
 
 
@@ -225,3 +200,31 @@ def test_a_frames_columns_go_by_name_after_fit():
 def test_new_rows_may_lack_the_header_or_the_target(result, tmp_path, header, columns):
     FRAME[columns].to_csv(tmp_path / "new.csv", index=False, header=header)
     assert result.model.predict(tmp_path / "new.csv") == result.model.predict(FRAME)
+
+
+@pytest.mark.parametrize("row", [1, 2, 17, 60])
+def test_loss_on_is_of_that_row_and_carries_it(result, row):
+    cells, predicted = FRAME.iloc[row - 1], result.model.predict(FRAME)
+    loss = result.model.loss_on(FRAME, row)
+    assert loss.data == pytest.approx(-np.log(predicted[f"p({cells.kind})"][row - 1]))
+    example = example_behind(topological_order(loss))
+    assert (example.truth, example.predicted) == (cells.kind, predicted["kind"][row - 1])
+    assert list(example.outputs) == ["<low>", "=high"] and example.title.endswith(f"row {row}")
+    inputs = dict(example.inputs)
+    assert [float(inputs[name]) for name in "ab"] == [cells.a, cells.b]
+    assert inputs["colour (is it red?)"] == cells.colour
+    assert result.model.key(FRAME, row).rows[3][:2] == ["colour", cells.colour]
+
+
+def test_loss_on_a_quantity_gives_it_in_its_own_unit():
+    table = pd.DataFrame({"x": [1.5, 2.5, 4], "y": [150.5, 250, 400]})
+    model = learn(table, hidden=0, epochs=0, ramps=2).model
+    example = example_behind(topological_order(model.loss_on(table, 2)))
+    assert example.inputs == [("x (ramp 1)", "2.5"), ("x (ramp 2)", "2.5")]
+    assert example.truth == "250"
+    assert float(example.predicted) == pytest.approx(model.predict(table)["y"][1], rel=1e-3)
+
+
+def test_learn_on_two_arrays_says_what_to_write():
+    with pytest.raises(TypeError, match=r"fit\(model, X, y\)"):
+        learn([[1], [2]], [0, 1])

@@ -48,6 +48,10 @@ class Numbers:
     def width(self) -> int:
         return max(1, len(self.knots) - 1)
 
+    def parts(self) -> list[str]:
+        """What to add to the column's name to tell its inputs apart."""
+        return [f" (ramp {k})" for k in range(1, len(self.knots))] or [""]
+
     def encode(self, table: DataTable, i: int, rows: Array) -> Array:
         x = np.nan_to_num(table.numbers(i)[rows, None], nan=self.fill)
         if not self.knots:
@@ -103,7 +107,12 @@ class Categories:
 
     @property
     def width(self) -> int:
-        return int(self._patterns.shape[1])
+        return len(self.labels) if self.code == "one-hot" else int(self._patterns.shape[1])
+
+    def parts(self) -> list[str]:
+        if self.code == "one-hot":
+            return [f" (is it {name or 'a gap'}?)" for name in self.names]
+        return [f" (bit {k + 1})" for k in range(self.width)] if self.width > 1 else [""]
 
     def places(self, table: DataTable, i: int, rows: Array) -> Array:
         """Each row's place among the labels. It is negative if training had nothing like it."""

@@ -18,7 +18,9 @@ from nn.tabular.split import split
 from nn.tabular.survey import Survey, survey
 
 
-def learn(source: Any, *, test: Any = None, curves: bool = True, **options: Any) -> Result:
+def learn(
+    source: Any, *extra: Any, test: Any = None, curves: bool = True, **options: Any
+) -> Result:
     """Train on a file, a data frame or a built-in set. `options` are the fields of `Recipe`.
 
     `test` is another table to test on, in place of held-out rows. Without `curves`, the test
@@ -27,6 +29,11 @@ def learn(source: Any, *, test: Any = None, curves: bool = True, **options: Any)
     >>> learn("xor", hidden=8).test_error
     0.0
     """
+    if extra:
+        raise TypeError(
+            'learn takes one table that holds the target too: learn(frame, target="y"). For '
+            "arrays X and y, write learn(np.column_stack([X, y])), or fit(model, X, y)."
+        )
     recipe = recipe_from(options)
     if isinstance(test, float):
         raise TypeError(f"test is another table. To hold out a share, write test_share={test}.")

@@ -9,15 +9,17 @@ from typing import Any, Self
 import numpy as np
 
 from autograd import Value
-from autograd.support.notation import listed, pretty
+from autograd.explain.example import Example
+from autograd.support.notation import listed, pretty, short
 from autograd.support.text_table import Table
 from autograd.support.writing import PathLike
 from nn import checkpoint
 from nn.data.arrays import Array
+from nn.data.tables import DataTable
 from nn.layers import MLP
 from nn.losses import LOSSES, for_labels
 from nn.tabular.codes import Categories
-from nn.tabular.encoding import Encoding
+from nn.tabular.encoding import Code, Encoding
 
 
 class Predictions(dict[str, list[Any]]):
@@ -79,32 +81,52 @@ class Predictor:
 
     def key(self, source: Any, row: int = 1) -> Table:
         """Which of the network's inputs and outputs stand for which cells of a row."""
-        table, rows = self.encoding.open(source), []
+        table, rows = self._with_row(source, row), []
         for letter, codes in (("x", self.encoding.inputs), ("ŷ", self.encoding.targets)):
             numbers = count(1)
             for code in codes:
-                i = self.encoding.place(table, code)
                 names = [pretty(f"{letter}[{next(numbers)}]") for _ in range(code.width)]
                 if isinstance(code, Categories) and code.code == "one-hot":
                     names = [f"{a} ({b})" for a, b in zip(names, code.names, strict=True)]
-                rows.append([table.title(i), table.data[i].cells[row - 1], listed(names, 6)])
+                cell = self._cell(table, code, row)
+                rows.append([self.encoding.title(code), cell, listed(names, 6)])
         scaled = "whitened" if self.encoding.whitening else "scaled"
         return Table(["column", f"row {row}", "in the network"], rows, "", f"Numbers are {scaled}.")
 
     def loss_on(self, source: Any, row: int = 1) -> Value:
         """The graph of the loss on one row of a table, counted from 1, to draw or step through."""
+        table, rows = self._with_row(source, row), np.array([row - 1])
+        X, y = self.encoding.X(table, rows), self.encoding.Y(table, rows)[0].tolist()
+        if np.isnan(y).any():
+            raise ValueError(f"Row {row} has no target, so it has no loss. Choose another.")
+        outputs = self.network(self._example(table, row, X, y).values(X[0].tolist()))
+        loss = LOSSES[self.encoding.loss]
+        return for_labels(loss)(outputs, y[0]) if self.encoding.classes else loss(outputs, y)
+
+    def _example(self, table: DataTable, row: int, X: Array, y: list[float]) -> Example:
+        """The row in the table's own terms."""
+        encoding, title = self.encoding, f"{Path(table.source).name}, row {row}"
+        if encoding.whitening:  # every input then draws on every column
+            inputs = [(f"whitened mix {k}", short(x)) for k, x in enumerate(X[0].tolist(), 1)]
+        else:
+            inputs = [
+                (encoding.title(code) + part, self._cell(table, code, row) or "a gap")
+                for code in encoding.inputs
+                for part in code.parts()
+            ]
+        found = self._columns(self.outputs(X, "eager"))
+        if classes := encoding.classes:
+            predicted = next(iter(found.values()))[0]
+            return Example(title, inputs, classes, classes[int(y[0])], predicted)
+        truth = ", ".join(self._cell(table, code, row) for code in encoding.targets)
+        predicted = ", ".join(short(column[0], 4) for column in found.values())
+        return Example(title, inputs, [f"{name}, scaled" for name in found], truth, predicted)
+
+    def _with_row(self, source: Any, row: int) -> DataTable:
         table = self.encoding.open(source)
         if not 1 <= row <= len(table):
             raise ValueError(f"{table.source} has rows 1 to {len(table)}, but no row {row}.")
-        x, y = (
-            part(table, np.array([row - 1]))[0].tolist()
-            for part in (self.encoding.X, self.encoding.Y)
-        )
-        if np.isnan(y).any():
-            raise ValueError(f"Row {row} has no target, so it has no loss. Choose another.")
-        loss = LOSSES[self.encoding.loss]
-        return (
-            for_labels(loss)(self.network(x), y[0])
-            if self.encoding.classes
-            else loss(self.network(x), y)
-        )
+        return table
+
+    def _cell(self, table: DataTable, code: Code, row: int) -> str:
+        return table.data[self.encoding.place(table, code)].cells[row - 1]
