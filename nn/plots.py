@@ -7,26 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from autograd import UndefinedError, Value
 from autograd.derivatives import gradients_of
-from autograd.render.figure import PALETTE, Plot
-from autograd.support.notation import printable
+from autograd.render.figure import MARKERS, Plot, as_label
+from autograd.support.text_table import width_of
 from autograd.support.writing import PathLike, write_whole
 from autograd.value import data_of
 from nn.data.arrays import Array, as_examples, as_rows
 from nn.layers import MLP
 from nn.losses import Loss
 from nn.optim import Optimizer
+from nn.support.plane import Plane, require_numbered
 from nn.training.prediction import predict
 from nn.training.rehearsal import example_loss
-
-GRID = 120  # points along each side of a decision boundary
-MOST_POINTS = 1500
-_MARKERS = "os^Dv<>P"
 
 
 def learning_curves(history: Sequence[float] | Mapping[str, Sequence[float]]) -> Plot:
@@ -46,8 +42,8 @@ def learning_curves(history: Sequence[float] | Mapping[str, Sequence[float]]) ->
                 range(1, len(losses) + 1),
                 losses,
                 ["-", "--", "-.", ":"][i % 4],
-                label=plain(name),
-                marker="o" * (len(losses) == 1),
+                label=as_label(name),
+                marker="o" if len(losses) == 1 else "",
             )
     if all(loss > 0 for losses in runs.values() for loss in losses):
         axes.set_yscale("log")
@@ -62,56 +58,7 @@ def decision_boundary(model: Any, X: Any, y: Any, names: Sequence[str] | None = 
 
     With more than two inputs, the plane is a slice along the two directions of greatest spread.
     """
-    return _Plane(X, y, names).plot(model)
-
-
-class _Plane:
-    def __init__(self, X: Any, y: Any, names: Sequence[str] | None) -> None:
-        X, Y = as_examples(X, y)
-        if X.shape[1] < 2:
-            raise ValueError("A decision boundary needs at least two inputs.")
-        self.labels = Y.argmax(1) if Y.shape[1] > 1 else Y[:, 0]
-        self.classes, self.names, self.is_slice = np.unique(self.labels), names, X.shape[1] > 2
-        centre = X.mean(0) * self.is_slice
-        directions = np.linalg.eigh(np.cov(X.T))[1][:, :-3:-1] if self.is_slice else np.eye(2)
-        self.points = (X - centre) @ directions
-        margin = 0.1 * np.ptp(self.points, axis=0) + 1e-9
-        self.sides = np.linspace(self.points.min(0) - margin, self.points.max(0) + margin, GRID).T
-        self.grid = np.stack(np.meshgrid(*self.sides), -1).reshape(-1, 2) @ directions.T + centre
-
-    def plot(self, model: Any, title: str = "") -> Plot:
-        outputs = predict(getattr(model, "network", model), self.grid)
-        if outputs.ndim == 1:  # one output stands for the label itself
-            scores = -abs(outputs[:, None] - self.classes)
-        else:
-            _require_numbered(self.classes, outputs.shape[1])
-            scores = outputs[:, self.classes.astype(int)]
-        plot = Plot(5.6, 4.2)
-        words = ("main direction", "second direction") if self.is_slice else ("x₁", "x₂")
-        axes = plot.add_subplot(xlabel=words[0], ylabel=words[1], title=title)
-        every = max(1, len(self.points) // MOST_POINTS)
-        for k, label in enumerate(self.classes):
-            colour, rivals = PALETTE[k % len(PALETTE)], np.delete(scores, k, 1)
-            lead = (scores[:, k] - rivals.max(1, initial=scores.min() - 1)).reshape(GRID, GRID)
-            if lead.max() > 0:
-                axes.contourf(
-                    *self.sides, lead, [0, lead.max()], cmap=ListedColormap([colour]), alpha=0.2
-                )
-            name = self.names[int(label)] if self.names else f"{label:g}"
-            own = self.points[self.labels == label][::every].T
-            axes.scatter(
-                *own,
-                22,
-                colour,
-                marker=_MARKERS[k % 7],
-                edgecolors="white",
-                linewidths=0.4,
-                label=plain(name),
-                zorder=2,
-            )
-        axes.set(xlim=self.sides[0][[0, -1]], ylim=self.sides[1][[0, -1]])
-        plot.legend(frameon=False, loc="outside upper center", ncols=5)
-        return plot
+    return Plane(X, y, names).plot(model)
 
 
 class Animation:
@@ -121,7 +68,7 @@ class Animation:
     """
 
     def __init__(self, model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> None:
-        self.model, self._plane, self._due = model, _Plane(X, y, names), 0.0
+        self.model, self._plane, self._due = model, Plane(X, y, names), 0.0
         self.frames: list[Any] = []
 
     def __call__(self, history: Sequence[float]) -> None:
@@ -132,7 +79,7 @@ class Animation:
     def add(self, title: str) -> None:
         """Add a frame of the model as it is now."""
         png = self._plane.plot(self.model, title).render("png", dpi=80)
-        self.frames.append(Image.open(BytesIO(png)).convert("RGB").quantize(64))
+        self.frames.append(_indexed(Image.open(BytesIO(png)).convert("RGB")))
 
     def gif(self) -> bytes:
         if not self.frames:
@@ -160,6 +107,18 @@ class Animation:
         return f'<img alt="The boundary during training" src="{source}">'
 
 
+def _indexed(image: Image.Image) -> Image.Image:
+    """A GIF has 256 colours. Keep the commonest exactly, or two pale regions may become one."""
+    pixels = np.asarray(image, np.int32).reshape(-1, 3)
+    _, first, places, counts = np.unique(pixels @ [1 << 16, 1 << 8, 1], True, True, True)
+    colours = pixels[first]
+    palette = colours[np.argsort(-counts)[:256]]
+    nearest = abs(colours[:, None] - palette).sum(2).argmin(1)
+    indexed = Image.frombytes("P", image.size, nearest[places].astype(np.uint8).tobytes())
+    indexed.putpalette(palette.astype(np.uint8).tobytes())
+    return indexed
+
+
 def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> Plot:
     """How often each class is taken for each other. The model has one output per class."""
     X, Y = as_examples(X, y)
@@ -167,19 +126,18 @@ def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = N
     if outputs.ndim == 1:
         outputs = np.column_stack([1 - outputs, outputs])
     n, true = outputs.shape[1], Y.argmax(1) if Y.shape[1] > 1 else Y[:, 0].astype(int)
-    _require_numbered(true, n)
+    require_numbered(true, n)
     counts = np.zeros((n, n), int)
     np.add.at(counts, (true, outputs.argmax(1)), 1)
-    plot = Plot(5.6, 4.2)
+    labels = [as_label(name, 20) for name in (map(str, range(n)) if names is None else names)]
+    lines = n * max(label.count("\n") + 1 for label in labels)
+    is_crowded = n <= 30 and n * max(map(width_of, labels)) > 40
+    side = max(2.8, 0.2 * lines)  # of the grid, so that no two labels overlap
+    plot = Plot(side + 2.8, side + 2.2) if is_crowded else Plot(5.6, 4.2)
     axes = plot.add_subplot(xlabel="predicted", ylabel="true")
-    axes.imshow(counts, cmap="Blues", vmin=0)
+    axes.imshow(counts, cmap="Blues", vmin=0, aspect="auto" if is_crowded else "equal")
     if n <= 30:
-        labels = [plain(name)[:24] for name in names or map(str, range(n))]
-        axes.set_xticks(
-            range(n),
-            labels,
-            **({"rotation": 30, "ha": "right"} if len("".join(labels)) > 30 else {}),
-        )
+        axes.set_xticks(range(n), labels, rotation=90 if is_crowded else 0)
         axes.set_yticks(range(n), labels)
         for i, j in np.argwhere(counts):
             axes.text(
@@ -192,11 +150,6 @@ def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = N
                 size=min(12, 110 / n),
             )
     return plot
-
-
-def _require_numbered(labels: Array, classes: int) -> None:
-    if labels.min() < 0 or labels.max() >= classes:
-        raise ValueError(f"The classes must be numbered from 0 to {classes - 1}.")
 
 
 def gradient_sizes(
@@ -216,7 +169,7 @@ def gradient_sizes(
         sizes = [
             np.sqrt(np.mean([found[p] ** 2 for p in layer.parameters()])) for layer in model.layers
         ]
-        axes.plot(range(1, len(sizes) + 1), np.maximum(sizes, 1e-300), "o-", label=plain(name))
+        axes.plot(range(1, len(sizes) + 1), np.maximum(sizes, 1e-300), "o-", label=as_label(name))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if isinstance(models, Mapping):
         axes.legend(frameon=False)
@@ -247,10 +200,10 @@ def descent_paths(
             way.append([x.data for x in w])
         axes.plot(
             *np.array(way).T,
-            marker=_MARKERS[i % 8],
+            marker=MARKERS[i % len(MARKERS)],
             markersize=2.5,
             linewidth=1.2,
-            label=plain(name),
+            label=as_label(name),
         )
     axes.plot(*start, "k*", markersize=10)
     axes.margins(0.15)
@@ -267,10 +220,5 @@ def descent_paths(
     axes.contour(
         a, b, surface, levels, colors="#b8c0c8", linewidths=0.7, linestyles="solid", zorder=0
     )
-    plot.legend(frameon=False, loc="outside upper center", ncols=5)
+    plot.legend_above()
     return plot
-
-
-def plain(text: str) -> str:
-    """matplotlib would typeset between dollar signs, and hide a label that starts with _."""
-    return ("\u200b" if text.startswith("_") else "") + printable(text).replace("$", r"\$")

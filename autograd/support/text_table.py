@@ -2,8 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import starmap
+from unicodedata import combining, east_asian_width
 
 from autograd.support.notation import printable
+
+
+def width_of(text: str) -> int:
+    """In a terminal's columns: two for a Chinese character, and none for an accent."""
+    return sum(2 if east_asian_width(c) in "WF" else 1 for c in text if not combining(c))
 
 
 class Table:
@@ -21,13 +28,15 @@ class Table:
         return all(row[column][:1] in "0123456789−±" for row in self.rows[1:])
 
     def __repr__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
-        pads = [str.rjust if self._is_numeric(i) else str.ljust for i in range(len(widths))]
+        widths = [max(map(width_of, column)) for column in zip(*self.rows, strict=True)]
+        to_the_right = [self._is_numeric(i) for i in range(len(widths))]
+
+        def padded(i: int, cell: str) -> str:
+            room = " " * (widths[i] - width_of(cell))
+            return room + cell if to_the_right[i] else cell + room
+
         rows = [self.rows[0], ["─" * width for width in widths], *self.rows[1:]]
-        lines = [
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True))
-            for row in rows
-        ]
+        lines = ["  ".join(starmap(padded, enumerate(row))) for row in rows]
         return "\n".join(line.rstrip() for line in (self.above, *lines, self.below) if line)
 
     def _repr_html_(self) -> str:

@@ -4,11 +4,13 @@ import warnings
 from base64 import b64encode
 from collections.abc import Iterator
 from html import escape
+from math import ceil, sqrt
 
-from autograd.render.figure import Plot
+from autograd.render.figure import Plot, as_label
 from nn import plots
 from nn.layers import MLP
 from nn.losses import LOSSES
+from nn.support.plane import MOST_POINTS
 from nn.tabular.runs import Run, new_network
 from nn.training.fit import History
 
@@ -20,7 +22,8 @@ body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #1c2530; bac
 table { border-collapse: collapse; } th, td { padding: 0.2rem 1rem; border-bottom: 1px solid #ccd; }
 main { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(28rem, 100%), 1fr));
        gap: 1rem 3rem; }
-figure { margin: 0; } img { width: 100%; max-height: 26rem; object-fit: contain; }
+p { overflow-wrap: anywhere; }
+figure { margin: 0; } img { width: 100%; max-height: 34rem; object-fit: contain; }
 h2 { margin: 1.5rem 0 0; font-size: 1.15rem; } figcaption { color: #56616d; min-height: 3em; }
 """
 
@@ -44,35 +47,36 @@ def page(result: Run, summary: str) -> str:
     )
 
 
-def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
-    def png(plot: Plot) -> tuple[str, bytes]:
-        return "png", plot.render("png")
+def _image(plot: Plot) -> tuple[str, bytes]:
+    """Where this machine has no font for a name, the reader's browser probably has."""
+    return ("svg+xml", plot.render("svg")) if plot.lacks_a_font() else ("png", plot.render("png"))
 
+
+def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
     network, encoding = result.model.network, result.model.encoding
     judged, which = (result.test, "test") if result.test else (result.train, "training")
     caption = "If the held-out loss turns upward, the network has begun to learn its rows by heart."
-    yield "Learning curves", caption, *png(plots.learning_curves(result.history))
+    yield "Learning curves", caption, *_image(plots.learning_curves(result.history))
     if classes := encoding.classes:
         yield (
             "Confusion matrix",
             f"The {which} rows. Those off the diagonal are wrong.",
-            *png(plots.confusion_matrix(network, *judged, classes)),
+            *_image(plots.confusion_matrix(network, *judged, classes)),
         )
     else:
         yield (
             "Predicted against true",
             f"The {which} rows. A perfect model lies on the line.",
-            *png(_predicted_against_true(result)),
+            *_image(predicted_against_true(result)),
         )
     if classes and 2 <= network.sizes[0] <= MOST_INPUTS_FOR_A_SLICE:
         caption = "The training rows, in the network's own scaled inputs."
-        caption += " This is one slice, so a point may lie off it." * (network.sizes[0] > 2)
-        yield (
-            "Decision boundary",
-            caption,
-            *png(plots.decision_boundary(network, *result.train, classes)),
-        )
-        animation = plots.Animation(network, *result.train, classes)
+        if network.sizes[0] > 2:
+            caption += " This is one slice, so a point may lie off it."
+        boundary = plots.decision_boundary(network, *result.train, classes)
+        yield "Decision boundary", caption, *_image(boundary)
+        names = None if boundary.lacks_a_font() else classes
+        animation = plots.Animation(network, *result.train, names)
 
         def watch(learner: MLP, history: History) -> None:
             animation.model = learner
@@ -93,7 +97,7 @@ def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
     yield (
         "Gradient size per layer",
         "A layer whose gradient is far smaller than the rest learns slowly.",
-        *png(sizes),
+        *_image(sizes),
     )
     yield (
         "The network",
@@ -103,13 +107,20 @@ def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
     )
 
 
-def _predicted_against_true(result: Run) -> Plot:
-    X, Y = (part[: plots.MOST_POINTS] for part in result.test or result.train)
-    encoding, plot = result.model.encoding, Plot()
-    axes = plot.add_subplot(xlabel="true", ylabel="predicted")
-    true, predicted = encoding.unscaled(Y), encoding.unscaled(result.model.outputs(X))
+def predicted_against_true(result: Run) -> Plot:
+    """A panel for each target, since each has its own unit."""
+    X, Y = (part[:MOST_POINTS] for part in result.test or result.train)
+    encoding = result.model.encoding
+    true, predicted = encoding.unscaled(Y).T, encoding.unscaled(result.model.outputs(X)).T
+    columns = ceil(sqrt(len(true)))
+    rows = ceil(len(true) / columns)
+    plot = Plot(max(5.6, 2.8 * columns), max(3.6, 2.6 * rows))
     for k, code in enumerate(encoding.targets):
-        axes.scatter(true[:, k], predicted[:, k], 12, label=plots.plain(code.column))
-    axes.plot(*[[true.min(), true.max()]] * 2, color="grey", linewidth=1)
-    axes.legend(frameon=False)
+        title = as_label(encoding.title(code))
+        axes = plot.add_subplot(
+            rows, columns, k + 1, xlabel="true", ylabel="predicted", title=title
+        )
+        axes.scatter(true[k], predicted[k], 12)
+        ends = [true[k].min(), true[k].max()]
+        axes.plot(ends, ends, color="grey", linewidth=1)
     return plot

@@ -1,0 +1,68 @@
+"""The plane that a decision boundary is drawn in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+
+from autograd.render.figure import MARKERS, PALETTE, Plot, as_label
+from nn.data.arrays import Array, as_examples
+from nn.training.prediction import predict
+
+GRID = 120  # points along each side
+MOST_POINTS = 1500
+
+
+class Plane:
+    def __init__(self, X: Any, y: Any, names: Sequence[str] | None) -> None:
+        X, Y = as_examples(X, y)
+        if X.shape[1] < 2:
+            raise ValueError("A decision boundary needs at least two inputs.")
+        self.labels = Y.argmax(1) if Y.shape[1] > 1 else Y[:, 0]
+        self.classes, self.names, self.is_slice = np.unique(self.labels), names, X.shape[1] > 2
+        centre = X.mean(0) if self.is_slice else np.zeros(2)
+        directions = np.linalg.eigh(np.cov(X.T))[1][:, :-3:-1] if self.is_slice else np.eye(2)
+        self.points = (X - centre) @ directions
+        margin = 0.1 * np.ptp(self.points, axis=0) + 1e-9
+        self.sides = np.linspace(self.points.min(0) - margin, self.points.max(0) + margin, GRID).T
+        self.grid = np.stack(np.meshgrid(*self.sides), -1).reshape(-1, 2) @ directions.T + centre
+
+    def plot(self, model: Any, title: str = "") -> Plot:
+        outputs = predict(getattr(model, "network", model), self.grid)
+        if outputs.ndim == 1:  # one output stands for the label itself
+            scores = -abs(outputs[:, None] - self.classes)
+        else:
+            require_numbered(self.classes, outputs.shape[1])
+            scores = outputs[:, self.classes.astype(int)]
+        plot = Plot(5.6, 4.2)
+        words = ("main direction", "second direction") if self.is_slice else ("x₁", "x₂")
+        axes = plot.add_subplot(xlabel=words[0], ylabel=words[1], title=title)
+        every = max(1, len(self.points) // MOST_POINTS)
+        for k, label in enumerate(self.classes):
+            colour, rivals = PALETTE[k % len(PALETTE)], np.delete(scores, k, 1)
+            lead = (scores[:, k] - rivals.max(1, initial=scores.min() - 1)).reshape(GRID, GRID)
+            if lead.max() > 0:
+                axes.contourf(
+                    *self.sides, lead, [0, lead.max()], cmap=ListedColormap([colour]), alpha=0.2
+                )
+            name = self.names[int(label)] if self.names is not None else f"{label:g}"
+            own = self.points[self.labels == label][::every].T
+            axes.scatter(
+                *own,
+                22,
+                colour,
+                marker=MARKERS[k % len(MARKERS)],
+                edgecolors="white",
+                linewidths=0.4,
+                label=as_label(name),
+                zorder=2,
+            )
+        axes.set(xlim=self.sides[0][[0, -1]], ylim=self.sides[1][[0, -1]])
+        plot.legend_above()
+        return plot
+
+
+def require_numbered(labels: Array, classes: int) -> None:
+    if labels.min() < 0 or labels.max() >= classes:
+        raise ValueError(f"The classes must be numbered from 0 to {classes - 1}.")
