@@ -140,6 +140,8 @@ class Writer:
             self.hurried = True
             if not sign and left[-1] not in ")）" and not left.isdigit() and right[0] not in "(（":
                 sign = " " if any(c.isalpha() for c in left[:-1]) or left[:-1] else ""
+            if left.endswith("a") and right.startswith("tan"):  # atan is a word of its own
+                sign = " "
         return left + sign + right, PRODUCT
 
     def quotient(self, top, bottom):

@@ -79,7 +79,7 @@ def _character(letter: str) -> str:
     if letter in _T1:
         return rf"{{\fontencoding{{T1}}\selectfont{_T1[letter]}}}"
     if letter in _MATH:
-        return rf"\ensuremath{{{_MATH[letter]}}}"
+        return f"${_MATH[letter]}$"
     if letter.isascii():
         return letter
     decomposed = unicodedata.normalize("NFD", letter)
