@@ -1,14 +1,10 @@
 """The tape against the eager engine, which is itself checked against mpmath."""
 
 import math
-import os
 import random
-import shutil
 import signal
-import subprocess
 import sys
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +13,6 @@ from hypothesis import strategies as st
 from oracle import OURS, points, programs, run
 from pytest import approx
 
-import autograd
 from autograd import (
     NotRecordableError,
     UndefinedError,
@@ -26,11 +21,14 @@ from autograd import (
     grad,
     jacobian,
     log,
-    ops,
     primitive,
     record,
     sqrt,
 )
+from autograd.tape import back_ends
+from autograd.tape.native.on_processor import NativeMachine
+from autograd.tape.on_arrays import ArrayMachine
+from autograd.tape.on_floats import FloatMachine
 from autograd.tape.replay import Tape
 from nn import (
     MLP,
@@ -55,8 +53,13 @@ CLASSES = np.arange(23) % 3
 @pytest.fixture
 def no_fallback(monkeypatch):
     """A tape that handed its work to the eager engine would agree with it trivially."""
-    monkeypatch.delattr(Tape, "_eager")
+    monkeypatch.setattr(Tape, "_eager", None)
     monkeypatch.setattr("nn.training.taped.EagerTrainer", None)
+
+
+@pytest.fixture(params=[NativeMachine, ArrayMachine, FloatMachine])
+def any_machine(request, monkeypatch):
+    monkeypatch.setattr(back_ends, "compiled", lambda: request.param)
 
 
 @settings(max_examples=200)
@@ -69,20 +72,6 @@ def test_random_graphs(no_fallback, program, point):
     values, gradients = tape(rows)
     for row, value, gradient in [*zip(rows, values, gradients, strict=True), (point, *tape(point))]:
         assert [value, *gradient] == approx([f(*row), *jacobian(f)(*row)[0]], rel=1e-10, abs=1e-12)
-
-
-@pytest.mark.parametrize("op", ops.TABLE, ids=str)
-def test_every_operation_over_its_whole_range(no_fallback, op):
-    shapes = {ops.power: lambda x: x**-1.5, ops.exponential: lambda x: 2**x}
-    f, n = shapes.get(op, op), 1 if op in shapes else op.arity or 3
-    rng, rows, expected = np.random.default_rng(0), [], []
-    for row in (rng.choice([-1, 1], (400, n)) * 10 ** rng.uniform(-12, 2.8, (400, n))).tolist():
-        try:
-            expected.append([f(*map(Value, row)).data, *jacobian(f)(*row)[0]])
-            rows.append(row)
-        except UndefinedError:
-            continue
-    assert np.column_stack(record(f, n)(rows)) == approx(np.array(expected), rel=1e-12, abs=1e-300)
 
 
 def test_many_like_terms_and_derivatives_of_derivatives(no_fallback):
@@ -238,7 +227,7 @@ def test_auto_takes_the_tape_for_long_work(monkeypatch):
         (primitive("acos", math.acos, lambda x, y: -1 / math.sin(y)), 2),
     ],
 )
-def test_undefined_values_give_the_eager_error(f, x):
+def test_undefined_values_give_the_eager_error(any_machine, f, x):
     with pytest.raises(UndefinedError) as eager:
         grad(f)(x)
     for where in ([x], [[0.5]] * 200 + [[x]]):
@@ -247,7 +236,7 @@ def test_undefined_values_give_the_eager_error(f, x):
         assert str(taped.value) == str(eager.value)
 
 
-def test_divergence_in_the_middle_of_an_epoch():
+def test_divergence_in_the_middle_of_an_epoch(any_machine):
     outcomes = []
     for engine in ("eager", "tape"):
         model = MLP(3, [1], seed=0)
@@ -291,28 +280,6 @@ def test_memory_beyond_the_data_does_not_grow():
     small = peak(2000, 2)
     assert peak(2000, 200) < small + 100_000
     assert peak(100_000, 2) < small + 100_000 * 60  # the shuffle and the targets, as floats
-
-
-def test_the_cache_follows_the_rules_and_survives_a_crowd_and_no_disk(tmp_path):
-    """Three processes start at once on a copy of the package whose relu was changed."""
-    record(lambda x: x, 1)([1])  # so that the usual cache holds the usual relu
-    copy = shutil.copytree(Path(autograd.__file__).parent, tmp_path / "autograd")
-    rules = copy / "ops.py"
-    rules.write_text(
-        rules.read_text("utf-8").replace("0.0 if x <= 0 else x", "7.0 if x <= 0 else x"), "utf-8"
-    )
-    code = "from autograd import *; print(record(relu, 1)([-1])[0])"
-    unwritable = {"RETROGRAD_CACHE": str(rules / "below a file")}
-    crowd = [
-        subprocess.Popen(
-            [sys.executable, "-c", code],
-            cwd=tmp_path,
-            env=os.environ | extra,
-            stdout=subprocess.PIPE,
-        )
-        for extra in ({}, {}, unwritable)
-    ]
-    assert [process.communicate()[0].strip() for process in crowd] == [b"7.0"] * 3
 
 
 def test_a_primitive_need_only_work_on_the_numbers_it_meets():

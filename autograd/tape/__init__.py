@@ -1,10 +1,11 @@
 """Record a graph once, and replay it at native speed.
 
-trace     runs the function on placeholders, and refuses code that cannot be replayed
-lower     turns that graph and its backward pass into one list of plain calculations
-program   gathers like calculations into instructions that each cover many numbers
-kernel    interprets the instructions, for many examples at once; compiler builds it
-machine   holds a program's memory and calls the kernel
+trace          runs the function on placeholders, and refuses code that cannot be replayed
+nodes          sees each sum of products as one node, however it was written
+dense          finds the matrices among those sums
+groups         gathers like nodes, so that one instruction can cover many
+lower          turns the groups, and the backward pass over them, into a program
+back_ends      chooses a machine to run it: on_floats, on_arrays, or the one in native/
 """
 
 from collections.abc import Callable
@@ -25,6 +26,6 @@ def record(f: Callable[..., Any], n: int) -> "Tape":
     >>> value, gradient.tolist()
     (6.0, [3.0, 2.0])
     """
-    from autograd.tape.replay import Tape  # NumPy and numba load only now
+    from autograd.tape.replay import Tape  # NumPy loads only now
 
     return Tape(f, n)

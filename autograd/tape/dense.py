@@ -1,52 +1,130 @@
-"""Finding the weighted sums that share their inputs, so that they can run as one matrix product."""
+"""Finding the matrices in a graph.
+
+A list of weights that stands in some sum of products is a row. Rows that are applied to the same
+vectors make one matrix: a layer has one vector, a recurrent layer one for each time, and a set of
+filters one for each patch. A bias is a weight whose input is 1.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from autograd import ops
-from autograd.value import Value
+from autograd.tape.nodes import Kind, Node, Nodes
+
+Vector = tuple[Node, ...]
 
 
 @dataclass(eq=False)
 class Dense:
-    """`weights` runs sum by sum: its weights, its bias if `biased`, and zeros up to `stride`."""
-
-    sums: list[Value]
-    inputs: tuple[Any, ...]
-    weights: list[Value]
-    biased: bool
+    rows: list[Vector]
     trained: bool
 
-    @property
-    def stride(self) -> int:
-        return len(self.weights) // len(self.sums)
+
+class _Parts(NamedTuple):
+    """A sum, as weights·inputs + the other products + plain terms."""
+
+    weights: Vector
+    inputs: Vector
+    others: list[tuple[Node, Node]]
+    plain: Vector
 
 
-def find_layers(
-    order: Iterable[Value], captured: set[Value], trained: set[Value], multiple: int
-) -> list[Dense]:
-    """The groups whose weights can each have one place in memory. The rest stay single sums."""
-    groups: dict[tuple[object, int], list[tuple[Value, Any, Any]]] = defaultdict(list)
-    for node in order:
-        if node.op is ops.dot:
-            n = len(node.operands) // 2
-            halves, bias = (node.operands[:n], node.operands[n : 2 * n]), node.operands[2 * n :]
-            for weights, inputs in (halves, halves[::-1]):
-                if n and captured.issuperset(weights + bias):
-                    groups[tuple(map(id, inputs)), len(bias)].append((node, inputs, weights + bias))
-                    break
-    layers: list[Dense] = []
-    placed: set[Value] = set()
-    matrices: dict[tuple[Any, ...], list[Value]] = {}
-    for (_, biased), members in groups.items():
-        sums, (inputs, *_), rows = zip(*members, strict=True)
-        own = {w for row in rows for w in row}
-        if len(own) == len(rows) * len(rows[0]) and placed.isdisjoint(own):
-            padding = range(-len(rows[0]) % multiple)
-            matrices[rows] = [w for row in rows for w in (*row, *(Value(0.0) for _ in padding))]
-        if rows in matrices and (own <= trained or own.isdisjoint(trained)):
-            layers.append(Dense(list(sums), inputs, matrices[rows], bool(biased), own <= trained))
-            placed |= own
-    return layers
+def find_matrices(nodes: Nodes, trained: set[Node]) -> list[Dense]:
+    """Turn sums into WEIGHTED nodes, wherever each weight can have one place in one matrix."""
+    weights = set(nodes.weights)
+    sums = {x: _parts(x, weights) for x in nodes.inner if x.op is Kind.SUM and x.detail}
+    rows = _Rows(list(sums.values()), weights, trained)
+    zero, one = nodes.constant(0.0), nodes.constant(1.0)
+
+    vectors: dict[Vector, int] = {}
+    applied: list[dict[int, Node]] = [{} for _ in rows.found]  # each row's sums, by vector
+    inner: list[Node] = []
+    for node in nodes.inner:
+        if (parts := sums.get(node)) and (row := rows.number.get(parts.weights)) is not None:
+            vector, plain = rows.vector(row, parts, zero, one)
+            is_whole = not (plain or parts.others)
+            weighted = applied[row].setdefault(
+                vectors.setdefault(vector, len(vectors)), node if is_whole else Node(Kind.SUM)
+            )
+            if weighted.op is Kind.SUM:
+                weighted.op, weighted.operands = Kind.WEIGHTED, vector
+                inner.append(weighted)
+            if weighted is node:
+                continue
+            rest = _rest(parts.others, plain, inner) or zero
+            node.op, node.operands, node.detail = ops.add, (weighted, rest), None
+        inner.append(node)
+    nodes.inner = inner
+
+    matrices: dict[object, Dense] = {}
+    for members, sums_of_row in zip(rows.found, applied, strict=True):
+        trains = members[0] in trained
+        matrix = matrices.setdefault((frozenset(sums_of_row), trains), Dense([], trains))
+        for node in sums_of_row.values():
+            node.detail = matrix, len(matrix.rows)
+        matrix.rows.append(members)
+    return list(matrices.values())
+
+
+def _parts(node: Node, weights: set[Node]) -> _Parts:
+    n = node.detail
+    left, right, plain = node.operands[:n], node.operands[n : 2 * n], node.operands[2 * n :]
+    if weights.issuperset(left):
+        return _Parts(left, right, [], plain)
+    if weights.isdisjoint(node.operands):
+        return _Parts((), (), [], plain)
+    pairs = [(b, a) if b in weights else (a, b) for a, b in zip(left, right, strict=True)]
+    own = [pair for pair in pairs if pair[0] in weights]
+    others = [pair for pair in pairs if pair[0] not in weights]
+    return _Parts(tuple(w for w, _ in own), tuple(x for _, x in own), others, plain)
+
+
+def _rest(products: list[tuple[Node, Node]], plain: Vector, inner: list[Node]) -> Node | None:
+    """A node for the part of a sum that its matrix does not cover."""
+    if not products and len(plain) < 2:
+        return plain[0] if plain else None
+    factors = (*(a for a, _ in products), *(b for _, b in products))
+    inner.append(Node(Kind.SUM, factors + plain, len(products)))
+    return inner[-1]
+
+
+class _Rows:
+    """The rows, and the `number` of the row that each list of weights is all or part of.
+
+    A part is what a filter uses at the edge of a picture. Its other inputs count as 0.
+    """
+
+    def __init__(self, sums: list[_Parts], weights: set[Node], trained: set[Node]) -> None:
+        self.found: list[Vector] = []
+        self.number: dict[Vector, int] = {}
+        self._home: dict[Node, int] = {}
+        biases = defaultdict[Vector, set[Node | None]](set)
+        for parts in sums:
+            biases[parts.weights].add(next(filter(weights.__contains__, parts.plain), None))
+        for row in sorted(biases, key=len, reverse=True):
+            homes = set(map(self._home.get, row))
+            if len(homes) != 1 or len(set(row)) < len(row):
+                continue
+            if (home := homes.pop()) is not None:
+                self.number[row] = home
+            elif trained.issuperset(row) or trained.isdisjoint(row):
+                bias, *more = biases[row]
+                fits = not more and bias not in self._home and bias not in row
+                alike = (bias in trained) == (row[0] in trained)
+                self.number[row] = len(self.found)
+                self.found.append((*row, bias) if bias and fits and alike else row)
+                self._home.update(dict.fromkeys(self.found[-1], self.number[row]))
+
+    def vector(self, number: int, parts: _Parts, zero: Node, one: Node) -> tuple[Vector, Vector]:
+        """What multiplies each weight of the row in this sum, and the plain terms left over."""
+        row = self.found[number]
+        if row == parts.weights + parts.plain:
+            return parts.inputs + (one,) * len(parts.plain), ()
+        inputs, plain = dict(zip(parts.weights, parts.inputs, strict=True)), []
+        for term in parts.plain:
+            if self._home.get(term) == number and term not in inputs:
+                inputs[term] = one
+            else:
+                plain.append(term)
+        return tuple([inputs.get(weight, zero) for weight in row]), tuple(plain)

@@ -1,161 +1,272 @@
-"""A traced graph, and the backward pass over it, as one list of calculations."""
+"""A traced graph, and the backward pass over it, as a program.
 
-from collections import Counter, defaultdict
+Both passes go group by group, so a rule of the table is applied once to a whole group's rows.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import chain, zip_longest
+from operator import attrgetter
 
 from autograd import ops
-from autograd.graph import downstream
-from autograd.tape.calculations import Calculations, Cell, Operand
-from autograd.tape.dense import Dense, find_layers
+from autograd.ops import Op
+from autograd.tape.calculations import Calculations
+from autograd.tape.dense import Dense, find_matrices
+from autograd.tape.groups import Group, group_nodes
+from autograd.tape.nodes import LONG_SUM, Kind, Node, Nodes
 from autograd.tape.placeholder import NotRecordableError
+from autograd.tape.program import (
+    PADDING,
+    PADDING_WEIGHT,
+    Collect,
+    Elementwise,
+    Largest,
+    Matrix,
+    Operand,
+    Outer,
+    Product,
+    Program,
+    PythonCall,
+    Rows,
+    Spread,
+    Sums,
+    is_run,
+)
 from autograd.tape.trace import Trace
-from autograd.value import Value, topological_order
+from autograd.value import Value
+
+_row = attrgetter("row")
 
 
-class Product(NamedTuple):
-    """A layer's weights times its inputs; or, on the way back, their transpose times gradients."""
+def lower(
+    graph: Trace, slopes: bool = False, trained: Sequence[Value] = (), batched: bool = True
+) -> Program:
+    """The program's outputs are the function's, followed by its gradient if `slopes` is set.
 
-    layer: Dense
-    transposed: bool
-
-
-class Lowered:
-    """`outputs` are the function's, followed by its gradient if `slopes` is set.
-
-    With `trained`, the gradients of those weights are gathered too. An extra last input then says
-    how much each example counts, and each row of a layer's weights is padded to a `multiple`.
+    With `trained`, it gathers the gradients of those weights instead.
     """
+    nodes = Nodes(graph, slopes or bool(trained))
+    if trained and any(node.detail.parents for node in nodes.weights):
+        raise NotRecordableError(
+            "This model cannot be replayed: it uses a Value that was computed beforehand. "
+            "Compute it inside the model."
+        )
+    chosen = set(map(id, trained))
+    learners = {node for node in nodes.weights if id(node.detail) in chosen}
+    matrices = find_matrices(nodes, learners)
+    groups = group_nodes(nodes, set(nodes.inputs) if slopes else learners)
 
-    def __init__(
-        self, graph: Trace, slopes: bool = False, trained: Sequence[Value] = (), multiple: int = 1
+    builder = _Builder(nodes, matrices, trained)
+    for group in groups:
+        builder.forward(group)
+    program, root = builder.program, nodes.outputs[0]
+    program.outputs = builder.rows(nodes.outputs)
+    if slopes or trained:
+        if trained and batched:
+            (program.share,) = builder.reserve(1)
+        root.terms.append(builder.constant(1.0) if program.share is None else program.share)
+        for group in reversed(groups):
+            if group.varies and any(node.terms or node.products for node in group.nodes):
+                builder.backward(group)
+        if slopes:
+            program.outputs += builder.gradients(nodes.inputs)
+        builder.gather_gradients()
+    return program.pruned()
+
+
+class _Builder:
+    def __init__(self, nodes: Nodes, matrices: list[Dense], trained: Sequence[Value]) -> None:
+        self.program = Program(inputs=len(nodes.inputs), size=len(nodes.inputs))
+        for row, node in enumerate(nodes.inputs):
+            node.row = row
+        self._constants: dict[float, int] = {}
+        self._make, self._emit = Calculations(self._elementwise), self.program.instructions.append
+        self._matrices: dict[Dense, Matrix] = {}
+        self._place_weights(nodes.weights, matrices, trained)
+        self._outer = defaultdict[Dense, list[tuple[Rows, Rows]]](list)
+
+        # A weight that is used outside a matrix needs a row. They get them in order of use.
+        used = set(chain(nodes.outputs, *(node.operands for node in nodes.inner)))
+        used.update(*(node.detail[0] for node in nodes.inner if node.op is Kind.SPELLED))
+        self._spread_places: list[int] = []
+        self._spread = self.reserve(len(used.intersection(nodes.weights)))
+        self._loose: list[Node] = []
+        if self._spread:
+            self._emit(Spread(self._spread, self._spread_places))
+
+    def _place_weights(
+        self, nodes: list[Node], matrices: list[Dense], trained: Sequence[Value]
     ) -> None:
-        self.graph, self.make, self._trained = graph, Calculations(), set(trained)
-        order = topological_order(*graph.outputs)
-        captured = {node for node in order if graph.is_captured(node)}
-        if trained and any(node.parents for node in captured):
-            raise NotRecordableError(
-                "This model cannot be replayed: it uses a Value that was computed beforehand. "
-                "Compute it inside the model."
-            )
-        self.order = [node for node in order if node not in captured]
-        layers = find_layers(self.order, captured, self._trained, multiple)
-        self._layer_of = {node: layer for layer in layers for node in layer.sums}
+        weights, zero = self.program.weights, PADDING_WEIGHT
+        for trains, values in ((True, trained), (False, [node.detail for node in nodes])):
+            for dense in (x for x in matrices if x.trained == trains):
+                height, padding = len(dense.rows), [zero] * (-len(dense.rows) % PADDING)
+                shape = height, len(dense.rows[0]), height + len(padding)
+                self._matrices[dense] = Matrix(len(weights), *shape)
+                for column in zip(*dense.rows, strict=True):
+                    weights += [node.detail for node in column] + padding
+            placed = set(map(id, weights))
+            weights += [value for value in values if id(value) not in placed]
+            if trains:
+                weights += [zero] * (-len(weights) % PADDING)
+                self.program.trained = len(weights)
+        self._place = dict(zip(map(id, weights), range(len(weights)), strict=True))
 
-        # The weights that train come first, and a layer's stand side by side.
-        in_layers = [
-            [w for x in layers if x.trained is flag for w in x.weights] for flag in (True, False)
-        ]
-        self.weights = list(
-            dict.fromkeys([*in_layers[0], *trained, *in_layers[1], *order[: len(captured)]])
-        )
-        self.trained_count = len({*in_layers[0], *trained})
-        self.place = {weight: i for i, weight in enumerate(self.weights)}
+    def reserve(self, count: int) -> Rows:
+        self.program.size += count
+        return tuple(range(self.program.size - count, self.program.size))
 
-        self.inputs = [
-            self.make.new("input", index=i) for i in range(len(graph.inputs) + bool(trained))
-        ]
-        self._cells: dict[Value, Operand] = dict(zip(graph.inputs, self.inputs, strict=False))
-        self._forward()
-        self.outputs = list(map(self._cell, graph.outputs))
-        self.layer_gradients: list[tuple[Dense, list[Operand], list[Operand]]] = []
-        self.weight_gradients: list[tuple[int, Operand]] = []
-        if trained:
-            found = self._backward(trained, self.inputs[-1])
-            self.weight_gradients = [
-                (self.place[w], self._sum(found[w])) for w in trained if w in found
-            ]
-        elif slopes:
-            found = self._backward(graph.inputs, 1.0)
-            self.outputs += [self._sum(found[x]) for x in graph.inputs]
+    def constant(self, number: float) -> int:
+        if number not in self._constants:
+            (self._constants[number],) = self.reserve(1)
+            self.program.constants[self._constants[number]] = number
+        return self._constants[number]
 
-    def _cell(self, x: Any) -> Operand:
-        if not isinstance(x, Value):
-            return float(x)
-        return (
-            self._cells[x] if x in self._cells else self.make.shared("weight", index=self.place[x])
-        )
+    def rows(self, nodes: Sequence[Node]) -> Rows:
+        rows = tuple(map(_row, nodes))
+        if -1 not in rows:
+            return rows
+        for node in nodes:
+            if node.row < 0 and node.op is Kind.CONSTANT:
+                node.row = self.constant(node.detail)
+            elif node.row < 0:
+                node.row = self._spread[len(self._loose)]
+                self._loose.append(node)
+                self._spread_places.append(self._place[id(node.detail)])
+        return tuple(map(_row, nodes))
 
-    def _sum(self, terms: list[Operand]) -> Operand:
-        return self.make.value(ops.total, *terms) if terms else 0.0
+    def _operand(self, rows: Rows) -> Operand:
+        """Rows that all hold one constant are given as that number, which may simplify things."""
+        is_number = rows[0] in self.program.constants and len(set(rows)) == 1
+        return self.program.constants[rows[0]] if is_number else rows
 
-    def _product(
-        self, layer: Dense, transposed: bool, args: list[Operand], count: int
-    ) -> list[Cell]:
-        op, shared = Product(layer, transposed), tuple(args)
-        return [self.make.new(op, shared, i) for i in range(count)]
+    def _rows_of(self, x: Operand, count: int) -> Rows:
+        return x if isinstance(x, tuple) else (self.constant(x),) * count
 
-    def _forward(self) -> None:
-        for node in self.order:
-            if node in self._cells:
-                continue
-            if layer := self._layer_of.get(node):
-                cells = self._product(
-                    layer, False, list(map(self._cell, layer.inputs)), len(layer.sums)
-                )
-                self._cells.update(zip(layer.sums, cells, strict=True))
-            elif node.op:
-                self._cells[node] = self.make.value(node.op, *map(self._cell, node.operands))
-            else:
-                self._cells[node] = node.data
+    def _elementwise(self, op: Op | PythonCall, operands: tuple[Operand, ...]) -> Rows:
+        out = self.reserve(max((len(x) for x in operands if isinstance(x, tuple)), default=1))
+        self._emit(Elementwise(out, op, operands))
+        return out
 
-    def _backward(self, sources: Sequence[Value], seed: Operand) -> dict[Value, list[Operand]]:
-        """The engine's sweep, with each contribution kept as a calculation instead of a number."""
-        needed = {*sources, *downstream(self.order, sources)}
-        terms = defaultdict[Value, list[Operand]](list, {self.graph.outputs[0]: [seed]})
-        for node in reversed(self.order):
-            layer = self._layer_of.get(node)
-            if node not in needed or not node.op or (layer and node is not layer.sums[0]):
-                continue
-            if layer:
-                signals = [self._sum(terms[member]) for member in layer.sums]
-                if layer.trained:
-                    self.layer_gradients.append(
-                        (layer, signals, list(map(self._cell, layer.inputs)))
-                    )
-                if not needed.isdisjoint(layer.inputs):
-                    cells = self._product(layer, True, signals, len(layer.inputs))
-                    for x, cell in zip(layer.inputs, cells, strict=True):
-                        terms[x].append(cell)
-                continue
-            upstream = self._sum(terms[node])
-            slopes = self.make.partials(
-                node.op, list(map(self._cell, node.operands)), self._cells[node]
-            )
-            for x, local in zip(node.operands, slopes, strict=True):
-                if isinstance(x, Value) and x in needed and local != 0:
-                    terms[x].append(self.make.value(ops.mul, local, upstream))
-        return terms
+    def _operands(self, group: Group) -> tuple[list[tuple[Node, ...]], list[Operand]]:
+        """The first operand of every node, the second, …: as nodes, and ready to calculate with."""
+        columns = list(zip(*(node.operands for node in group.nodes), strict=True))
+        return columns, [self._operand(self.rows(column)) for column in columns]
 
-    def needed_cells(self) -> dict[Cell, int]:
-        """How often each needed cell is used, once long chains of additions are made one sum."""
-        uses = self._uses()
-        for cell in reversed(self.make.cells):
-            spine = [cell]
-            while (
-                spine[-1].op is ops.add
-                and isinstance(left := spine[-1].args[0], Cell)
-                and uses[left] == 1
-                and left.op is ops.add
-            ):
-                spine.append(left)
-            if uses[cell] and len(spine) > 3:
-                cell.op, cell.args = (
-                    ops.total,
-                    (spine[-1].args[0], *(c.args[1] for c in reversed(spine))),
-                )
-                for absorbed in spine[1:]:
-                    uses[absorbed] = 0
-        return {cell: uses[cell] for cell in self.make.cells if uses[cell] or cell.op == "input"}
+    def forward(self, group: Group) -> None:
+        nodes = group.nodes
+        if group.op is Kind.WEIGHTED:
+            dense = nodes[0].detail[0]
+            by_vector = defaultdict[tuple[Node, ...], list[Node]](lambda: nodes[: len(dense.rows)])
+            for node in nodes[:]:
+                by_vector[node.operands][node.detail[1]] = node
+            nodes[:] = chain(*by_vector.values())
+            out = self.reserve(len(nodes))
+            self._emit(Product(out, self._matrices[dense], list(map(self.rows, by_vector))))
+        elif group.op is Kind.SUM:
+            out = self._sums([self._summands(node) for node in nodes])
+        elif group.op is Kind.LARGEST:
+            out = self.reserve(len(nodes))
+            self._emit(Largest(out, [self.rows(node.operands) for node in nodes]))
+        elif group.op is Kind.SPELLED:
+            out = self.rows([node.operands[0] for node in nodes])
+        else:
+            _follow_operands(nodes)
+            out = self._rows_of(self._make.value(group.op, *self._operands(group)[1]), len(nodes))
+        for node, row in zip(nodes, out, strict=True):
+            node.row = row
 
-    def _uses(self) -> Counter[Operand]:
-        uses = Counter([*self.outputs, *(term for _, term in self.weight_gradients)])
-        for _, signals, inputs in self.layer_gradients:
-            uses.update(signals + inputs)
-        counted: set[Product] = set()
-        for cell in reversed(self.make.cells):
-            if uses[cell] and cell.op not in counted:
-                uses.update(cell.args)
-                if isinstance(cell.op, Product):  # its cells all have the same arguments
-                    counted.add(cell.op)
-        return uses
+    def _summands(self, node: Node) -> tuple[Rows, Rows]:
+        rows, n = self.rows(node.operands), node.detail
+        return rows[n:], rows[:n]
+
+    def _sums(self, sums: list[tuple[Rows, Rows]]) -> Rows:
+        """Each sum is given as its terms, and the factors of as many of the first as have one."""
+        out, zero, one = self.reserve(len(sums)), self.constant(0.0), self.constant(1.0)
+        terms = [terms or (zero,) for terms, _ in sums]
+        if not any(factors for _, factors in sums):
+            self._emit(Sums(out, terms))
+        else:
+            padded = [f + (one,) * (len(t) - len(f)) for t, (_, f) in zip(terms, sums, strict=True)]
+            self._emit(Sums(out, terms, padded))
+        return out
+
+    def gradients(self, nodes: Sequence[Node]) -> Rows:
+        """Add up what each node has been sent."""
+        if not any(node.products for node in nodes):
+            columns = list(zip_longest(*(node.terms for node in nodes), fillvalue=-1))
+            if len(columns) == 1:
+                return tuple(self.constant(0.0) if row < 0 else row for row in columns[0])
+            if 0 < len(columns) < LONG_SUM and all(-1 not in c and is_run(c) for c in columns):
+                total = self._make.value(ops.total, *map(self._operand, columns))
+                return self._rows_of(total, len(nodes))
+        sums = []
+        for node in nodes:
+            terms, factors = zip(*node.products, strict=True) if node.products else ((), ())
+            sums.append(((*terms, *node.terms), factors))
+        return self._sums(sums)
+
+    def backward(self, group: Group) -> None:
+        """The engine's sweep, with each contribution kept as rows in place of a number."""
+        signals = self.gradients(group.nodes)
+        if group.op is Kind.WEIGHTED:
+            self._backward_product(group, signals)
+        elif group.op in (Kind.SUM, Kind.SPELLED):
+            one = self.constant(1.0)
+            for node, signal in zip(group.nodes, signals, strict=True):
+                for operand, slope in self._edges(node, one) if node.terms or node.products else ():
+                    if slope == one:
+                        operand.terms.append(signal)
+                    elif operand.group.varies:
+                        operand.products.append((slope, signal))
+        elif isinstance(group.op, Op):  # any others are only steps in a spelled-out value
+            columns, operands = self._operands(group)
+            output, upstream = self._operand(self.rows(group.nodes)), self._operand(signals)
+            slopes = self._make.partials(group.op, operands, output)
+            for column, slope in zip(columns, slopes, strict=True):
+                if column[0].group.varies and slope != 0:
+                    sent = self._rows_of(self._make.value(ops.mul, slope, upstream), len(column))
+                    for operand, row in zip(column, sent, strict=True):
+                        operand.terms.append(row)
+
+    def _edges(self, node: Node, one: int) -> "zip[tuple[Node, int]]":
+        """Each operand, with the row of its local derivative."""
+        if node.op is Kind.SPELLED:
+            operands, slopes = node.detail
+            return zip(operands, self.rows(slopes), strict=True)
+        rows, n = self.rows(node.operands), 2 * node.detail
+        # The rule of `dot` only rearranges its operands, so it can rearrange their rows.
+        slopes = (*ops.dot.partials(*rows[:n], node.row), *[one] * (len(rows) - n))
+        return zip(node.operands, slopes, strict=True)
+
+    def _backward_product(self, group: Group, rows: Rows) -> None:
+        dense = group.nodes[0].detail[0]
+        start, height, width, stride = self._matrices[dense]
+        vectors = [node.operands for node in group.nodes[::height]]
+        signals = [rows[i : i + height] for i in range(0, len(rows), height)]
+        if dense.trained:
+            self._outer[dense] += zip(signals, map(self.rows, vectors), strict=True)
+        varying = [k for k in range(width) if any(vector[k].group.varies for vector in vectors)]
+        if varying:
+            first, end = varying[0], varying[-1] + 1
+            part = Matrix(start + first * stride, height, end - first, stride)
+            out = self.reserve(part.width * len(vectors))
+            self._emit(Product(out, part, signals, transposed=True))
+            for operand, row in zip(chain(*(v[first:end] for v in vectors)), out, strict=True):
+                operand.terms.append(row)
+
+    def gather_gradients(self) -> None:
+        for dense, uses in self._outer.items():
+            signals, vectors = zip(*uses, strict=True)
+            self._emit(Outer(self._matrices[dense], signals, vectors))
+        if loose := [node for node in self._loose if node.group.varies]:
+            self._emit(Collect(self.gradients(loose), [self._place[id(x.detail)] for x in loose]))
+
+
+def _follow_operands(nodes: list[Node]) -> None:
+    """Put the nodes in the order of some operand's rows, so that those can be read straight off."""
+    for i in range(len(nodes[0].operands) if len(nodes) > 1 else 0):
+        rows = {node.operands[i].row: node for node in nodes}
+        if len(rows) == len(nodes) and nodes[0].operands[i].op is not Kind.CONSTANT:
+            nodes[:] = map(rows.__getitem__, sorted(rows))
+            return

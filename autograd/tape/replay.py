@@ -1,4 +1,4 @@
-"""A function's value and gradient at new points."""
+"""A recorded function at new points."""
 
 from collections.abc import Callable
 from threading import Lock
@@ -7,13 +7,54 @@ from typing import Any
 import numpy as np
 
 from autograd.derivatives import as_list, grad_along
-from autograd.tape.lower import Lowered
-from autograd.tape.native.machine import MOST_LANES, NOTHING, Array, Machine, frozen
+from autograd.tape.back_ends import machine_for
+from autograd.tape.lower import lower
+from autograd.tape.machine import Array, Machine, no_targets
 from autograd.tape.program import Program
 from autograd.tape.trace import trace
-from autograd.value import Value, topological_order
+from autograd.value import Value, data_of, topological_order
 
-_FIRST_ROW = np.zeros(1, np.int64)
+_FEW_ROWS, _MANY_ROWS = 4, 512
+
+
+class Replay:
+    """A program's outputs for each row of a table. `eager` gives them for one row of numbers.
+
+    Any `Value`s that the function uses are read afresh at each call, as the function would.
+    """
+
+    def __init__(self, program: Program, eager: Callable[[list[float]], Any]) -> None:
+        self.program, self._eager = program, eager
+        self._machines: dict[int, Machine] = {}
+        self._lock = Lock()  # a machine has one memory
+
+    def __call__(self, X: Array) -> Array:
+        X = np.ascontiguousarray(X, dtype=np.float64)
+        if X.ndim > 2 or X.shape[-1] != self.program.inputs:
+            raise ValueError(
+                f"A point has {self.program.inputs} number(s), but this has shape {X.shape}. Give "
+                "one point, or one per row."
+            )
+        with self._lock:
+            if X.ndim == 2:
+                machine = self._machine(1 if len(X) < _FEW_ROWS else _MANY_ROWS)
+                return machine.evaluate(X, no_targets(len(X)), lambda i: self._eager(X[i].tolist()))
+            results = self._machine(1).evaluate_one(X)
+            return np.array(self._eager(X.tolist())) if results is None else results
+
+    def _machine(self, rows: int) -> Machine:
+        if rows not in self._machines:
+            self._machines[rows] = machine_for(self.program, rows)
+        elif self.program.weights:
+            self._machines[rows].read_weights()
+        return self._machines[rows]
+
+
+class Outputs(Replay):
+    """All the outputs of a function of `n` arguments, with no gradient."""
+
+    def __init__(self, f: Callable[..., Any], n: int) -> None:
+        super().__init__(lower(trace(f, n)), lambda x: list(map(data_of, as_list(f(*x)))))
 
 
 class Tape:
@@ -29,39 +70,20 @@ class Tape:
             raise TypeError(
                 f"record needs a function with one output, but this has {len(graph.outputs)}."
             )
-        self._f, self._n, self._program = f, n, Program(Lowered(graph, slopes=True))
-        self._machines: dict[int, Machine] = {}
-        self._lock = Lock()  # a machine has one memory
+        self._f, self._replay = f, Replay(lower(graph, slopes=True), self._eager)
 
     def __call__(self, points: Any) -> tuple[Any, Array]:
-        X = np.ascontiguousarray(points, dtype=np.float64)
-        if X.ndim > 2 or X.shape[-1] != self._n:
-            raise ValueError(
-                f"A point has {self._n} number(s), but this has shape {X.shape}. Give one point, "
-                "or one per row."
-            )
-        with self._lock:
-            machine = self._machine(1 if X.ndim == 1 or len(X) < 4 else MOST_LANES)
-            if X.ndim == 2:
-                results = machine.evaluate(X, NOTHING, lambda row: self._eager(X[row]))
-                return results[:, 0], results[:, 1:]
-            results = np.empty((1, self._n + 1))
-            if not machine.replay(frozen(X[None]), NOTHING, _FIRST_ROW, results, 1)[0]:
-                results[0] = self._eager(X)
-            return results.item(0), results[0, 1:]
+        results = self._replay(points)
+        if results.ndim == 2:
+            return results[:, 0], results[:, 1:]
+        return results.item(0), results[1:]
 
-    def _machine(self, rows: int) -> Machine:
-        if rows not in self._machines:
-            self._machines[rows] = Machine(self._program, rows)
-        elif self._program.weights:  # any Values that f uses are read afresh, as f would read them
-            self._machines[rows].read_weights()
-        return self._machines[rows]
-
-    def _eager(self, point: Array) -> list[float]:
-        inputs = [Value(x) for x in point.tolist()]
+    def _eager(self, point: list[float]) -> list[float]:
+        inputs = [Value(x) for x in point]
         (y,) = as_list(self._f(*inputs))
         root = y if isinstance(y, Value) else Value(y)
         return [root.data, *grad_along(topological_order(root), inputs)]
 
     def __repr__(self) -> str:
-        return f"<Tape of {self._n} input(s) and {len(self._program.code)} instructions>"
+        program = self._replay.program
+        return f"<Tape of {program.inputs} input(s) and {len(program.instructions)} instructions>"

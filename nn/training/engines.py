@@ -5,7 +5,6 @@ Unasked, it is used for the library's own code alone.
 """
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import Any
 
 from autograd import NotRecordableError, Value
@@ -15,7 +14,7 @@ from nn.training import arguments
 from nn.training.eager import EagerTrainer, Task
 from nn.training.progress import tell
 
-TAPE_PAYS_AFTER = 0.3  # seconds of eager work; loading numba takes about as long
+TAPE_PAYS_AFTER = 0.3  # seconds of eager work; a first compilation takes about as long
 LONG = 2.0  # seconds of eager work that are worth a word about the tape
 
 
@@ -34,7 +33,7 @@ def on_engine(
     """The result of `taped` or of `untaped`, for work that would take the latter so long."""
     if arguments.choice("engine", engine, "auto", "eager", "tape") == "tape":
         return taped()
-    if engine == "auto" and own and seconds > TAPE_PAYS_AFTER and find_spec("numba"):
+    if engine == "auto" and own and seconds > TAPE_PAYS_AFTER:
         try:
             return taped()
         except NotRecordableError:  # as when a weight has been replaced by a computed Value
@@ -55,7 +54,7 @@ def trainer_for(task: Task, engine: str, seconds: float, current: Any = None) ->
     """A trainer for the model as it now is. `current` is kept if it is still right."""
 
     def taped() -> Any:
-        from nn.training.taped import TapeTrainer  # numba loads only now
+        from nn.training.taped import TapeTrainer  # the back ends load only now
 
         if isinstance(current, TapeTrainer) and not current.is_outdated():
             current.refresh()

@@ -17,7 +17,7 @@ def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
     own, seconds = engines.all_own(model), per_row * len(rows) / 2
 
     def taped() -> Array:
-        from nn.training import taped  # numba loads only now
+        from nn.training import taped  # the back ends load only now
 
         outputs = taped.predict(model, rows, own)
         if not own:

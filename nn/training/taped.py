@@ -11,10 +11,10 @@ import numpy as np
 
 from autograd import ops, topological_order
 from autograd.tape import NotRecordableError
-from autograd.tape.lower import Lowered
-from autograd.tape.native.machine import NOTHING, Machine, aligned, frozen
-from autograd.tape.native.matrices import WIDTH
-from autograd.tape.program import Program
+from autograd.tape.back_ends import machine_for
+from autograd.tape.calculations import Procedure, update_procedure
+from autograd.tape.lower import lower
+from autograd.tape.machine import Machine, aligned, no_targets
 from autograd.tape.trace import Trace, trace
 from nn.data.arrays import Array
 from nn.optim import Optimizer
@@ -39,14 +39,16 @@ class TapeTrainer:
             width + task.Y.shape[1],
         )
         self._graph = self._record(task.is_own)
-        lowered = Lowered(
-            self._graph, trained=optimizer.parameters, multiple=WIDTH if task.batch_size > 1 else 1
+        self._program = lower(
+            self._graph, trained=optimizer.parameters, batched=task.batch_size > 1
         )
-        self._places = np.array([lowered.place[p] for p in optimizer.parameters])
-        self._machine = Machine(Program(lowered), task.batch_size)
-        shape = len(optimizer.memory), lowered.trained_count
+        place = {id(weight): i for i, weight in enumerate(self._program.weights)}
+        self._places = np.array([place[id(p)] for p in optimizer.parameters])
+        self._machine = machine_for(self._program, task.batch_size)
+        shape = len(optimizer.memory), self._program.trained
         self._memory = aligned(prod(shape)).reshape(shape)
-        self._X, self._Y = frozen(task.X), frozen(task.Y)
+        self._X, self._Y = (np.ascontiguousarray(x, np.float64) for x in (task.X, task.Y))
+        self._judges: dict[int, Machine] = {}  # for the loss alone, by the number of rows
         self.rows_at_once = max(1, self._machine.rows_per_call // task.batch_size) * task.batch_size
         self.refresh()
 
@@ -64,9 +66,8 @@ class TapeTrainer:
         """Take up the weights, and the optimiser's state and settings, as they now are."""
         machine, optimizer = self._machine, self.task.optimizer
         rule = _trace(optimizer.update, _arity(optimizer), trusted=True)
-        machine.train_with(rule, self._memory, self.task.mean)
+        machine.train_with(*update_procedure(rule), self._memory)
         machine.read_weights()
-        machine.gradients[:] = 0
         self._memory[:, self._places] = optimizer.memory
         self._updates, self._ahead = optimizer.updates, False
 
@@ -82,14 +83,13 @@ class TapeTrainer:
             before = machine.weights.copy(), self._memory.copy()
             updates = np.arange(self._updates, self._updates + ceil(len(rows) / size))
             factors = np.array(self.task.optimizer.factors(updates), float).T.copy()
-            done = 0
+            done, settings = 0, (factors, size, self.task.mean)
             try:
-                done, loss = machine.replay(self._X, self._Y, rows, factors, size)
+                done, loss = machine.train(self._X, self._Y, rows, *settings)
             finally:
                 if done < len(rows):  # the last update may be half made, so go back and stop short
                     machine.weights[:], self._memory[:] = before
-                    machine.gradients[:] = 0
-                    machine.replay(self._X, self._Y, rows[:done], factors, size)
+                    machine.train(self._X, self._Y, rows[:done], *settings)
                 self._updates, self._ahead = self._updates + ceil(done / size), True
             total, rows = total + loss, rows[done:]
             if len(rows):
@@ -98,27 +98,36 @@ class TapeTrainer:
                 self.refresh()
         return total
 
-    @cached_property
-    def _judge(self) -> tuple[Machine, Array]:
-        """A machine for the loss alone, and where its weights lie in the training machine."""
-        program = Program(Lowered(self._graph))
-        place = {weight: i for i, weight in enumerate(self._machine.program.weights)}
-        return Machine(program, 32), np.array([place[w] for w in program.weights], int)
-
     def mean_loss(self, X: Array, Y: Array) -> float:
-        def eager(row: int) -> float:
+        def eager(row: int) -> list[float]:
             self.publish()
-            return EagerTrainer(self.task).mean_loss(X[row : row + 1], Y[row : row + 1])
+            return [EagerTrainer(self.task).mean_loss(X[row : row + 1], Y[row : row + 1])]
 
-        machine, places = self._judge
-        machine.weights[:] = self._machine.weights[places]
-        return float(machine.evaluate(X, Y, eager).mean())
+        if len(X) not in self._judges:
+            self._judges[len(X)] = machine_for(self._program.without_gradients(), len(X))
+        judge = self._judges[len(X)]
+        judge.weights[:] = self._machine.weights
+        return float(judge.evaluate(X, Y, eager).mean())
+
+    @cached_property
+    def _surveyor(self) -> tuple[Machine, Array]:
+        """A machine whose update moves no weight and remembers the gradient, and that memory."""
+        program = lower(self._graph, trained=self.task.optimizer.parameters)
+        machine, memory = machine_for(program, len(self._X)), aligned(program.trained)[None]
+        machine.train_with(Procedure(inputs=3, steps=(), results=(0, 1)), [], memory)
+        return machine, memory
+
+    def mean_gradient(self) -> Array:
+        """The gradient of the mean loss over all rows, or NaN if it is not finite."""
+        (machine, memory), rows = self._surveyor, np.arange(len(self._X))
+        machine.weights[:] = self._machine.weights
+        done, _ = machine.train(self._X, self._Y, rows, np.empty((1, 0)), len(rows), mean=True)
+        return np.where(done, memory[0, self._places], np.nan)
 
 
 def predict(model: Model, X: Array, trusted: bool) -> Array:
-    graph = _trace(lambda *x: model(list(x)), X.shape[1], trusted)
-    machine = Machine(Program(Lowered(graph)), len(X))
-    return machine.evaluate(X, NOTHING, lambda row: numbers(model(X[row].tolist())))
+    machine = machine_for(lower(_trace(lambda *x: model(list(x)), X.shape[1], trusted)), len(X))
+    return machine.evaluate(X, no_targets(len(X)), lambda row: numbers(model(X[row].tolist())))
 
 
 def _arity(optimizer: Optimizer) -> int:

@@ -1,1 +1,13 @@
-"""The compiled kernel. Nobody needs to read it to understand the tape."""
+"""The back end in machine code, which nobody needs to read.
+
+A program becomes a list of records. Each names a small routine, and the addresses for it to use.
+
+on_processor   holds the memory, and calls the driver
+schedule       fuses and gathers, and gives each row its place in memory
+records        turns instructions into records
+driver         the routines that go through batches and records
+loops, tiles   the routines that records name
+elementary     exp, log and tanh on whole registers
+ir             writes a routine in LLVM's language
+compiler       turns that into machine code, and keeps it
+"""

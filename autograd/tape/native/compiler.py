@@ -1,153 +1,86 @@
-"""Writing the kernel's source from the table of operations, and keeping what numba makes of it.
+"""Turning a routine into machine code when it is first wanted, and keeping that for next time.
 
-numba caches only code that comes from a file, and notices changes only in that file. So the source
-is written to a file named after a hash of everything that goes into it.
+A file in the cache is named after a hash of the routine's text, the processor and the compiler,
+and starts with a hash of its own contents. So a file that does not fit is never run.
 """
 
-import atexit
-import hashlib
-import importlib.util
 import os
-import shutil
-import sys
-import tempfile
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
-from types import ModuleType
+from threading import RLock
 from typing import Any
 
-from autograd import ops
-from autograd.support.writing import write_whole
-from autograd.tape.calculations import ELEMENTWISE, PAIRS, Calculations, Cell, Operand
-from autograd.tape.placeholder import NotRecordableError
-from autograd.tape.trace import Trace
+from llvmlite import binding as llvm
+from platformdirs import user_cache_path
 
-_HERE = Path(__file__).parent
-_INGREDIENTS = (
-    "../../ops.py",
-    "../../support/retarget.py",
-    "../program.py",
-    "matrices.py",
-    "intrinsics.py",
-)
+from autograd.tape.native.ir import Code
 
-# These pass on any infinity or NaN that they are given, so their operands need no check.
-_TRANSPARENT = (ops.add, ops.sub, ops.mul, ops.neg, ops.identity)
+llvm.initialize_native_target()
+llvm.initialize_native_asmprinter()
 
-_PREAMBLE = """
-from numba import cfunc
-from autograd import ops
-from autograd.support.retarget import retarget
-from autograd.tape.native import intrinsics
-from autograd.tape.native.intrinsics import floats
-""" + "".join(
-    f"op_{op.name} = retarget(ops.{op.name}.value, intrinsics, intrinsics.inline)\n"
-    for op in ELEMENTWISE
-)
+_PROCESSOR = llvm.get_host_cpu_name()
+_FEATURES = llvm.get_host_cpu_features()
+_TARGET = f"{llvm.get_process_triple()} {_PROCESSOR} {_FEATURES.flatten()} {llvm.llvm_version_info}"
+
+WIDEST = 8 if _FEATURES.get("avx512f") else 4  # floats in a register
+
+_lock = RLock()
+_addresses: dict[str, int] = {}
 
 
 @cache
-def kernel() -> Any:
-    """The interpreter, with one loop for each operation in the table."""
-    lines = ["@part", "def elementwise(opcode, out, a, b, n):", "    lost = False"]
-    for opcode, op in enumerate(ELEMENTWISE):
-        operands = ["a[i]", "b[i]"][: op.arity]
-        lines += [f"    {'el' * bool(opcode)}if opcode == {opcode}:", "        for i in range(n):"]
-        if op not in _TRANSPARENT:
-            lines += [f"            lost |= {' + '.join(f'{x} * 0.0' for x in operands)} != 0.0"]
-        lines += [f"            out[i] = op_{op.name}({', '.join(operands)})"]
-    for opcode, (op, slope) in enumerate(PAIRS.items(), len(ELEMENTWISE)):
-        lines += [
-            f"    elif opcode == {opcode}:",
-            "        for i in range(n):",
-            "            x = a[i]",
-            "            lost |= x * 0.0 != 0.0",
-            f"            out[i], b[i] = op_{op.name}(x), op_{slope.name}(x)",
-        ]
-    source = (
-        (_HERE / "kernel.py").read_text("utf-8")
-        + _PREAMBLE
-        + "\n".join([*lines, "    return lost\n"])
-    )
-    return _load(source).replay
+def routine(write: Callable[..., None], *options: Hashable) -> int:
+    """The address of the routine that `write(code, *options)` writes."""
+    code = Code()
+    write(code, *options)
+    name = f"{write.__name__}_{sha256((_TARGET + code.source('f')).encode()).hexdigest()[:32]}"
+    with _lock:
+        if name not in _addresses:
+            path = Path(os.environ.get("RETROGRAD_CACHE") or user_cache_path("retrograd"), name)
+            compiled = _read(path) or _write(path, _compile(code.source(name)))
+            _engine().add_object_file(llvm.ObjectFileRef.from_data(compiled))
+            _engine().finalize_object()
+            _addresses[name] = _engine().get_function_address(name)
+        return _addresses[name]
 
 
-def update_function(graph: Trace, remembered: int) -> tuple[int, list[float]]:
-    """An optimiser's rule as one native loop over the weights: its address, and its constants.
+def _read(path: Path) -> bytes | None:
+    with suppress(OSError):
+        content = path.read_bytes()
+        if content[:32] == sha256(content[32:]).digest():
+            return content[32:]
+    return None
 
-    The constants stay out of the source, so that a new momentum needs no new compilation.
-    """
-    make, factors = Calculations(), len(graph.inputs) - 2 - remembered
-    places = ["w[i]", "g[i]", *(f"m{k}[i]" for k in range(remembered))]
-    inputs = [make.new("input") for _ in graph.inputs]
-    results, constants = make.copy(graph, inputs), list[float]()
-    names = {cell: f"v{i}" for i, cell in enumerate(make.cells)}
 
-    def name(x: Operand) -> str:
-        if isinstance(x, Cell):
-            return names[x]
-        constants.append(x)
-        return f"c{len(constants) - 1}"
+def _write(path: Path, compiled: bytes) -> bytes:
+    with suppress(OSError):  # with nowhere to keep it, the next process compiles it again
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(sha256(compiled).digest() + compiled)
+    return compiled
 
-    loop = [f"v{i} = {place}" for i, place in enumerate(places)]
-    for cell in make.cells[len(inputs) :]:
-        if cell.op not in ELEMENTWISE:
-            raise NotRecordableError(
-                "This optimiser's rule cannot be replayed. Write it in arithmetic."
-            )
-        loop.append(f"{names[cell]} = op_{cell.op.name}({', '.join(map(name, cell.args))})")
-    for place, result in zip(places[:1] + places[2:], map(name, results), strict=True):
-        loop += [f"{place} = {result}", f"trouble |= {result} * 0.0 != 0.0"]
-    body = [
-        "w, g, trouble = floats(weights), floats(gradients), False",
-        *(f"m{k} = floats(memory + {8 * k} * n)" for k in range(remembered)),
-        *(f"v{len(places) + k} = floats(factors)[{k}]" for k in range(factors)),
-        *(f"c{k} = floats(constants)[{k}]" for k in range(len(constants))),
-        "for i in range(n):",
-        *(f"    {line}" for line in [*loop, "g[i] = 0.0"]),
-        "return trouble",
-    ]
-    head = (
-        '@cfunc("i8(i8, i8, i8, i8, i8, i8)", cache=True, error_model="numpy")\n'
-        "def update(n, weights, gradients, memory, factors, constants):\n"
-    )
-    return _load(
-        _PREAMBLE + head + "".join(f"    {line}\n" for line in body)
-    ).update.address, constants
+
+def _compile(source: str) -> bytes:
+    module, machine = llvm.parse_assembly(source), _compiling_machine()
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(module, builder)
+    return bytes(machine.emit_object(module))
+
+
+def _machine() -> Any:
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(_PROCESSOR, _FEATURES.flatten(), opt=2, jit=True)
+
+
+_compiling_machine = cache(_machine)  # the engine takes its own for itself
 
 
 @cache
-def _load(source: str) -> ModuleType:
-    import numba
-
-    texts = [
-        source,
-        numba.__version__,
-        *((_HERE / file).read_text("utf-8") for file in _INGREDIENTS),
-    ]
-    name = "retrograd_" + hashlib.sha256("".join(texts).encode()).hexdigest()[:24]
-    path = _folder() / f"{name}.py"
-    if not path.exists() or path.read_bytes() != source.encode():
-        if "def replay" in source and (sys.stderr.isatty() or "ipykernel" in sys.modules):
-            print("Compiling the tape's kernel, which takes a few seconds, once.", file=sys.stderr)
-        write_whole(path, source)
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-@cache
-def _folder() -> Path:
-    """The user's cache folder or, if that cannot be written, one that lasts for this process."""
-    from platformdirs import user_cache_path
-
-    folder = Path(os.environ.get("RETROGRAD_CACHE") or user_cache_path("retrograd"))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        folder = Path(tempfile.mkdtemp(prefix="retrograd-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+def _engine() -> Any:
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())

@@ -1,0 +1,130 @@
+"""The routines for everything but matrices. Each returns 1 if a number was not finite.
+
+With one lane, a register holds neighbouring rows. With many, it holds neighbouring lanes.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import add, or_
+
+from autograd.tape.calculations import TRANSPARENT, Procedure
+from autograd.tape.expressions import evaluate, expression_of
+from autograd.tape.native.elementary import part, sharpened
+from autograd.tape.native.ir import FLOAT, Code, Term, Variable, any_set, floats, unsound, words
+from autograd.tape.program import PADDING
+
+
+def elementwise(
+    code: Code, procedure: Procedure, scalar: tuple[bool, ...], width: int, is_update: bool
+) -> None:
+    """The record lists runs: a length in bytes, then where each operand and result starts.
+
+    Operands that are one `scalar` for every run come first, once. `mask` says how much of a run's
+    last register counts. An update has its results checked, and clears its gradient.
+    """
+    type, listed = floats(width), scalar.count(False) + len(procedure.results)
+    runs, end, mask, *places = code.fields(3 + sum(scalar))
+    scalars = [place.load(FLOAT).broadcast(width) for place in places]
+    faults = Variable(code.constant(0.0, type).as_bits())
+
+    def apply(name: str, *operands: Term | float) -> Term:
+        return part(name, *(code.constant(x, type) for x in operands))
+
+    for run in code.loop(runs, end, 8 * (1 + listed)):
+        length, *starts = words(run, 1 + listed)
+        for offset in code.loop(0, length, 8 * width):
+            given = iter(scalars), (start + offset for start in starts)
+            known = [next(given[0]) if flag else next(given[1]).load(type) for flag in scalar]
+            watched = set(procedure.results if is_update else ())
+            for op, operands in procedure.steps:
+                result = evaluate(sharpened(expression_of(op)), [known[i] for i in operands], apply)
+                known.append(code.constant(result, type))
+                watched.update(() if op in TRANSPARENT or is_update else operands)
+            for i, target in zip(procedure.results, given[1], strict=True):
+                target.store(known[i])
+            if is_update:
+                (starts[1] + offset).store(code.constant(0.0, type))
+            before = faults.value
+            faults.value = reduce(or_, [unsound(known[i]) for i in sorted(watched)], before)
+        faults.value = before | (faults.value & mask.load(before.type))
+    code.finish(any_set(faults.value))
+
+
+def _combination(largest: bool) -> Callable[[Term, Term], Term]:
+    return Term.at_least if largest else add
+
+
+def sums_by_lanes(code: Code, products: bool, largest: bool, registers: int, width: int) -> None:
+    """Each sum is listed as the length of its list in bytes, and the addresses of its terms."""
+    out, end, pitch, listed = code.fields(4)
+    cursor, stride = Variable(listed), 16 if products else 8
+    for row in code.loop(out, end, pitch):
+        first = cursor.value + 8
+        cursor.value = last = first + cursor.value.load()
+        for lane in code.loop(0, pitch, 8 * width * registers):
+            start = code.constant(float("-inf") if largest else 0.0, floats(width))
+            totals = [Variable(start) for _ in range(registers)]
+            for entry in code.loop(first, last, stride):
+                rows = [address + lane for address in words(entry, stride // 8)]
+                for k, total in enumerate(totals):
+                    term, *factor = ((x + 8 * width * k).load(floats(width)) for x in rows)
+                    term = term * factor[0] if products else term
+                    total.value = _combination(largest)(total.value, term)
+            for k, total in enumerate(totals):
+                (row + lane + 8 * width * k).store(total.value)
+
+
+def sums_by_rows(code: Code, manners: tuple[str, ...], largest: bool) -> None:
+    """With one lane, four sums go together: their first terms, then their second, and so on.
+
+    There is a manner for the terms, and one for any factors. Four numbers are listed by four
+    addresses if they lie "apart", and by one if they are "together" or all the "same".
+    """
+    out, end, listed = code.fields(3)
+    cursor, sizes = Variable(listed), [8 * PADDING if x == "apart" else 8 for x in manners]
+
+    def read(manner: str, entry: Term) -> Term:
+        if manner == "together":
+            return entry.load().load(floats(PADDING))
+        if manner == "same":
+            return entry.load().load(FLOAT).broadcast(PADDING)
+        return code.vector([address.load(FLOAT) for address in words(entry, PADDING)])
+
+    for row in code.loop(out, end, 8 * PADDING):
+        first = cursor.value + 8
+        cursor.value = last = first + cursor.value.load()
+        total = Variable(code.constant(float("-inf") if largest else -0.0, floats(PADDING)))
+        for entry in code.loop(first, last, sum(sizes)):
+            term = read(manners[0], entry)
+            if len(manners) == 2:
+                term *= read(manners[1], entry + sizes[0])
+            total.value = _combination(largest)(total.value, term)
+        row.store(total.value)
+
+
+def spread(code: Code, width: int) -> None:
+    out, pitch, listed, end = code.fields(4)
+    row = Variable(out)
+    for entry in code.loop(listed, end, 8):
+        weight = entry.load().load(FLOAT).broadcast(width)
+        for place in code.loop(row.value, row.value + pitch, 8 * width):
+            place.store(weight)
+        row.value += pitch
+
+
+def collect(code: Code, width: int) -> None:
+    """The list holds pairs: a row, and the gradient to add it to."""
+    pitch, listed, end = code.fields(3)
+    for entry in code.loop(listed, end, 16):
+        row, gradient = words(entry, 2)
+        total = Variable(code.constant(-0.0, floats(width)))
+        for place in code.loop(row, row + pitch, 8 * width):
+            total.value += place.load(floats(width))
+        gradient.store(gradient.load(FLOAT) + halved(total.value, 1).element(0))
+
+
+def halved(x: Term, width: int) -> Term:
+    """The register's halves added together, again and again until it is this narrow."""
+    while (half := x.type.width // 2) >= width:
+        x = x.shuffle(x, range(half)) + x.shuffle(x, range(half, 2 * half))
+    return x

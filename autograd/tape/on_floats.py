@@ -1,0 +1,229 @@
+"""The back end in plain Python: the program is written out as one line for each number.
+
+For a few examples of a small network, this beats NumPy, which takes a while to start each call.
+In the source, r5 is row 5, w5 is weight 5, g5 is its gradient and m0_5 is what is remembered of it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import product, repeat
+from math import inf, isfinite, nan
+from typing import Any
+
+from autograd import ops
+from autograd.ops import Op
+from autograd.tape.calculations import TRANSPARENT, Procedure
+from autograd.tape.machine import Array, Machine
+from autograd.tape.program import (
+    PADDING_WEIGHT,
+    Collect,
+    Elementwise,
+    Instruction,
+    Largest,
+    Matrix,
+    Outer,
+    Product,
+    Program,
+    PythonCall,
+    Spread,
+    Sums,
+)
+
+_SIGNS = {ops.add: "{} + {}", ops.sub: "{} - {}", ops.mul: "{} * {}", ops.div: "{} / {}"}
+_LONGEST_SUM = 100  # Python's compiler recurses on each + of an expression
+
+_FILL = """
+def fill(examples, weights, results):
+    [{weights}] = weights
+    for [{inputs}] in examples:
+{example}
+        if not isfinite({watched}):
+            return
+        results.append([{outputs}])
+"""
+
+_TRAIN = """
+def train(batches, weights, memory, constants, mean, losses):
+    [{weights}], [{memory}], [{constants}] = weights, memory, constants
+    for examples, [{factors}] in batches:
+        {gradients} = loss = watched = 0.0
+        {share} = 1 / len(examples) if mean else 1.0
+        for [{inputs}] in examples:
+{example}
+            loss += {loss}
+            watched += {watched}
+{update}
+        if not isfinite(loss + watched + {state}):
+            break
+        losses.append(loss)
+    return [{weights}], [{memory}]
+"""
+
+
+class FloatMachine(Machine):
+    speed = 2**22
+
+    def __init__(self, program: Program, rows: int) -> None:
+        super().__init__(program, lanes=1)
+        self._functions: dict[Callable[..., Any], str] = {}
+        self._watched: dict[str, None] = {}  # what could hide an infinity, such as tanh's operand
+        self._places: set[int] = set()  # of the weights that get a gradient
+        self._lines = [line for x in program.instructions for line in self._write(x)]
+        self._rule: Procedure | None = None
+
+    def _name(self, row: int) -> str:
+        return repr(self.program.constants[row]) if row in self.program.constants else f"r{row}"
+
+    def _names(self, rows: Iterable[int]) -> list[str]:
+        return list(map(self._name, rows))
+
+    def _operation(self, op: Op | PythonCall, operands: Sequence[str]) -> str:
+        if op in _SIGNS:
+            return _SIGNS[op].format(*operands)
+        name = self._functions.setdefault(op.value, f"f{len(self._functions)}")
+        return f"{name}({', '.join(operands)})"
+
+    def _write(self, instruction: Instruction) -> Iterator[str]:
+        if isinstance(instruction, Outer | Collect):
+            for place, gradient in self._gradients(instruction):
+                self._places.add(place)
+                yield f"g{place} += {gradient}"
+        else:
+            for row, text in zip(instruction.out, self._values(instruction), strict=True):
+                yield f"r{row} = {text}"
+
+    def _values(self, instruction: Instruction) -> Iterator[str]:
+        match instruction:
+            case Elementwise(out, op, operands):
+                columns = [
+                    self._names(x) if isinstance(x, tuple) else [repr(x)] * len(out)
+                    for x in operands
+                ]
+                for names in zip(*columns, strict=True):
+                    if op not in TRANSPARENT:
+                        self._watched |= dict.fromkeys(names)
+                    yield self._operation(op, names)
+            case Sums(_, terms, factors):
+                for rows, others in zip(terms, factors or repeat(None), strict=False):
+                    names = self._names(rows)
+                    yield _dot(names, self._names(others)) if others else _sum(names)
+            case Largest(_, terms):
+                yield from (f"max([{', '.join(self._names(rows))}])" for rows in terms)
+            case Spread(_, places):
+                yield from (f"w{place}" for place in places)
+            case Product(_, matrix, vectors, transposed):
+                columns = [[f"w{place}" for place in column] for column in _columns(matrix)]
+                lines = columns if transposed else list(zip(*columns, strict=True))
+                for vector, weights in product(map(self._names, vectors), lines):
+                    yield _dot(weights, vector)
+
+    def _gradients(self, instruction: Outer | Collect) -> Iterator[tuple[int, str]]:
+        if isinstance(instruction, Collect):
+            yield from zip(instruction.places, self._names(instruction.rows), strict=True)
+            return
+        signals = list(zip(*map(self._names, instruction.signals), strict=True))
+        inputs = zip(*map(self._names, instruction.vectors), strict=True)
+        for column, xs in zip(_columns(instruction.matrix), inputs, strict=True):
+            for place, errors in zip(column, signals, strict=True):
+                yield place, _dot(errors, xs)
+
+    def _define(self, name: str, template: str, depth: int, **parts: str) -> Any:
+        source = template.format(
+            weights=_numbered("w", len(self.weights)),
+            inputs=_numbered("r", self.program.inputs),
+            example=_indented(self._lines, depth),
+            watched=_sum([*self._watched, *self._names(self.program.outputs)]),
+            **parts,
+        )
+        scope = {text: function for function, text in self._functions.items()}
+        scope |= {"isfinite": isfinite, "inf": inf, "nan": nan}  # type: ignore[dict-item]
+        exec(source, scope)  # which holds nothing but numbers, and names that were made here
+        return scope[name]
+
+    def train_with(self, rule: Procedure, constants: list[float], memory: Array) -> None:
+        self._constants, self._memory = constants, memory
+        if rule == self._rule:
+            return
+        factors = rule.inputs - 2 - len(memory) - len(constants)
+        shared = [f"a{k}" for k in range(factors)] + [f"c{k}" for k in range(len(constants))]
+        update, state = [], []
+        for i in range(self.program.trained):
+            if self.program.weights[i] is PADDING_WEIGHT:
+                continue
+            kept = [f"w{i}", *(f"m{k}_{i}" for k in range(len(memory)))]
+            known = [kept[0], f"g{i}" if i in self._places else "0.0", *kept[1:], *shared]
+            for op, operands in rule.steps:
+                text = self._operation(op, [known[k] for k in operands])
+                known.append(f"t{len(known)}")
+                update.append(f"{known[-1]} = {text}")
+            update.append(f"{', '.join(kept)} = {', '.join(known[k] for k in rule.results)}")
+            state += kept
+        self._rule, self._train = (
+            rule,
+            self._define(
+                "train",
+                _TRAIN,
+                depth=3,
+                memory=", ".join(
+                    f"[{_numbered(f'm{k}_', len(row))}]" for k, row in enumerate(memory)
+                ),
+                constants=_numbered("c", len(constants)),
+                factors=_numbered("a", factors),
+                gradients=" = ".join(["_", *(f"g{place}" for place in self._places)]),
+                share=f"r{self.program.share}",
+                loss=self._name(self.program.outputs[0]),
+                update=_indented(update, 2),
+                state=_sum(state),
+            ),
+        )
+
+    def train(
+        self, X: Array, Y: Array, rows: Array, factors: Array, batch: int, mean: bool
+    ) -> tuple[int, float]:
+        examples, losses = _examples(X[rows], Y[rows]), list[float]()
+        starts = range(0, len(rows), batch)
+        batches = zip((examples[i : i + batch] for i in starts), factors.tolist(), strict=False)
+        state = self.weights.tolist(), self._memory.tolist()
+        with suppress(Exception):  # the eager engine will meet it too, and report it properly
+            self.weights[:], memory = self._train(batches, *state, self._constants, mean, losses)
+            self._memory.flat = [x for row in memory for x in row]
+        return min(len(losses) * batch, len(rows)), sum(losses)
+
+    @cached_property
+    def _fill(self) -> Any:
+        return self._define("fill", _FILL, 2, outputs=", ".join(self._names(self.program.outputs)))
+
+    def fill(self, X: Array, Y: Array, results: Array) -> int:
+        found: list[list[float]] = []
+        function = self._fill
+        with suppress(Exception):
+            function(_examples(X, Y), self.weights.tolist(), found)
+        if found:
+            results[: len(found)] = found
+        return len(found)
+
+
+def _examples(X: Array, Y: Array) -> list[list[float]]:
+    return [x + y for x, y in zip(X.tolist(), Y.tolist(), strict=True)]
+
+
+def _columns(matrix: Matrix) -> list[range]:
+    start, height, width, stride = matrix
+    return [range(top, top + height) for top in range(start, start + width * stride, stride)]
+
+
+def _sum(terms: Sequence[str]) -> str:
+    return " + ".join(terms) if len(terms) < _LONGEST_SUM else f"sum([{', '.join(terms)}])"
+
+
+def _dot(left: Sequence[str], right: Sequence[str]) -> str:
+    return _sum([a if b == "1.0" else f"{a} * {b}" for a, b in zip(left, right, strict=True)])
+
+
+def _numbered(prefix: str, count: int) -> str:
+    return ", ".join(f"{prefix}{i}" for i in range(count))
+
+
+def _indented(lines: list[str], depth: int) -> str:
+    return "\n".join("    " * depth + line for line in lines)
