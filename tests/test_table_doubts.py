@@ -113,6 +113,11 @@ def test_a_column_that_counts_the_rows(name):
         assert learn(file, epochs=0).summary()["inputs"] == 1
 
 
+def test_a_measurement_is_no_identifier_whatever_its_name():
+    file = saved("index,NO,y", *(f"{1 + i / 70:.2f},{i * 1.5},{i % 2}" for i in range(20)))
+    assert learn(file, epochs=0).summary()["inputs"] == 2
+
+
 A, B = [3, 8, 4, 9, 5, 12], [2.5, 1.25, 7, 3, 4, 6]
 SHOPS = ["shop,a,b", *(f"shop {k},{a},{b}" for k, a, b in zip("uvwxyz", A, B, strict=True))]
 MEAN, SD = (f"{f(A):.2f},{f(B):.2f}" for f in (fmean, stdev))
@@ -143,6 +148,11 @@ def test_a_footer_that_they_do_not_prove_is_asked_about():
 def test_a_second_block_is_read(title, gap):
     table = read_table(saved("Week 1", *SHOPS[:4], gap, title, SHOPS[0], *SHOPS[4:]))
     assert table.numbers(1).tolist() == A and table.lines == [3, 4, 5, 9, 10, 11]
+
+
+def test_each_block_may_have_its_total():
+    file = saved(*SHOPS[:4], "Total,15,10.75", "", SHOPS[0], *SHOPS[4:], "Total,26,13")
+    assert read_table(file).numbers(1).tolist() == A
 
 
 def passengers(numbers, name):
@@ -250,6 +260,8 @@ def test_predict_knows_its_one_column(lines):
         (["a,b,c", ",,", "1,2,3", "", ",,"], [[None] * 3, [1, 2, 3], [None] * 3]),
         (["a,b,c", "1,2,3", *[",,"] * 9], [[1, 2, 3]]),
         ([",,", "1,2,3"], [[None] * 3, [1, 2, 3]]),
+        (["New rows,,", ",,", "1,2,3"], [[1, 2, 3]]),
+        (["Year,2024", "a,b,c,d,e", "1,2,3,4,5"], [[1, 2, 3]]),
         ([",2,3", ",5,6"], [[None, 2, 3], [None, 5, 6]]),
     ],
 )

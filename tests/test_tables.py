@@ -179,7 +179,7 @@ def test_a_frames_cells_keep_their_values():
 
 
 def test_numbers_as_they_are_written(saved):
-    table = read_table(saved("share;sum;height\n64%;1'200.5;5'11\n5 %;2 000;6'0\n"))
+    table = read_table(saved("share;sum;height\n64%;1'200.5;5'11\n5 %;２ 000;6'0\n"))
     assert [table.numbers(i).tolist() for i in (0, 1)] == [[0.64, 0.05], [1200.5, 2000]]
     assert list(table.contents(2).words) == ["5'11", "6'0"]
 
@@ -221,8 +221,9 @@ def test_merged_spellings_and_units_are_mentioned():
             "y": [0, 1] * 15,
         }
     )
-    notes = " ".join(learn(frame, epochs=0).notes)
-    assert "red = Red" in notes and "'0 kg' is no plain number" in notes
+    with pytest.raises(ValueError, match=r"'0 kg' is no plain number.*--ignore mass"):
+        learn(frame)
+    assert "red = Red" in " ".join(learn(frame, ignore="mass", epochs=0).notes)
 
 
 def test_a_full_row_of_averages_is_a_total(saved):

@@ -14,7 +14,7 @@ _NUMBER_GAPS = {gap.casefold() for gap in GAPS} | {
     "-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a.", "nd",
 }  # fmt: skip
 
-_DECORATION = str.maketrans("−", "-", "$€£¥%\u00a0\u202f")
+_DECORATION = str.maketrans("−－０１２３４５６７８９．", "--0123456789.", "$€£¥%\u00a0\u202f")
 _GROUPED = re.compile(r"[-+]?[0-9]{1,3}([ '’][0-9]{3})+([.,][0-9]*)?")
 _MEASURE = re.compile(r"""[-+]?[0-9][0-9.,]*( ?[a-zµ°][a-zA-Z²³/]{0,5}|([:/'][0-9.]+)+"?)""")
 _NUMBER = {

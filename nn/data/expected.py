@@ -9,6 +9,7 @@ class Expected:
     names: Sequence[str]  # of the columns that must be there
     widths: Collection[int]  # the numbers of columns that it can take without a header
     is_header: Callable[[Sequence[Sequence[str]]], bool]  # of the first of these rows
+    is_example: Callable[[Sequence[str]], bool]
     decimal: str | None  # for a file whose own cells leave it open
     encoding: str | None  # for a file that is not in Unicode
     every_row: bool  # whether results must line up with the rows, empty ones included

@@ -8,6 +8,8 @@ import numpy as np
 
 from nn.data.arrays import Array
 from nn.data.cells import folded, is_gap, is_number, reading
+from nn.data.expected import Expected
+from nn.data.layout import Layout
 from nn.data.lines import Cells, Line
 
 _Statistic = Callable[[Array], object]
@@ -30,7 +32,31 @@ _MOST = 10  # rows in a footer
 _SAMPLE = 500
 
 
-def footer_size(rows: list[Line]) -> int:
+def totals_in(layout: Layout, given: int | None, expected: Expected | None) -> list[Line]:
+    """The rows that are no examples: the last so many if that is given, or else the proven ones."""
+    rows = layout.rows
+    if given is not None:
+        if not 0 <= given < len(rows):
+            raise ValueError(f"--footer counts rows, from 0 to {len(rows) - 1}, but it is {given}.")
+        return rows[len(rows) - given :]
+    totals = [row for block in layout.blocks() for row in block[len(block) - _size(block) :]]
+    if not totals and (size := _size(rows)):  # of all the blocks together
+        totals = rows[-size:]
+    if not totals and not (expected and expected.every_row) and _ends_with_bare_sums(rows):
+        totals = rows[-1:]
+    last = rows[: -_MOST - 1 : -1]
+    proven = len(list(takewhile(totals.__contains__, last)))
+    if not expected and (doubt := _doubtful_label(rows[: len(rows) - proven])):
+        line, word = doubt
+        raise ValueError(
+            f"{layout.source}, line {line}: {word!r} may be an example, or may sum up the rows "
+            f"above. Pass --footer {sum(number >= line for number, _ in rows)} to skip from there "
+            f"on, or --footer {proven} to keep it."
+        )
+    return totals
+
+
+def _size(rows: list[Line]) -> int:
     """How many of the last rows are labelled as summaries, and bear their labels out."""
     last = (cells for _, cells in rows[: -_MOST - 1 : -1][: max(0, len(rows) - 2)])
     labelled = list(takewhile(lambda cells: _labels(cells, _SUMMARIES | _COMPANIONS), last))
@@ -43,7 +69,7 @@ def footer_size(rows: list[Line]) -> int:
     return 0
 
 
-def ends_with_bare_sums(rows: list[Line]) -> bool:
+def _ends_with_bare_sums(rows: list[Line]) -> bool:
     """Whether the last row holds nothing but the sums of columns, far above any other row."""
     filled = {i: cell for i, cell in enumerate(rows[-1][1]) if cell}
 
@@ -58,7 +84,7 @@ def ends_with_bare_sums(rows: list[Line]) -> bool:
     )
 
 
-def doubtful_label(rows: list[Line]) -> tuple[int, str] | None:
+def _doubtful_label(rows: list[Line]) -> tuple[int, str] | None:
     """The line and the word, if one of the last rows is labelled like a summary."""
     for number, cells in rows[: -_MOST - 1 : -1]:
         if not _labels(cells, _SUMMARIES | _COMPANIONS):

@@ -1,9 +1,9 @@
 """Finding the header and the rows among a file's titles, comments and units."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise, takewhile
 
 from autograd.support.notation import counted, listed
 from nn.data.cells import is_number
@@ -13,69 +13,78 @@ from nn.data.lines import Cells, Line
 
 MAX_COLUMNS = 10_000
 _SAMPLE = 500  # rows that the layout is judged on
+_TITLE, _REPEAT = "a title or comment", "a repeat of the header"
 
 
-@dataclass
 class Layout:
-    heading: Cells | None
-    rows: list[Line]
-    skipped: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # lines, by what they were taken for
+    """The `heading` if there is one, and the `rows`, all of one width."""
+
+    def __init__(
+        self, lines: list[Line], source: str, header: bool | None, expected: Expected | None
+    ) -> None:
+        self.source, self.rows = source, [line for line in lines if any(line[1])]
+        self._skipped: dict[str, list[int]] = {}  # lines, by what they were taken for
+        self._shape = shape = _Shape(self.rows, source)
+        self._skip_titles(expected)
+        start, top = self.rows[0]
+        self.rows[0] = start, shape.with_missing_name(top)
+        if not expected or shape.width not in expected.widths:
+            shape.drop_margins(self.rows)
+        sample = [shape.cut(row) for _, row in self.rows[:_SAMPLE] if len(row) >= shape.width]
+        if header is None and sample:
+            header = expected.is_header(sample) if expected else starts_with_names(sample)
+
+        self.heading = shape.fitted([self.rows.pop(0)])[0][1] if header else None
+        if header:
+            if self.rows and starts_with_units(sample[1:]):
+                self.skip("units", [line for line in self.rows if line[1] == self.rows[0][1]])
+            self._skip_repeats(top)
+        if expected and expected.every_row:
+            self.rows = _with_empty_rows(self.rows, lines, start if header else 0, shape.width)
+        if not self.rows:
+            raise ValueError(f"{source} has a header but no rows. Add some, or pass --no-header.")
+        self.rows = shape.fitted(self.rows)
+
+    def _skip_titles(self, expected: Expected | None) -> None:
+        shape = self._shape
+        marked = (line for line in self.rows if line[1][0][:1] == "#")
+        self.skip(_TITLE, [line for line in marked if shape.is_comment(line[1])])
+        titles = list(takewhile(lambda line: shape.is_title(line[1]), self.rows))
+        below = [cells for _, cells in self.rows[len(titles) : len(titles) + 2]]
+        if expected and not (below and expected.is_header(below)):
+            # What looks like a title may then be a row full of gaps, and the model can tell.
+            titles = [line for line in titles if not expected.is_example(line[1])]
+        self.skip(_TITLE, titles)
+        if not self.rows:
+            raise ValueError(f"{self.source} holds no table. Give it one row per example.")
+
+    def _skip_repeats(self, header: Cells) -> None:
+        """A further block starts with the header again, and perhaps with a title of its own."""
+        rows = self.rows
+        places = [k for k, (_, cells) in enumerate(rows) if cells == header]
+        titles: list[Line] = []
+        for k in places:
+            above = (rows[j] for j in reversed(range(k)))
+            titles += takewhile(lambda line: self._shape.is_title(line[1]), above)
+        self.skip(_TITLE, titles)
+        self.skip(_REPEAT, [rows[k] for k in places])
+
+    def skip(self, what: str, lines: list[Line]) -> None:
+        if numbers := {number for number, _ in lines}:
+            self._skipped.setdefault(what, []).extend(numbers)
+            self.rows = [line for line in self.rows if line[0] not in numbers]
+
+    def blocks(self) -> list[list[Line]]:
+        """The rows under each copy of the header."""
+        repeats = sorted(self._skipped.get(_REPEAT, []))
+        cuts = [0, *(bisect(self.rows, (number, ())) for number in repeats), len(self.rows)]
+        return [self.rows[start:end] for start, end in pairwise(cuts)]
 
     def notes(self) -> list[str]:
         return [
             f"Skipped as {what}: line {listed(sorted(lines), 10)}."
-            for what, lines in self.skipped.items()
-            if lines
+            for what, lines in self._skipped.items()
         ]
-
-
-def find_table(
-    lines: list[Line], source: str, header: bool | None, expected: Expected | None
-) -> Layout:
-    rows = [line for line in lines if any(line[1])]
-    shape = _Shape(rows, source)
-    titles = [line for line in rows if line[1][0][:1] == "#" and shape.is_comment(line[1])]
-    rows = _without(rows, titles)
-    while rows and shape.is_title(rows[0][1]):
-        titles.append(rows.pop(0))
-    if not rows:
-        raise ValueError(f"{source} holds no table. Give it one row per example.")
-
-    top = rows[0]
-    rows[0] = top[0], shape.with_missing_name(top[1])
-    if not expected or shape.width not in expected.widths:
-        shape.drop_margins(rows)
-    sample = [shape.cut(cells) for _, cells in rows[:_SAMPLE] if len(cells) >= shape.width]
-    if header is None and sample:
-        header = expected.is_header(sample) if expected else starts_with_names(sample)
-
-    heading, repeats, units = None, [], []
-    if header:
-        heading = shape.fitted([rows.pop(0)])[0][1]
-        if rows and starts_with_units(sample[1:]):
-            units = [line for line in rows if line[1] == rows[0][1]]
-        for k in (k for k, (_, cells) in enumerate(rows) if cells == top[1]):
-            repeats.append(rows[k])
-            while (k := k - 1) >= 0 and shape.is_title(rows[k][1]):
-                titles.append(rows[k])
-        rows = _without(rows, titles + repeats + units)
-    elif expected and expected.every_row:  # what looks like a title may be a row full of gaps
-        sparse = [line for line in titles if len(line[1]) == shape.width and line[1][0][:1] != "#"]
-        titles, rows = _without(titles, sparse), sorted(sparse + rows)
-    if expected and expected.every_row:
-        rows = _with_empty_rows(rows, lines, top[0] if header else 0, shape.width)
-    if not rows:
-        raise ValueError(f"{source} has a header but no rows. Add some, or pass --no-header.")
-    skipped = {"a title or comment": titles, "a repeat of the header": repeats, "units": units}
-    numbers = {what: [number for number, _ in found] for what, found in skipped.items()}
-    return Layout(heading, shape.fitted(rows), numbers)
-
-
-def _without(rows: list[Line], unwanted: list[Line]) -> list[Line]:
-    numbers = {number for number, _ in unwanted}
-    return [line for line in rows if line[0] not in numbers] if numbers else rows
 
 
 def _with_empty_rows(rows: list[Line], lines: list[Line], header: int, width: int) -> list[Line]:

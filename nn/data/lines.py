@@ -41,10 +41,12 @@ def decoded(path: Path, encoding: str | None, usual: str | None) -> tuple[str, l
     # It tries the named one, a byte-order mark, and then these. Any bytes pass for Latin-1, so it
     # never goes on to ask a detector, whose answer would depend on what is installed.
     assumed = usual or "windows-1252"
-    found = UnicodeDammit(path.read_bytes(), named, user_encodings=["utf-8", assumed, "latin-1"])
+    if not (content := path.read_bytes()).removeprefix(codecs.BOM_UTF8):
+        return "", []
+    found = UnicodeDammit(content, named, user_encodings=["utf-8", assumed, "latin-1"])
     text, used = found.unicode_markup or "", found.original_encoding
     fix = "name its encoding, as in --encoding cp1251, or save it as CSV UTF-8."
-    if "\0" in text or used == "latin-1" or (named and text and used not in named):
+    if "\0" in text or used == "latin-1" or (named and used not in named):
         raise ValueError(
             f"{path} is not text in {encoding or f'UTF-8 or {assumed}'}. If it is a table, {fix}"
         )

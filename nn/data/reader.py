@@ -11,9 +11,9 @@ from autograd.support.notation import counted, listed
 from nn.data.cells import as_cell, is_number
 from nn.data.column import column_in, column_of
 from nn.data.expected import Expected
-from nn.data.footer import doubtful_label, ends_with_bare_sums, footer_size
-from nn.data.layout import find_table
-from nn.data.lines import SEPARATORS, Line, decoded, split_text
+from nn.data.footer import totals_in
+from nn.data.layout import Layout
+from nn.data.lines import SEPARATORS, decoded, split_text
 from nn.data.tables import DataTable
 from nn.data.workbook import SPREADSHEETS, read_sheet
 
@@ -59,10 +59,9 @@ def read_table(
         lines, separator = split_text(text, path, expected)
         how = f"separated by {SEPARATORS[separator]}"
 
-    layout = find_table(lines, str(source), header, expected)
+    layout = Layout(lines, str(source), header, expected)
+    layout.skip("a total", totals_in(layout, footer, expected))
     heading, rows = layout.heading, layout.rows
-    if size := _footer(rows, str(source), footer, expected):
-        rows, layout.skipped["a total"] = rows[:-size], [number for number, _ in rows[-size:]]
     if heading and header is None and not expected and any(map(is_number, heading)):
         notes.append(f"Took {listed(heading, 6)} for names. If that is a row, pass --no-header.")
 
@@ -87,24 +86,6 @@ def refuse_options(subject: str, **options: object) -> None:
     for name, given in options.items():
         if given is not None:
             raise ValueError(f"--{name} does not apply to {subject}. Leave it out.")
-
-
-def _footer(rows: list[Line], source: str, given: int | None, expected: Expected | None) -> int:
-    if given is not None:
-        if not 0 <= given < len(rows):
-            raise ValueError(f"--footer counts rows, from 0 to {len(rows) - 1}, but it is {given}.")
-        return given
-    size = footer_size(rows)
-    if not size and not (expected and expected.every_row) and ends_with_bare_sums(rows):
-        size = 1
-    if not expected and (doubt := doubtful_label(rows[: len(rows) - size])):
-        line, word = doubt
-        raise ValueError(
-            f"{source}, line {line}: {word!r} may be an example, or may sum up the rows above. "
-            f"Pass --footer {sum(number >= line for number, _ in rows)} to skip from there on, or "
-            f"--footer {size} to keep it."
-        )
-    return size
 
 
 def _from_memory(source: Any, header: bool | None) -> DataTable:

@@ -135,3 +135,6 @@ class Categories:
         mean = patterns.mean(0)
         unseen = patterns[self.labels.index(RARE)] if RARE in self.labels else mean
         return np.vstack([patterns, unseen, mean])[self.places(table, i, rows)]
+
+
+Code = Numbers | Categories

@@ -1,7 +1,5 @@
 """How a whole table becomes a network's inputs and targets."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,18 +9,15 @@ import numpy as np
 from autograd.support.notation import counted, listed
 from nn.data.arrays import Array
 from nn.data.builtin import open_table
-from nn.data.cells import folded, is_gap, is_number
 from nn.data.expected import Expected
 from nn.data.tables import DataTable
 from nn.losses import LOSSES
-from nn.tabular.codes import RARE, Categories, Numbers
+from nn.tabular.codes import RARE, Categories, Code, Numbers
+from nn.tabular.matching import Matching
 from nn.tabular.recipe import Recipe
-from nn.tabular.spellings import label
 from nn.tabular.survey import COMMON, Survey
 
 MAX_CELLS = 250_000_000  # rows times inputs: 2 GB of floats
-
-Code = Numbers | Categories
 
 
 @dataclass
@@ -126,39 +121,11 @@ class Encoding:
         ).T
 
     def place(self, table: DataTable, code: Code) -> int:
-        """Where a column is in another table: by name, or by position if either has no header."""
-        if self.has_header and table.has_header:
-            place = table.named(code.column)
-            # A name in another case will do, unless it could be another of the model's columns.
-            if place is None or (table.names[place] != code.column and code.column in self._twins):
-                raise ValueError(
-                    f"{table.source} has no column {code.column}, which the model needs. Add it."
-                )
-            return place
-        layout = self._layouts.get(len(table.names), {})
-        if code.column not in layout:
-            raise ValueError(
-                f"{table.source} has {len(table.names)} columns, but the model was trained on "
-                f"{len(self.columns)}, and needs column {code.column}. Give the same columns in "
-                "the same order."
-            )
-        return layout[code.column]
+        return self._matching.place(table, code.column)
 
     @cached_property
-    def _twins(self) -> set[str]:
-        """Names that only their case tells apart, such as m and M."""
-        counts = Counter(map(folded, self.columns))
-        return {name for name in self.columns if counts[folded(name)] > 1}
-
-    @cached_property
-    def _layouts(self) -> dict[int, dict[str, int]]:
-        """Where the columns are, by a table's width: it may lack the targets or unused ones."""
-        targets, inputs = ({code.column for code in codes} for codes in (self.targets, self.inputs))
-        layouts: dict[int, dict[str, int]] = {}
-        for present in (set(self.columns), set(self.columns) - targets, inputs | targets, inputs):
-            names = [name for name in self.columns if name in present]
-            layouts.setdefault(len(present), {name: i for i, name in enumerate(names)})
-        return layouts
+    def _matching(self) -> Matching:
+        return Matching(self.columns, self.has_header, self.inputs, self.targets)
 
     def gaps(self, table: DataTable, rows: Array) -> list[str]:
         """A note on the gaps that are filled in these rows, if there are any."""
@@ -183,28 +150,17 @@ class Encoding:
 
     def open(self, source: Any, *, every_row: bool = True, **options: Any) -> DataTable:
         """Another table for this model. The options are those of `read_table`."""
-        names = [code.column for code in self.inputs]
+        matching = self._matching
         expected = Expected(
-            names, self._layouts, self._has_header, self.decimal, self.text_encoding, every_row
+            matching.names,
+            matching.layouts,
+            matching.is_header,
+            matching.is_example,
+            self.decimal,
+            self.text_encoding,
+            every_row,
         )
         return open_table(source, expected, **options)
-
-    def _has_header(self, rows: Sequence[Sequence[str]]) -> bool:
-        """Whether the first row has the columns' names, or is at least no row of such data."""
-        first = rows[0]
-        cells = dict(zip(self._layouts.get(len(first), ()), first, strict=False))
-        fitting = [
-            is_gap(cell)
-            or is_number(cell)
-            or (isinstance(code, Categories) and label(cell, code.exact) in code.labels)
-            for code in self.inputs
-            if (cell := cells.get(code.column)) is not None
-        ] or [is_number(cell) for cell in first]
-        names = self.has_header and {folded(c.column) for c in self.inputs} <= set(
-            map(folded, first)
-        )
-        is_unlike = 2 * sum(fitting) < len(fitting) and len(rows) > 1
-        return names or (is_unlike and (self.has_header or bool(cells)))
 
     def to_json(self) -> dict[str, Any]:
         """The optional keys are left out where they say nothing."""

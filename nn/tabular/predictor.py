@@ -18,8 +18,8 @@ from nn.data.arrays import Array
 from nn.data.tables import DataTable
 from nn.layers import MLP
 from nn.losses import LOSSES, for_labels
-from nn.tabular.codes import Categories
-from nn.tabular.encoding import Code, Encoding
+from nn.tabular.codes import Categories, Code
+from nn.tabular.encoding import Encoding
 
 
 class Predictions(dict[str, list[Any]]):

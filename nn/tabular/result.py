@@ -32,7 +32,8 @@ class Result(ShownAsTable, Run):
     def _errors(self, examples: Examples) -> Array:
         """One for each target column."""
         encoding = self.model.encoding
-        outputs = self.model.outputs(examples.X, self.history.engine)  # it is loaded already
+        engine = "tape" if self.history.engine == "tape" else "auto"  # it may be loaded already
+        outputs = self.model.outputs(examples.X, engine)
         if encoding.classes:
             return np.array([np.mean(outputs.argmax(1) != examples.Y[:, 0])])
         return np.asarray(

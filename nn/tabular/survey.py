@@ -18,8 +18,8 @@ FEW = 20  # distinct values that a column may have and still be plainly one of c
 COMMON = 5  # rows that earn a value its own input, in a column whose values hardly repeat
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.#-])?(id|no|nr)\.?|idx|index|obs|#|row ?(id|names?|num(ber)?)?|unnamed.*)"
-    r"|.*[a-z]I[dD]|\.\.\.1"
+    r"(?i:(.*[ _.#-])?id|((s|sr|sl|serial|row)[ _.]*)?(no|nr)\.?|row ?(id|names?|number)?"
+    r"|idx|index|obs|#|unnamed.*)|.*[a-z]I[dD]|\.\.\.1"
 )
 _AT_ODDS = [
     *({"ignore", other} for other in ("target", "keep", "categorical", "exact", "merge")),
@@ -180,12 +180,17 @@ def _useless(table: DataTable, i: int, alone: bool) -> str:
         return "it is empty"
     if len(words) > len(values) and all(map(is_date, islice(words, 50))):
         return "it holds dates"
-    if _IDENTIFIER.fullmatch(name) and len(words) + len(values) > 0.9 * len(table):
+    all_differ = len(words) + len(values) > 0.9 * len(table)
+    if _IDENTIFIER.fullmatch(name) and all_differ and not any(values % 1):
         return "it is an identifier"
     if words and not _is_numeric(table, i, []):
         counts = _counts(table, i, exact=False)
         if all(map(is_measure, words)) and _hardly_repeats(counts):
-            return f"{next(iter(words))!r} is no plain number. Write plain numbers to use it"
+            word = next(iter(words))
+            raise ValueError(
+                f"{table.where(i, word)}: {word!r} is no plain number. Write plain numbers to use "
+                f"the column, or pass --ignore {as_argument(name)}."
+            )
         if _hardly_repeats(counts) and _tells_nothing(table, counts):
             return "it is an identifier"
     if alone or not _counts_the_rows(values, len(table)):
