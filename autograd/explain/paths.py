@@ -8,9 +8,10 @@ from math import inf, log, prod
 from typing import Any
 
 from autograd.derivatives import grad_along
+from autograd.explain.lookup import quantity
 from autograd.explain.views import View
 from autograd.formula.typeset import Math, equation, factor, joined, number, partial, row, text
-from autograd.graph import downstream, find
+from autograd.graph import downstream
 from autograd.support.notation import counted, pretty, short
 from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value
@@ -192,7 +193,7 @@ def paths(x: Value | str, f: Value, view: str = "operations", *, digits: int = 4
     >>> [path.product for path in paths(x, x * x + x)]
     [3.0, 3.0, 1.0]
     """
-    start = find(f, x)
+    start = quantity(f, x)
     if not isinstance(x, str) and f.birth < start.birth and f in View(start, "operations").names:
         raise ValueError("paths takes the input first and the result second: paths(x, f).")
     return Paths(start, View(f, view, [start], digits))

@@ -8,12 +8,13 @@ from typing import Any
 from autograd.explain.backward_pass import Backward
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_pass import forward, given
+from autograd.explain.lookup import quantity
 from autograd.explain.stages import stages
 from autograd.explain.steps import Step
 from autograd.explain.tangents import Tangents
 from autograd.explain.update import Optimizer, updates
 from autograd.explain.views import VIEWS, Box, Link, View, choose_view
-from autograd.graph import find, is_stale, require_value
+from autograd.graph import is_stale, require_value
 from autograd.value import Value
 
 PACES = ("edge", "neuron", "layer")
@@ -194,7 +195,7 @@ def script(
     if by not in (None, *PACES):
         raise ValueError(f"A step cannot go by {by!r}. Choose from {', '.join(PACES)}.")
     if forward is not None:
-        return _forward_mode(f, view, find(f, forward), optimizer, by, digits)
+        return _forward_mode(f, view, quantity(f, forward), optimizer, by, digits)
     if by == "neuron" and view == "layers":
         raise ValueError("The layers view has no single neurons. Go by layer, or by edge.")
     if by == "layer" and view == "operations":

@@ -5,10 +5,11 @@ from math import isclose, isfinite
 from typing import Protocol
 
 from autograd.derivatives import gradients_of
+from autograd.explain.lookup import quantities
 from autograd.explain.signs import Signs
 from autograd.explain.steps import Step
 from autograd.formula.typeset import Math, name, partial, row, table
-from autograd.graph import find, rerun
+from autograd.graph import rerun
 from autograd.support.faults import UndefinedError
 from autograd.value import Value
 
@@ -32,7 +33,8 @@ def mark_parameters(f: Value, names: Iterable[Value | str]) -> list[Value]:
     >>> steps(f, lr=0.25)[-1].data[w]
     1.5
     """
-    nodes = [find(f, each) for each in ([names] if isinstance(names, str) else names)]
+    wanted = [names] if isinstance(names, str) else names
+    nodes = [node for each in wanted for node in quantities(f, each)]
     for node in nodes:
         if node.parents:
             raise ValueError(

@@ -4,28 +4,31 @@ from typing import Annotated
 from typer import Option
 
 import autograd
-from nn.app.cli import graph_options as s
+from nn.app.cli.graph_options import Digits, Parameters, refuse
+from nn.app.cli.graph_subject import Subject, on_a_subject
 
 
+@on_a_subject
 def draw(
-    formula: s.Formula = None,
-    at: s.At = None,
-    network: s.Network = None,
+    subject: Subject,
+    out: Annotated[
+        Path, Option("--out", "-o", help="An .svg, .png, .pdf, .tex or .dot file.")
+    ] = Path("graph.svg"),
     view: Annotated[
         str | None,
         Option(help="operations, named, neurons, layers, or wires for a network's diagram."),
     ] = None,
-    out: Annotated[Path, Option("--out", "-o", help="An .svg, .png, .pdf or .dot file.")] = Path(
-        "graph.svg"
-    ),
-    activation: s.Activation = "sigmoid",
-    output: s.Output = "sigmoid",
-    seed: s.Seed = None,
-    data: s.Data = None,
-    row: s.Row = 1,
+    parameters: Parameters = None,
+    digits: Digits = None,
 ) -> None:
     """Draw a graph with its values and gradients."""
-    f, model = s.subject(formula, at, network, activation, output, seed, data, row)
-    f.backward()
-    picture = model.diagram() if model and view == "wires" else autograd.draw(f, view)
+    if view == "wires" and not subject.is_formula:
+        reason = "has no effect on the wires view, which shows only the weights. Leave it out."
+        refuse(reason, at=subject.at, data=subject.data, loss=subject.loss)
+        refuse(reason, parameters=parameters, digits=digits)
+        picture = subject.model().diagram()
+    else:
+        f = subject.result(parameters)
+        f.backward()
+        picture = autograd.draw(f, view, digits=digits or 4)
     print("Wrote", picture.save(out))

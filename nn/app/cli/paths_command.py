@@ -4,42 +4,62 @@ from typing import Annotated
 from typer import Option
 
 import autograd
+from autograd.explain.lookup import quantities
+from autograd.explain.paths import MOST_LISTED, MOST_RANKED
 from autograd.support.writing import write_whole
-from nn.app.cli import graph_options as s
+from nn.app.cli.graph_options import Digits
+from nn.app.cli.graph_subject import Subject, on_a_subject
 
 MOST_INPUTS = 10
 
+_PAGE = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><title>Paths</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>
+:root { color-scheme: light dark; }
+body { max-width: 64rem; margin: auto; padding: 1rem; font: 1.1rem/1.5 system-ui, sans-serif; }
+div { margin-bottom: 2.5rem; overflow-x: auto; }
+div > p:first-child { font-weight: bold; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+th, td { padding: 0.3rem 2rem 0.3rem 0; border-bottom: 1px solid #8885; white-space: nowrap; }
+th:last-child, td:last-child { padding-right: 0; }
+</style></head><body>
+"""
 
+
+@on_a_subject
 def paths(
-    formula: s.Formula = None,
-    at: s.At = None,
-    network: s.Network = None,
+    subject: Subject,
+    out: Annotated[Path | None, Option("--out", "-o", help="A .txt or .html file.")] = None,
     start: Annotated[
-        list[str] | None, Option("--from", help="The quantity to start at. By default, each input.")
+        list[str] | None,
+        Option("--from", help="The quantity or vector to start at. By default, each input."),
     ] = None,
+    most: Annotated[
+        int, Option(min=1, max=MOST_RANKED, help="How many paths to list from each, largest first.")
+    ] = MOST_LISTED,
     view: Annotated[
         str | None, Option(help="operations or named. By default named, if the graph has names.")
     ] = None,
-    out: Annotated[Path | None, Option("--out", "-o", help="A .txt or .html file.")] = None,
-    activation: s.Activation = "sigmoid",
-    output: s.Output = "sigmoid",
-    seed: s.Seed = None,
-    data: s.Data = None,
-    row: s.Row = 1,
+    digits: Digits = None,
 ) -> None:
     """List every path from an input to the result, with the products and their sum."""
-    f, _ = s.subject(formula, at, network, activation, output, seed, data, row)
+    if out and out.suffix.lower() not in (".txt", ".html"):
+        raise ValueError(f"Cannot save paths as {out.name}. End the name in .txt or .html.")
+    f = subject.result()
     nodes = autograd.topological_order(f)
     inputs = [node for node in nodes if node.role == "input"]
     view = view or ("named" if any(n.label and n.parents for n in nodes[:-1]) else "operations")
-    found = [autograd.paths(x, f, view) for x in start or inputs[:MOST_INPUTS]]
-    text = "\n\n".join(map(repr, found))
+    starts = [x for name in start or () for x in quantities(f, name)] or inputs[:MOST_INPUTS]
+    tables = [autograd.paths(x, f, view, digits=digits or 4).table(most) for x in starts]
+    remarks = []
     if not start and len(inputs) > MOST_INPUTS:
-        text += f"\n\nThese are the first {MOST_INPUTS} inputs. Choose another with --from."
+        remarks.append(f"These are the first {MOST_INPUTS} inputs. Choose another with --from.")
+    text = "\n\n".join([*map(repr, tables), *remarks])
     if out is None:
         print(text)
-    elif out.suffix.lower() in (".txt", ".html"):
-        page = "<!doctype html><meta charset=utf-8>" + "".join(p._repr_html_() for p in found)
-        print("Wrote", write_whole(out, page if out.suffix.lower() == ".html" else text + "\n"))
+    elif out.suffix.lower() == ".txt":
+        print("Wrote", write_whole(out, f"{text}\n"))
     else:
-        raise ValueError(f"Cannot save paths as {out.name}. End the name in .txt or .html.")
+        body = [*(table._repr_html_() for table in tables), *(f"<p>{r}</p>" for r in remarks)]
+        print("Wrote", write_whole(out, _PAGE + "\n".join(body) + "\n</body></html>\n"))

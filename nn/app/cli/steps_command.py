@@ -4,31 +4,41 @@ from typing import Annotated
 from typer import Option
 
 import autograd
-from nn import SGD
-from nn.app.cli import graph_options as s
+from nn.app.cli.graph_options import Digits, Parameters, refuse
+from nn.app.cli.graph_subject import Subject, on_a_subject
 
 
+@on_a_subject
 def steps(
-    formula: s.Formula = None,
-    at: s.At = None,
-    network: s.Network = None,
-    view: s.ViewName = None,
-    lr: Annotated[float, Option(help="For a network: the learning rate of the update.")] = 0.5,
+    subject: Subject,
     out: Annotated[
         Path | None,
         Option(
-            "--out", "-o", help="The player (.html), slides (.pdf), frames (.svg, .png) or .txt."
+            "--out",
+            "-o",
+            help="The player (.html), slides (.pdf, .tex), frames (.svg, .png) or .txt.",
         ),
     ] = None,
-    activation: s.Activation = "sigmoid",
-    output: s.Output = "sigmoid",
-    seed: s.Seed = None,
-    data: s.Data = None,
-    row: s.Row = 1,
+    view: Annotated[str | None, Option(help="operations, named, neurons or layers.")] = None,
+    by: Annotated[str | None, Option(help="What one step covers: edge, neuron or layer.")] = None,
+    forward: Annotated[
+        str | None, Option(metavar="x", help="Use forward mode, along this quantity.")
+    ] = None,
+    parameters: Parameters = None,
+    lr: Annotated[
+        float | None, Option(help="The learning rate of the update. By default 0.5.")
+    ] = None,
+    digits: Digits = None,
 ) -> None:
     """Step through the forward and backward passes, one edge at a time."""
-    f, model = s.subject(formula, at, network, activation, output, seed, data, row)
-    walkthrough = autograd.steps(f, view, optimizer=SGD(model.parameters(), lr) if model else None)
+    if forward is not None:
+        reason = "is for an update, which forward mode does not make. Leave it out."
+        refuse(reason, lr=lr, parameters=parameters)
+    if subject.is_formula and not parameters:
+        refuse("has nothing to update. Name the weights, as in --parameters w,b.", lr=lr)
+    f = subject.result(parameters)
+    rate = 0.5 if lr is None else lr
+    walkthrough = autograd.steps(f, view, lr=rate, forward=forward, by=by, digits=digits or 4)
     if out is None:
         walkthrough.play()
     else:
