@@ -46,7 +46,11 @@ def require(condition, complaint):
 def tokens(math):
     if math[0] in SEE_THROUGH:
         return [token for part in math[1:] for token in tokens(part)]
-    return [math]
+    return [] if math[0] == "symbol" and math[1].isspace() else [math]
+
+
+def is_function(token):
+    return token[0] == "word" and token[1] not in ("e", "π")
 
 
 def split(items, symbol):
@@ -245,8 +249,10 @@ class Reader:
             if token in (("symbol", "·"), ("symbol", "⊙")):
                 sign = token[1]
                 continue
-            is_call = token[0] == "word" and token[1] not in ("e", "π")
-            x = self.call(token[1], items.pop(0)) if is_call else self.atom(token)
+            if token[0] == "sup" and is_function(token[1]):  # sin²(x)
+                x = self.call(token[1][1], items.pop(0)) ** self.read(token[2])
+            else:
+                x = self.call(token[1], items.pop(0)) if is_function(token) else self.atom(token)
             require(sign == "·" or x.shape == result.shape, "⊙ needs two of the same shape")
             result, sign = times(result, x) if sign == "·" else result * x, "·"
         return result

@@ -62,8 +62,8 @@ class Scalars:
             return _readable(self.fraction(own, scores, style))
         if loss := self.cross_entropy(node):
             k, scores = loss
-            return _readable(row(("sign",), call("log", self.fraction(scores[k], scores, style))))
-        term = formula(node, _Atoms(self.view, style), self.view.show)
+            return _readable(row(("sign",), call("ln", self.fraction(scores[k], scores, style))))
+        term = formula(node, _Atoms(self.view, style), self.view.show, ln=True)
         return _readable(term.math) if term else None
 
     def slope(
@@ -79,7 +79,7 @@ class Scalars:
             return constant(slope, self.view.show).math
         atoms = _Atoms(self.view, style)
         known = {(target.op, *target.operands): style(target)}
-        term = atoms.get(slope) or formula(slope, atoms, self.view.show, known)
+        term = atoms.get(slope) or formula(slope, atoms, self.view.show, known, ln=True)
         return _readable(term.math) if term else None
 
     def slope_graph(self, source: Value, target: Value, twin: int | None = None) -> Scalar | None:

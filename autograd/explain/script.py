@@ -9,6 +9,7 @@ from autograd.explain.backward_pass import Backward
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_pass import forward, given
 from autograd.explain.lookup import quantity
+from autograd.explain.shortcuts import closing_formulas
 from autograd.explain.stages import stages
 from autograd.explain.steps import Step
 from autograd.explain.tangents import Tangents
@@ -141,7 +142,11 @@ def _passes(formulas: Formulas, by: str) -> Iterator[Step]:
     yield given(formulas)
     yield from forward(formulas, groups)
     yield backward.start()
-    yield from backward.by_edge() if by == "edge" else backward.by_stage(groups)
+    steps = list(backward.by_edge() if by == "edge" else backward.by_stage(groups))
+    if steps and (closing := closing_formulas(formulas, backward.gradients)):
+        steps[-1].lines += closing
+        steps[-1].note = f"{steps[-1].note} By hand, the same comes out as one formula.".strip()
+    yield from steps
 
 
 def _shown_on(view: View, step: Step) -> Step:

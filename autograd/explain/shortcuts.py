@@ -4,10 +4,49 @@ from collections.abc import Mapping
 
 from autograd.explain import softmax_forms as forms
 from autograd.explain.formulas import Formulas
-from autograd.explain.views import Box
-from autograd.formula.typeset import Math, equation, name, operand, row
+from autograd.explain.views import Box, View
+from autograd.formula.symbolic import derivative
+from autograd.formula.typeset import Math, equation, name, operand, row, size
 from autograd.support.notation import pretty, split_index
 from autograd.value import Value
+
+MOST_OPERATIONS = 60  # in a graph that is differentiated as a formula
+MOST_LETTERS = 4
+LONGEST = 30  # names, numbers and signs in the result
+
+
+def as_a_formula(view: View, x: Value) -> Math | None:
+    """The derivative of the result along x, in the given letters alone, if that is short."""
+    letters = [node for node in view.order if not node.parents]
+    is_formula = view.kind in ("operations", "named") and all(
+        view.names[node] == node.label and operand(node.label) == name(node.label)
+        for node in letters
+    )
+    if (
+        not is_formula
+        or x.parents
+        or len(letters) > MOST_LETTERS
+        or len(view.order) > MOST_OPERATIONS
+    ):
+        return None
+    try:
+        math = derivative(view.root, x).math
+    except (ValueError, TypeError, ArithmeticError):  # too long, or a rule that needs numbers
+        return None
+    return forms.without_logsumexp(math) if size(math) <= LONGEST else None
+
+
+def closing_formulas(formulas: Formulas, gradients: Mapping[Value, float]) -> list[Math]:
+    """Each input's gradient once more, as the formula that one would find by hand."""
+    view, signs, lines = formulas.view, formulas.signs, []
+    for box in view.boxes:
+        is_said = len(box.outgoing) == 1 and len(box.outgoing[0].target.outgoing) == 0
+        if box.outgoing and not box.incoming and box.role != "target" and not is_said:
+            x = box.members[0]
+            if (math := as_a_formula(view, x)) and math[0] != "number":
+                sides = equation(math, signs.number(gradients[x]))
+                lines.append(row(signs.gradient(box), "=", ("answer", sides)))
+    return lines
 
 
 def softmax_gradient(

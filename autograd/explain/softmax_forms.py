@@ -50,12 +50,12 @@ def fraction(score: Math, total: Math) -> Math:
 
 
 def without_logsumexp(math: Math) -> Math:
-    """The same formula, with logsumexp(a, b) as log(exp(a) + exp(b))."""
+    """The same formula, with logsumexp(a, b) as ln(exp(a) + exp(b))."""
 
     def spelled(part: Math) -> Math:
         if part[:2] != ("row", ("word", "logsumexp")):
             return part
         _, arguments = part[2]
-        return call("log", sum_of_exponentials(arguments[1::2]))
+        return call("ln", sum_of_exponentials(arguments[1::2]))
 
     return rewritten(math, spelled)

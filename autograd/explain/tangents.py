@@ -6,6 +6,7 @@ from autograd.derivatives import forward_sweep, gradients_of
 from autograd.explain.chain_rule import slope_line, slope_sides
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_pass import given, merging_note, value_line
+from autograd.explain.shortcuts import as_a_formula
 from autograd.explain.steps import Step
 from autograd.explain.views import Box, Link
 from autograd.formula.typeset import Math, equation, joined, name, partial, row, table
@@ -108,5 +109,9 @@ class Tangents:
         note = "One pass gives every derivative along one input. Each other input needs another."
         if len(boxes) > MOST_ROWS:
             note += f" These are the last {MOST_ROWS} of {len(boxes):,} quantities."
-        lines = [table(header, rows), row(self.sign(last), "=", self.signs.number(self.of(last)))]
+        by_hand = as_a_formula(self.view, self.x.members[0])
+        lines = [
+            table(header, rows),
+            equation(self.sign(last), by_hand, self.signs.number(self.of(last))),
+        ]
         return Step("result", "Values and tangents", lines, note, last)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from math import cos
 from typing import Literal
 
+from autograd import ops
 from autograd.explain import softmax_forms as forms
 from autograd.explain.rows import Rows, agree, as_rows, product, turned
 from autograd.explain.scalars import Scalars, Style
@@ -170,7 +171,7 @@ class VectorRules:
         op = link.target.members[0].op
         is_direct = all(y.op is op and y.operands == (x,) for x, y, _ in link.entries)
         if op and is_direct and op.arity == 1 and op.notation.isalnum() and not op.spelled:
-            return call(f"{op.notation}′", operand(link.source.name))
+            return call("ln′" if op is ops.log else f"{op.notation}′", operand(link.source.name))
         return None
 
     def _jacobian(self, link: Link) -> Rule | None:

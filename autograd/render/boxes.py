@@ -45,7 +45,7 @@ class Face(NamedTuple):
         )
 
 
-def draw(root: Any, view: str | None = None) -> Picture:
+def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
     """A picture of the graph behind a `Value`, or the wiring diagram of a network.
 
     `view` is "operations", "named", "neurons" or "layers". Left out, it is the most detailed one
@@ -56,7 +56,7 @@ def draw(root: Any, view: str | None = None) -> Picture:
         return root.diagram()  # type: ignore[no-any-return]
     if view == "wires":
         raise ValueError("The wires view shows a network, and not a result. Draw the model itself.")
-    drawing = Drawing(choose_view(root, view))
+    drawing = Drawing(choose_view(root, view, digits))
     computed = has_gradient(root)
     faces = {
         box: face._replace(gradient=_stored_gradient(box) if computed else [])

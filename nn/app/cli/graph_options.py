@@ -46,8 +46,10 @@ def from_formula(formula: str, values: dict[str, float]) -> Value:
     try:
         return parse(formula, **values)
     except FormulaError as error:
+        if not error.missing:
+            raise
         raise ValueError(
-            str(error).replace("Give it one, as in ", "Give it one, as in --at ")
+            f"{error.missing} has no value. Give it one, as in --at {error.missing}=1."
         ) from None
 
 

@@ -84,9 +84,9 @@ def loss_at(model: MLP, at: dict[str, float], loss_name: str | None) -> Value:
     if nin == 1 and "x1" not in at:
         inputs = {"x": 1.0}
     if unknown := at.keys() - {*inputs, *targets, "y"}:
-        several = f", or y1 to y{nout}" if nout > 1 else ""
+        y = f"y, or y1 to y{nout}" if nout > 1 else "y"
         raise ValueError(
-            f"The network has no {min(unknown)}. --at takes x1 to x{nin}, and the target y{several}."
+            f"The network has no {min(unknown)}. --at takes x1 to x{nin}, and the target {y}."
         )
     prediction = model([at.get(name, usual) for name, usual in inputs.items()])
     loss = _chosen(loss_name) if loss_name else default_loss(model.layers[-1].activation, False)
