@@ -83,6 +83,7 @@ def test_a_backward_step_shows_its_working():
     assert [text(line) for line in second.lines] == [
         "∂g/∂x = −6(5 − 3x) = −6(5 − 3·1) = −12",
         "∂f/∂x = ∂f/∂h·∂h/∂x + ∂f/∂g·∂g/∂x = 4.666e32 + 8.295e30·(−12) = 3.67e32",
+        "∂f/∂x = e^(2(5 − 3x)² + 0.5(2 + 3x)³)(−60 + 36x + 4.5(2 + 3x)²) = 3.67e32",
     ]
 
 

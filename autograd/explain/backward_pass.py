@@ -57,17 +57,22 @@ class Backward:
         after = list(map(add, before, passed_back(link, upstream)))
         k, n = len(arrived), len(box.outgoing)
         title = f"Backward: {pretty(link.target.name)} → {pretty(box.name)}"
-        notes = [self.signs.introduce([link]), self._on_reuse(link), _on_no_rule(arrived[-1])]
+        notes = [self._on_reuse(link), _on_no_rule(arrived[-1])]
         if n == 1:
             lines = self._only_use(link, arrived[-1])
         else:
             title += f", contribution {k} of {n}"
             lines = [*arrived[-1].lines, self._sum_so_far(link, arrived, before, after)]
             state = "Now its gradient is final." if k == n else "Its gradient is not yet final."
-            notes.insert(0, f"{pretty(box.name)} is used {counted(n, 'time')}. {state}")
+            notes.insert(
+                0, f"{pretty(box.name)} is used {'twice' if n == 2 else f'{n} times'}. {state}"
+            )
         if k == n:
             shortcut, note = softmax_gradient(self.formulas, box, self.gradients)
-            lines, notes = lines + shortcut, [*notes, note]
+            is_direct = n == 1 and self.view.root in link.target.members
+            lines = shortcut if shortcut and is_direct else lines + shortcut
+            notes.append(note)
+        notes.append(self.signs.introduce(lines, [link]))
         step = Step("backward", title, lines, _together(notes), box, [link], sums={box: after})
         step.link, step.contribution = link, (k, n)
         numbers = (upstream, [entry[2] for entry in link.entries], before, after)
@@ -137,7 +142,8 @@ class Backward:
             and box.outgoing[0].target in boxes[-1:]
         ]
         written = [box for box in (*boxes, *weights) if box not in plain]
-        lines, notes = [], [self.signs.introduce([o for box in written for o in box.outgoing])]
+        lines: list[Math] = []
+        notes = []
         for box in written:
             shortcut, note = softmax_gradient(self.formulas, box, self.gradients)
             lines += shortcut or self._whole_gradient(box)
@@ -152,13 +158,15 @@ class Backward:
                 f"{signal} is the error signal, worked out once and reused by each weight."
             )
         everything = [*boxes, *weights]
+        links = [link for box in everything for link in box.outgoing]
+        notes.append(self.signs.introduce(lines, links))
         return Step(
             "backward",
             f"Backward: {title}{' and the weights' if boxes and weights else ''}",
             lines,
             _together(notes),
             (boxes or weights)[-1],
-            [link for box in everything for link in box.outgoing],
+            links,
             sums={box: self.final(box) for box in everything},
         )
 

@@ -8,9 +8,7 @@ from autograd.explain.formulas import Formulas
 from autograd.explain.rows import as_rows
 from autograd.explain.vector_rules import Rule
 from autograd.explain.views import Link
-from autograd.formula.typeset import Math, equation, name, operand, row, transposed
-
-ONE = ("number", "1")
+from autograd.formula.typeset import ONE, Math, equation, name, operand, row, transposed
 
 
 class Product(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from autograd import ops
 from autograd.explain.example import Reading
 from autograd.explain.formulas import Formulas
 from autograd.explain.remarks import on_example, on_merging
@@ -9,7 +10,7 @@ from autograd.explain.stages import title_of
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
 from autograd.formula.typeset import Math, equation, joined, name, row, table
-from autograd.support.notation import counted, printable
+from autograd.support.notation import counted, pretty, printable
 
 MOST_GIVEN = 12  # equations, or rows of a table
 IN_A_LINE = 4
@@ -63,16 +64,20 @@ def value_line(formulas: Formulas, box: Box) -> Math:
     return equation(name(box.name), formulas.of_box(box), formulas.of_box(box, "values"), answer)
 
 
-def merging_note(formulas: Formulas, boxes: list[Box]) -> str:
-    """Where there is no formula to show, even two merged operations need a word."""
-    is_written = all(map(formulas.of_box, boxes))
-    return "" if is_written else on_merging(formulas.view, boxes, fewest=2)
+def unwritten_note(formulas: Formulas, boxes: list[Box]) -> str:
+    """Where there is no formula to show, a word on what was done instead."""
+    box = next((box for box in boxes if not formulas.of_box(box)), None)
+    if box and all(member.op is ops.dot for member in box.members):
+        inputs = ops.dot_parts(box.members[0].operands)[1]
+        subject = f"Each entry of {pretty(box.name)}" if box.shape else pretty(box.name)
+        return f"{subject} is a weighted sum of {counted(len(inputs), 'input')}."
+    return on_merging(formulas.view, [box], fewest=2) if box else ""
 
 
 def forward(formulas: Formulas, stages: list[list[Box]]) -> Iterator[Step]:
     view = formulas.view
     for boxes in stages:
-        notes = [merging_note(formulas, boxes)]
+        notes = [unwritten_note(formulas, boxes)]
         if view.root in boxes[-1].members:
             notes.append(on_example(view))
         yield Step(

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from autograd.explain.signs import Signs
 from autograd.explain.views import choose_view
+from autograd.formula.typeset import text
 from autograd.support.notation import pretty, short
 from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value
@@ -21,15 +23,14 @@ class Jacobian(ShownAsTable):
     rows: list[list[float]]
 
     def table(self) -> Table:
-        more = ["…"] * (len(self.inputs) > MOST_SHOWN)
+        more = ["…"] if len(self.inputs) > MOST_SHOWN else []
         rows = [
             [output, *map(short, row[:MOST_SHOWN]), *more]
             for output, row in zip(self.outputs[:MOST_SHOWN], self.rows, strict=False)
         ]
         title = f"{self.name}  ({len(self.outputs)} × {len(self.inputs)})"
-        return Table(
-            ["", *self.inputs[:MOST_SHOWN], *more], rows, title, "…" * (len(self.rows) > MOST_SHOWN)
-        )
+        below = "…" if len(self.rows) > MOST_SHOWN else ""
+        return Table(["", *self.inputs[:MOST_SHOWN], *more], rows, title, below)
 
 
 class Chain(list[Jacobian]):
@@ -77,13 +78,12 @@ class Chain(list[Jacobian]):
 def jacobians(f: Value) -> Chain:
     """The Jacobians along the main chain of the layers view. `vector` names your own vectors."""
     view, chain = choose_view(f, "layers"), Chain()
+    signs = Signs(view)
     for source, target in pairwise(view.main_chain):
         link = next(link for link in target.incoming if link.source is source)
         known = {(x, y): local for x, y, local in link.entries}
         outputs, inputs = ([pretty(view.names[m]) for m in box.members] for box in (target, source))
         rows = [[known.get((x, y), 0.0) for x in source.members] for y in target.members]
-        chain.append(
-            Jacobian(f"∂{pretty(target.name)}/∂{pretty(source.name)}", outputs, inputs, rows)
-        )
+        chain.append(Jacobian(text(signs.local(link)), outputs, inputs, rows))
         chain.complete &= len(source.outgoing) == 1
     return chain

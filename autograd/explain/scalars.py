@@ -7,7 +7,7 @@ from autograd import ops
 from autograd.explain import softmax_forms as forms
 from autograd.explain.views import View
 from autograd.formula.tidy import local_formulas, tidy_sum
-from autograd.formula.typeset import Math, call, operand, row, size
+from autograd.formula.typeset import ONE, Math, call, operand, rewritten, row, size
 from autograd.formula.write import Term, constant, formula
 from autograd.functions import Scalar, scores_behind
 from autograd.graph import region
@@ -51,7 +51,9 @@ class Scalars:
         return Term(operand(self.view.names[node]))
 
     def by_value(self, node: Value) -> Term:
-        return constant(node.data, self.view.show)
+        """As a number that is multiplied with a dot, and keeps its minus sign in brackets."""
+        term = constant(node.data, self.view.show)
+        return Term(("brackets", term.math), first="digit") if node.data < 0 else term
 
     def value(self, node: Value, style: Style) -> Math | None:
         """How the node is computed from the quantities before it."""
@@ -72,6 +74,10 @@ class Scalars:
         """The local derivative. `twin` picks one of several edges between the same two nodes."""
         if softmax := self.softmax(target):
             return self._softmax_slope(source, target, *softmax, style)
+        if (loss := self.cross_entropy(target)) and source.role != "target":
+            k, scores = loss
+            share = self.fraction(source, scores, style)
+            return _readable(row(share, "−", ONE) if source is scores[k] else share)
         slope = self.slope_graph(source, target, twin)
         if slope is None:
             return None
@@ -147,12 +153,25 @@ class Scalars:
     ) -> Math | None:
         p = style(target).math
         if source is own:
-            return row(p, "·", ("brackets", row(("number", "1"), "−", p)))
+            return row(p, "·", ("brackets", row(ONE, "−", p)))
         other = self.probability(source, scores)
         q = self.fraction(source, scores, style) if other is None else style(other).math
         return _readable(row(("sign",), p, "·", q))
 
 
 def _readable(math: Math) -> Math | None:
-    math = forms.without_logsumexp(math)
+    math = rewritten(forms.without_logsumexp(math), _tidied)
+    if math[0] == "brackets" and math[1][0] == "number":
+        math = math[1]
     return math if size(math) <= LONGEST else None
+
+
+def _tidied(part: Math) -> Math:
+    match part:
+        case ("brackets", ("row", ("brackets", ("number", _)) as inner)):  # σ((−1))
+            return tuple(inner)
+        case ("row", ("number", "0"), ("symbol", "+"), term):  # as Python's sum begins
+            return tuple(term)
+        case ("sup", ("name", _, _, rest) as base, power) if "⁾" in rest:  # (h⁽²⁾)²
+            return ("sup", ("brackets", base), power)
+    return part

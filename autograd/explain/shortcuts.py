@@ -1,16 +1,17 @@
 """Lines that say again, in one stroke, what the backward pass has just reached edge by edge."""
 
+import re
 from collections.abc import Mapping
 
 from autograd.explain import softmax_forms as forms
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, View
 from autograd.formula.symbolic import derivative
-from autograd.formula.typeset import Math, equation, name, operand, row, size
+from autograd.formula.typeset import Math, equation, name, operand, row, size, text
 from autograd.support.notation import pretty, split_index
 from autograd.value import Value
 
-MOST_OPERATIONS = 60  # in a graph that is differentiated as a formula
+MOST_OPERATIONS = 40  # in a graph that is differentiated as a formula
 MOST_LETTERS = 4
 LONGEST = 30  # names, numbers and signs in the result
 
@@ -40,13 +41,18 @@ def closing_formulas(formulas: Formulas, gradients: Mapping[Value, float]) -> li
     """Each input's gradient once more, as the formula that one would find by hand."""
     view, signs, lines = formulas.view, formulas.signs, []
     for box in view.boxes:
-        is_said = len(box.outgoing) == 1 and len(box.outgoing[0].target.outgoing) == 0
-        if box.outgoing and not box.incoming and box.role != "target" and not is_said:
-            x = box.members[0]
-            if (math := as_a_formula(view, x)) and math[0] != "number":
-                sides = equation(math, signs.number(gradients[x]))
-                lines.append(row(signs.gradient(box), "=", ("answer", sides)))
+        x = box.members[0]
+        math = as_a_formula(view, x) if box.outgoing and box.role != "target" else None
+        if math and math[0] != "number" and not _is_said(formulas, box, math):
+            sides = equation(math, signs.number(gradients[x]))
+            lines.append(row(signs.gradient(box), "=", ("answer", sides)))
     return lines
+
+
+def _is_said(formulas: Formulas, box: Box, math: Math) -> bool:
+    """Whether the box's only edge has this very formula, dots and spaces apart."""
+    said = formulas.of_link(box.outgoing[0]) if len(box.outgoing) == 1 else None
+    return said is not None and re.sub("[· ]", "", text(said)) == re.sub("[· ]", "", text(math))
 
 
 def softmax_gradient(

@@ -11,14 +11,20 @@ from autograd.explain.names import numbered
 from autograd.explain.rows import Rows, as_rows
 from autograd.explain.views import Box, Link, View
 from autograd.formula import typeset
-from autograd.formula.typeset import Math, partial, text
+from autograd.formula.typeset import Math, partial, text, walk
 from autograd.support.notation import pretty, split_name
+
+_MEANINGS: dict[Math, str] = {
+    ("symbol", "⊙"): "⊙ multiplies entry by entry.",
+    ("word", "step"): "step(u) is 1 where u > 0, and 0 elsewhere.",
+    ("word", "diag"): "diag puts a vector on the diagonal of a matrix.",
+}
 
 
 class Signs:
     def __init__(self, view: View) -> None:
         self.view = view
-        self._explained = False
+        self._introduced: set[Math] = set()
 
     def number(self, x: float) -> Math:
         return typeset.number(x, self.view.digits)
@@ -50,18 +56,20 @@ class Signs:
         """Whether there is another way from the link's source to its target."""
         return link in self._with_detours
 
-    def introduce(self, links: Sequence[Link]) -> str:
-        """A word on the sign of the local derivative, the first time that it is needed."""
-        link = next(filter(self.has_detour, links), None)
-        if self._explained or not link:
-            return ""
-        self._explained = True
-        source, target = link.source.name, link.target.name
-        return (
-            f"{pretty(source)} reaches {pretty(target)} by more than one path. "
-            f"“Local” marks the slope along one edge alone; "
-            f"{text(partial(target, source))} counts every path."
-        )
+    def introduce(self, lines: Sequence[Math], links: Sequence[Link]) -> str:
+        """A word on each sign in these lines that may be new to a class, if it has not had one."""
+        used = {part for line in lines for part in walk(line)}
+        words = {sign: meaning for sign, meaning in _MEANINGS.items() if sign in used}
+        for link in filter(self.has_detour, links):
+            if self.local(link) in used:
+                source, target = link.source.name, link.target.name
+                words["word", "local"] = (
+                    f"{pretty(source)} reaches {pretty(target)} by more than one path. “Local” "
+                    f"marks the slope along one edge; {text(partial(target, source))} counts all."
+                )
+        new = [meaning for sign, meaning in words.items() if sign not in self._introduced]
+        self._introduced |= words.keys()
+        return " ".join(new)
 
     def spare(self, *letters: str) -> str:
         """The first of these letters that the view has not used."""

@@ -1,7 +1,10 @@
 """Boxes gathered into neurons or layers, for steps that each take one of those whole."""
 
+from collections.abc import Iterable
+
 from autograd.explain.views import Box, View
-from autograd.support.notation import pretty
+from autograd.functions import scores_behind
+from autograd.support.notation import listed, pretty
 
 
 def stages(view: View) -> list[list[Box]]:
@@ -12,10 +15,22 @@ def stages(view: View) -> list[list[Box]]:
         follows = len(box.incoming) == len(before.outgoing) == 1 and box.shape == before.shape
         if follows and len(found.get(before, ())) == 1 and view.root not in box.members:
             found[before].append(box)
+        elif first := _softmax_beside(box, found):
+            found[first].append(box)
         else:
             found[box] = [box]
     return list(found.values())
 
 
+def _softmax_beside(box: Box, earlier: Iterable[Box]) -> Box | None:
+    """The first output of the same softmax, since none of them is a neuron by itself."""
+
+    def scores(box: Box) -> set[Box]:
+        return {link.source for link in box.incoming} if scores_behind(box.members[0]) else set()
+
+    own = scores(box)
+    return next((other for other in earlier if scores(other) == own), None) if own else None
+
+
 def title_of(boxes: list[Box]) -> str:
-    return ", ".join(pretty(box.name) for box in boxes)
+    return listed([pretty(box.name) for box in boxes], 4)

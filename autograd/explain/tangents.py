@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from autograd.derivatives import forward_sweep, gradients_of
 from autograd.explain.chain_rule import slope_line, slope_sides
 from autograd.explain.formulas import Formulas
-from autograd.explain.forward_pass import given, merging_note, value_line
+from autograd.explain.forward_pass import given, unwritten_note, value_line
 from autograd.explain.shortcuts import as_a_formula
 from autograd.explain.steps import Step
 from autograd.explain.views import Box, Link
@@ -62,13 +62,14 @@ class Tangents:
 
     def _at(self, box: Box) -> Step:
         links = [] if box is self.x else self._moving(box)
-        notes = [self.signs.introduce(links), merging_note(self.formulas, [box])]
+        lines = [value_line(self.formulas, box), *self._chain_rule(box, links)]
+        notes = [self.signs.introduce(lines, links), unwritten_note(self.formulas, [box])]
         if box not in self.tangents:
             notes.append(f"{pretty(box.name)} does not depend on {pretty(self.x.name)}.")
         return Step(
             "tangent",
             f"Forward mode: {pretty(box.name)}",
-            [value_line(self.formulas, box), *self._chain_rule(box, links)],
+            lines,
             " ".join(filter(None, notes)),
             box,
             box.incoming,

@@ -6,6 +6,7 @@ such as Wᵀ·δ. A pattern is kept only if it does what the link's real Jacobia
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import cos
 from typing import Literal
 
@@ -95,8 +96,11 @@ class VectorRules:
         return typeset.rewritten(first, marked)
 
     def has_vector(self, math: Math) -> bool:
-        vectors = {typeset.name(box.name) for box in self.view.boxes if box.shape}
-        return not vectors.isdisjoint(walk(math))
+        return not self._vectors.isdisjoint(walk(math))
+
+    @cached_property
+    def _vectors(self) -> set[Math]:
+        return {typeset.name(box.name) for box in self.view.boxes if box.shape}
 
     def is_softmax(self, box: Box) -> bool:
         """Whether the box is the softmax of the one vector before it."""

@@ -24,6 +24,7 @@ from autograd.support.notation import SUBSCRIPTS, SUPERSCRIPTS, short, split_nam
 
 Math = tuple[Any, ...]
 COLOURS = ("upstream", "local", "reused")
+ONE: Math = ("number", "1")
 LEAVES = ("name", "number", "symbol", "word", "heat")
 
 WHOLE = 4  # the most rows and columns in a matrix that is written out
@@ -75,7 +76,8 @@ def partial(top: str, bottom: str) -> Math:
 
 
 def transposed(math: Math) -> Math:
-    return ("sup", ("brackets", math) if math[0] == "frac" else math, ("word", "T"))
+    is_tall = math[0] == "frac" or (math[0] == "name" and "⁾" in math[3])
+    return ("sup", ("brackets", math) if is_tall else math, ("word", "T"))
 
 
 def matrix(rows: Sequence[Sequence[Math]]) -> Math:
