@@ -1,5 +1,6 @@
 """Backpropagation on single numbers, with every step on show. Start at `value.py` and `ops.py`."""
 
+from autograd.check.engine.examine import check_engine
 from autograd.check.verdicts import assert_gradients, gradcheck
 from autograd.derivatives import grad, hessian, jacobian, jvp
 from autograd.exercises.exercise import exercise
@@ -49,6 +50,7 @@ __all__ = [
     "Value",
     "assert_gradients",
     "atan",
+    "check_engine",
     "cos",
     "cosh",
     "derivative",

@@ -2,7 +2,9 @@
 
 import typer
 
+from nn.app.cli.assignment_command import assignment
 from nn.app.cli.check_command import check
+from nn.app.cli.check_engine_command import check_engine
 from nn.app.cli.compare_command import compare
 from nn.app.cli.demo_command import demo
 from nn.app.cli.derive_command import derive
@@ -35,6 +37,8 @@ for command in (
     check,
     exercise,
     grade,
+    assignment,
+    check_engine,
     train,
     predict,
     compare,

@@ -1,0 +1,1 @@
+"""Testing a student's own engine from outside, and naming what is wrong with it."""

@@ -1,0 +1,120 @@
+"""The result of `check_engine`: each stage's mark, and the evidence for each fault."""
+
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from html import escape
+from math import isnan
+from typing import Any
+
+from autograd.check.engine.bugs import HINTS, Bug, Stage
+from autograd.check.engine.examination import Fault
+from autograd.check.engine.snippets import Line, Snippet
+from autograd.check.engine.trials import close
+from autograd.render import Picture, draw
+from autograd.support.notation import printable, short
+from autograd.support.text_table import Table
+from autograd.value import Value
+
+
+class Mark(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    WAITING = "not reached"
+
+    __repr__ = str.__repr__
+
+
+@dataclass(repr=False)
+class EngineReport:
+    """True only when every stage that was asked for has passed."""
+
+    stages: dict[Stage, Mark]
+    faults: list[Fault] = field(default_factory=list)
+    operations: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    problem: str = ""  # why the engine could not be tested at all
+
+    @classmethod
+    def spoilt(cls, problem: str, stages: list[Stage]) -> "EngineReport":
+        return cls(dict.fromkeys(stages, Mark.WAITING), problem=problem)
+
+    @property
+    def score(self) -> int:
+        return sum(mark is Mark.PASSED for mark in self.stages.values())
+
+    def __bool__(self) -> bool:
+        return self.score == len(self.stages)
+
+    def summary(self) -> str:
+        """What is wrong, in one line."""
+        return self.problem or "; ".join(map(_title, self.faults))
+
+    def __repr__(self) -> str:
+        if self.problem:
+            return f"Engine check: not run. {printable(self.problem)}"
+        lines = [f"Engine check: {self.score} of {len(self.stages)} stages passed"]
+        for number, (stage, mark) in enumerate(self.stages.items(), 1):
+            lines.append(f"  {number}  {stage:<21}{mark}")
+        lines.append(f"Operations: {' '.join(self.operations)}")
+        if unwritten := [f.method for f in self.faults if f.bug is Bug.NOT_WRITTEN]:
+            lines += ["", f"Not written yet: {', '.join(unwritten)}"]
+        for fault in self.faults:
+            if fault.snippet:
+                lines += ["", *_evidence(fault, fault.snippet)]
+        if self.remarks:
+            lines += ["", *(f"Remark: {remark}" for remark in self.remarks)]
+        return "\n".join(map(printable, lines))
+
+    def _repr_html_(self) -> str:
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(repr(self))}</pre>'
+
+    def picture(self) -> Picture:
+        """The first failing expression with its right numbers, and beside a name what was got."""
+        fault = next((fault for fault in self.faults if fault.snippet), None)
+        if not (fault and fault.snippet):
+            raise ValueError("No expression has failed, so there is nothing to draw.")
+        nodes = fault.snippet.build(Value)
+        for name, node in nodes.items():
+            node.label = name
+        for quantity, right, got in fault.rows:
+            name, _, what = quantity.partition(".")
+            if not close(right, got):
+                nodes[name].label = f"{name} (your {what}: {_shown(got)})"
+        result = nodes[fault.snippet.result]
+        if fault.backward:
+            result.backward()
+        return draw(result, "operations")
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "EngineReport":
+        stages = {Stage(stage): Mark(mark) for stage, mark in data["stages"].items()}
+        faults = []
+        for stage, bug, method, kept, backward, rows, error in data["faults"]:
+            snippet = Snippet(kept[0], [Line(*line) for line in kept[1]]) if kept else None
+            rows = tuple(map(tuple, rows))
+            faults.append(Fault(Stage(stage), Bug(bug), method, snippet, backward, rows, error))
+        return cls(stages, faults, data["operations"], data["remarks"], data["problem"])
+
+
+def _title(fault: Fault) -> str:
+    return f"{fault.method}: {fault.bug}" if fault.method else str(fault.bug)
+
+
+def _shown(x: float) -> str:
+    return "not a number" if isnan(x) else short(x, 6)
+
+
+def _evidence(fault: Fault, snippet: Snippet) -> list[str]:
+    shown = snippet.source()
+    if fault.backward:
+        shown.append(f"{snippet.result}.backward()")
+    rows = [
+        [quantity, _shown(right), _shown(got), "" if close(right, got) else "← differs"]
+        for quantity, right, got in fault.rows
+    ]
+    outcome = fault.error or repr(Table(["", "right", "got", ""], rows))
+    indented = [f"    {line}".rstrip() for line in (*shown, "", *outcome.split("\n"))]
+    return [_title(fault), *indented, HINTS[fault.bug]]
