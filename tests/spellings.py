@@ -120,7 +120,7 @@ class Writer:
         if kind in FUNCTIONS:
             word = self.pick(*FUNCTIONS[kind][1])
             if kind != "sigmoid" and (argument := self.bare(first)):
-                return word + self.pick(" ", " ", "") + argument, OPEN
+                return word + (" " if word == "log" else self.pick(" ", " ", "")) + argument, OPEN
             return word + self.brackets(self.write(first)[0]), ATOM
         if kind == "exp":
             return self.power("e", first)

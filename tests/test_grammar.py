@@ -46,6 +46,7 @@ SPELLINGS = int(os.environ.get("SPELLINGS", 3000))
         (r"\sin 2\pi x \cos\theta", sin(2 * math.pi * x) * cos(0.4)),
         (r"\mathrm{e}^{x}\,\text{ReLU}(y) \times \hat y x_{i}", exp(x) * y * 0.9 * 7),
         (r"\max\{0, x\} + \log_{10} y + \bigl|-a\bigr|", x + math.log10(y) + a),
+        ("xᵢ + x_i", 14),
         (r"g = x^{2},\quad f = 2g", 2 * x**2),
         ("\\begin{align*}\n g &= x^2, \\\\\n f &= g \\\\\n &\\quad + y\n\\end{align*}", x**2 + y),
     ],

@@ -8,12 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from autograd import ops
 from autograd.ops import Op
 
-MAX_SIZE, MAX_DEPTH = 5000, 25  # symbols in an expression, and brackets within brackets
+MAX_SIZE, MAX_DEPTH = 2000, 25  # symbols in an expression, and brackets within brackets
 HIGHEST = 100  # power that a product's factors are raised to one by one
 
 
@@ -57,7 +58,6 @@ class Expression:
 
     def __init__(self, terms: Mapping[Product, Fraction]) -> None:
         self.terms = {product: share for product, share in terms.items() if share}
-        self._hash = hash(frozenset(self.terms.items()))
         self.size: int = sum(p.size + _length(share, p) for p, share in self.terms.items())
         self.depth: int = max((product.depth for product in self.terms), default=0)
         if self.size > MAX_SIZE or self.depth > MAX_DEPTH:
@@ -65,6 +65,10 @@ class Expression:
 
     def __hash__(self) -> int:
         return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(frozenset(self.terms.items()))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self.terms == other.terms
@@ -95,9 +99,8 @@ def _within(base: Base, exponent: Expression) -> list[Expression]:
 
 
 def _length(share: Fraction, product: Product) -> int:
-    if abs(share) == 1 and product.powers:
-        return 0
-    return 1 + (share.numerator * share.denominator).bit_length() // 20
+    bits = (share.numerator * share.denominator).bit_length()
+    return 0 if bits == 1 and product.powers else 1 + bits // 20
 
 
 def number(x: Fraction | int) -> Expression:
@@ -118,7 +121,7 @@ def add(parts: Iterable[Expression]) -> Expression:
     terms: dict[Product, Fraction] = {}
     for part in parts:
         for product, share in part.terms.items():
-            terms[product] = terms.get(product, 0) + share
+            terms[product] = terms[product] + share if product in terms else share
     return Expression(terms)
 
 

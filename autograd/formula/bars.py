@@ -6,8 +6,8 @@ from itertools import pairwise
 from autograd.formula.tokens import CLOSERS, OPERAND_STARTS, FormulaError, Token, two_ways
 from autograd.formula.vocabulary import is_function
 
-MAX_BARS = 200  # inside one pair of brackets
-Pairing = tuple[bool, ...]  # for each bar, whether it opens
+MAX_BARS = 1000  # inside one pair of brackets
+Pairing = str  # a bracket for each bar, such as "(())"
 
 
 def with_bars_paired(tokens: list[Token], text: str) -> list[Token]:
@@ -24,8 +24,8 @@ def with_bars_paired(tokens: list[Token], text: str) -> list[Token]:
         if len(found) > 1:
             readings = [_with_abs(text, bars, pairing) for pairing in found]
             raise two_ways(text, first, text[first : bars[-1].end], *readings)
-        for i, opens in zip(places, found[0], strict=True):
-            paired[i] = tokens[i]._replace(kind="opening_bar" if opens else "closing_bar")
+        for i, bracket in zip(places, found[0], strict=True):
+            paired[i] = tokens[i]._replace(kind="opening_bar" if bracket == "(" else "closing_bar")
     return paired
 
 
@@ -45,7 +45,7 @@ def _groups(tokens: list[Token]) -> Iterator[list[int]]:
 
 def _pairings(tokens: list[Token], places: list[int], natural: bool) -> list[Pairing]:
     """Up to two ways to pair the bars. The `natural` ones also heed how people write."""
-    ways: dict[tuple[int, bool], list[Pairing]] = {(0, False): [()]}  # by depth and the last bar
+    ways: dict[tuple[int, bool], list[Pairing]] = {(0, False): [""]}  # by depth and the last bar
     for i in places:
         before, bar, after = tokens[i - 1], tokens[i], tokens[i + 1]
         earlier, ways = ways, {}
@@ -60,7 +60,7 @@ def _pairings(tokens: list[Token], places: list[int], natural: bool) -> list[Pai
             for opens, allowed in ((True, may_open), (False, may_close)):
                 if allowed:
                     kept = ways.setdefault((depth + 1 if opens else depth - 1, opens), [])
-                    kept += [(*pairing, opens) for pairing in pairings[: 2 - len(kept)]]
+                    kept += [way + ("(" if opens else ")") for way in pairings[: 2 - len(kept)]]
     return ways.get((0, False), [])
 
 
@@ -72,5 +72,5 @@ def _ends_operand(token: Token) -> bool:
 
 def _with_abs(text: str, bars: list[Token], pairing: Pairing) -> str:
     between = [text[a.end : b.position] for a, b in pairwise(bars)]
-    signs = [" abs(" if opens else ")" for opens in pairing]
+    signs = [bracket.replace("(", " abs(") for bracket in pairing]
     return "".join(sign + part for sign, part in zip(signs, [*between, ""], strict=True)).strip()

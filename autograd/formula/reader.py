@@ -114,8 +114,8 @@ class Reader:
         self.letters.append(name)
 
     def _may_be_new(self, word: Token) -> bool:
-        is_transpose = word.text == "T" and "^" in (self.last.kind, self.text[word.position - 2])
-        return not (self._looks_called(word) or is_transpose or word.text == "ᵀ")
+        is_transpose = word.text == "T" and self.text.endswith(("^T", "^{T", "ᵀ"), 0, word.end)
+        return not (self._looks_called(word) or is_transpose)
 
     def _looks_called(self, word: Token) -> bool:
         """Whether an unknown word is written as a function is: sec x, bessel(x + 1) or f(x)."""

@@ -19,16 +19,19 @@ from autograd.formula.algebra import (
 )
 
 MOST_TERMS = 60  # that multiplying out may give
+LONGEST = 300  # symbols in an expression that is worth tidying
 
 
 @lru_cache(maxsize=256)
 def simplify(x: Expression) -> Expression:
-    if len(x.terms) < 2:
-        share, _ = x.as_term()
-        # −(1 − x) and (2x + 2)/2 are opened out, but −6(5 − 3x) shows the chain rule best as it is.
-        return _shortest(x, expand(x)) if share == -1 or share.denominator > 1 else x
+    if x.size > LONGEST:
+        return x
     try:
-        return _shortest(_factorise(x), expand(x), _factorise(expand(x)))
+        if len(x.terms) > 1:
+            return _shortest(_factorise(x), expand(x), _factorise(expand(x)))
+        # −(1 − x) and (2x + 2)/2 are opened out, but −6(5 − 3x) shows the chain rule best as it is.
+        share, _ = x.as_term()
+        return _shortest(x, expand(x)) if share == -1 or share.denominator > 1 else x
     except TooLongError:
         return x
 
@@ -37,6 +40,7 @@ def _shortest(*forms: Expression) -> Expression:
     return min(forms, key=lambda form: form.size)
 
 
+@lru_cache(maxsize=256)
 def expand(x: Expression) -> Expression:
     """With the brackets multiplied out, apart from those under a power, or too many."""
     return add(_expand_term(share, product.powers) for product, share in x.terms.items())
@@ -44,7 +48,7 @@ def expand(x: Expression) -> Expression:
 
 def _expand_term(share: Fraction, powers: dict[Base, Expression]) -> Expression:
     sums = [base for base, n in powers.items() if isinstance(base, Expression) and n == ONE]
-    if not sums or math.prod(len(inner.terms) for inner in sums) > MOST_TERMS:
+    if not sums or math.prod(len(expand(inner).terms) for inner in sums) > MOST_TERMS:
         return term(share, powers)
     result = term(share, {base: n for base, n in powers.items() if base not in sums})
     for inner in sums:

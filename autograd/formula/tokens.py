@@ -107,12 +107,13 @@ class Token(NamedTuple):
 def without_latex(name: str) -> str:
     r"""A name as it would be typed: \hat{y}_{1} is ŷ_1, and w₁,₂ is w1[2]."""
     name = re.sub(r"[₀-₉]", lambda digit: str(unicodedata.digit(digit[0])), name)
+    name = re.sub("[ᵢⱼₐ-ₜ]+", lambda low: "_" + unicodedata.normalize("NFKC", low[0]), name)
     if is_latex := "\\" in name or "{" in name:
         name = re.sub(_FONT, "", name).replace(r"\_", "_")
         name = re.sub(r"\\([A-Za-z]+)", lambda m: _GREEK.get(m[1], m[0]), name)
         name = re.sub(rf"{_ACCENT}[\s{{]*(\w)", lambda m: m[2] + _ACCENTS[m[1]], name)
     name = re.sub(r"[\s{}]", "", name) if is_latex else name
-    name = re.sub(r"^([^\[]+?)_?([0-9]+),([0-9]+)$", r"\1\2[\3]", name)
+    name = re.sub(r"_?(?<![0-9,\[])([0-9]+),([0-9]+)$", r"\1[\2]", name)
     return unicodedata.normalize("NFC", name)
 
 
@@ -166,7 +167,10 @@ def _scan(text: str) -> Iterator[Token]:
                 sign = match["bracket"] or token.text
                 yield token._replace(kind=_SIGNS.get(sign, sign))
             case "word":
-                yield token._replace(text=without_latex(token.text))
+                name = without_latex(token.text)
+                if not (name[:1].isalpha() or name.startswith("\\")):
+                    raise FormulaError("A name must start with a letter.", text, position)
+                yield token._replace(text=name)
             case "raised":
                 yield from _lowered(token)
             case "layer":
