@@ -317,6 +317,8 @@ class Reader:
                     new = np.array([[self.new[nodes.item()]]])
                     for side in filter(None, (tokens(cell), self.rule)):
                         self.expect(side, new)
+                else:
+                    require(not self.rule, f"the rule of this update has no {column[1]}")
 
     def with_any_class(self, check):
         """Run a check. If it meets a y that the graph lacks, some one-hot target must do."""

@@ -117,6 +117,25 @@ def test_paths_are_counted_without_being_listed():
         paths(f, x)
 
 
+@given(programs, points)
+def test_paths_come_largest_first_and_each_once(program, point):
+    inputs, f = graph(program, point)
+    found = paths(inputs[0], f, "named")[:300]
+    sizes = [abs(path.product) for path in found]
+    assert sizes == approx(sorted(sizes, reverse=True))
+    assert len({path.nodes for path in found}) == len(found)
+
+
+def test_paths_beyond_those_that_are_ranked_can_all_be_reached(monkeypatch):
+    monkeypatch.setattr(sys.modules["autograd.explain.paths"], "MOST_RANKED", 5)
+    x = f = Value(1.0)
+    for k in (2, 3, 5, 7):
+        f = f + k * f
+    products = [path.product for path in paths(x, f)]
+    assert products[:5] == [210, 105, 70, 42, 35]
+    assert sorted(products) == [n for n in range(1, 211) if 210 % n == 0]
+
+
 def test_jacobians_and_their_cost():
     rng = np.random.default_rng(0)
     m, n1, n2 = 5, 4, 3

@@ -3,11 +3,16 @@
 import os
 
 import pytest
-from evaluator import check_script
+from evaluator import Graph, Untrue, check_label, check_lines, check_script
 from random_graphs import random_graph
 
-from autograd.explain.script import Options, Script
+from autograd import Value, dot, parse, vector
+from autograd.explain.formulas import Formulas
+from autograd.explain.script import Options, Script, script
 from autograd.explain.views import VIEWS, View
+from autograd.formula.typeset import name, number, partial, row, text, transposed
+from nn import squared_error
+from nn.support.reference import reference_network
 
 GRAPHS, SHARES = int(os.environ.get("RETROGRAD_GRAPHS", "160")), 8
 
@@ -30,3 +35,119 @@ def test_every_line_and_label_of_random_graphs(share):
         except Exception as error:
             error.add_note(f"in random_graph({seed})")
             raise
+
+
+def used_twice():
+    return parse("g = x^2; f = g x", x=2)
+
+
+def chain_of_vectors():
+    x = vector("x", [1, 2, -1, 3])
+    v = vector("v", [x[0] * x[1], x[1] + x[2], x[2] * x[3]])
+    u = vector("u", [v[0] + v[1] * v[2], v[0] * v[2]])
+    return (u[0] * u[1]).named("f")
+
+
+def square_jacobian():
+    v = vector("v", [2, 3])
+    u = vector("u", [v[0] * v[1], v[0] - v[1]])
+    return u[0] * u[1]
+
+
+def convolution():
+    x, k = vector("x", [1, 2, -1, 3]), vector("k", [0.5, -1])
+    c = vector("c", [dot(k, x[i : i + 2]) for i in range(3)])
+    return dot(c, c).named("ℓ")
+
+
+def sum_as_a_label():
+    return (Value(1, "a") + Value(2, "b")).named("a + b") * Value(4, "c")
+
+
+def prediction_named_y():
+    return squared_error(vector("y", [2 * x for x in vector("x", [1, 2])]), [1, 1])
+
+
+def d(top_and_bottom):
+    return partial(*top_and_bottom.split("/"))
+
+
+def squared_difference(a, b):
+    return ("sup", ("brackets", row(name(a), "−", name(b))), number(2))
+
+
+FALSE_LINES = [
+    (used_twice, "named", row(d("f/x"), "=", name("g"), "=", number(4))),
+    (
+        used_twice,
+        "named",
+        row(d("f/x"), "=", d("f/f"), "·", d("f/x"), "+", d("f/g"), "·", d("g/x")),
+    ),
+    (chain_of_vectors, "layers", row(d("f/u"), "=", name("u"), "·", d("f/f"))),
+    (chain_of_vectors, "layers", row(d("f/v"), "=", d("u/v"), "·", d("f/u"))),
+    (square_jacobian, "layers", row(d("f/v"), "=", d("u/v"), "·", d("f/u"))),
+    (convolution, "layers", row(name("c"), "=", name("k"), "·", name("x"))),
+    (convolution, "layers", row(d("ℓ/x"), "=", transposed(name("k")), "·", d("ℓ/c"))),
+    (sum_as_a_label, "named", row(name("f"), "=", name("a + b"), "·", name("c"))),
+    (
+        prediction_named_y,
+        "named",
+        row(
+            name("ℓ"),
+            "=",
+            squared_difference("y[1]", "y[1]"),
+            "+",
+            squared_difference("y[2]", "y[2]"),
+        ),
+    ),
+    (lambda: parse("g = 5 - 3x; f = g^2", x=1), "named", row(d("f/x"), "=", number(-36))),
+    (lambda: parse("112.5x", x=1), "named", row(name("f"), "=", ("number", "112"))),
+]
+
+
+@pytest.mark.parametrize(("make", "kind", "line"), FALSE_LINES, ids=range(len(FALSE_LINES)))
+def test_a_false_line_is_caught_and_the_steps_have_none(make, kind, line):
+    steps = script(make(), kind)
+    check_script(steps)
+    with pytest.raises(Untrue, match=r"not \[|cannot multiply|needs brackets"):
+        check_lines(steps.view, [line])
+
+
+@pytest.mark.parametrize(
+    ("make", "source", "false", "true"),
+    [
+        (chain_of_vectors, "u", name("u"), "[u₂; u₁]"),
+        (chain_of_vectors, "v", d("u/v"), "(∂u/∂v)ᵀ"),
+        (square_jacobian, "v", d("u/v"), "[v₂ 1; v₁ −1]"),
+        (convolution, "x", transposed(name("k")), "(∂c/∂x)ᵀ"),
+    ],
+)
+def test_a_false_label_is_caught(make, source, false, true):
+    view = View(make(), "layers")
+    link = next(link for link in view.links if link.source.name == source)
+    assert text(Formulas(view).label(link)) == true
+    with pytest.raises(Untrue, match="is wrong"):
+        check_label(Graph(view), link, false)
+
+
+def test_two_quantities_with_one_name_are_caught():
+    view = View(prediction_named_y(), "named")
+    view.names = {node: node.label for node in view.names}
+    with pytest.raises(Untrue, match="two quantities are called y₁"):
+        check_lines(view, [])
+
+
+def test_old_numbers_after_the_update_are_caught():
+    steps = script(reference_network()[1])
+    steps[-1].data = {node: node.data for node in steps[-1].data}
+    with pytest.raises(Untrue, match="a new number"):
+        check_script(steps)
+
+
+def test_a_velocity_in_plain_descent_is_caught():
+    steps = script(reference_network()[1])
+    rule, (kind, header, *rows) = steps[-2].lines
+    longer = [(*header, ("word", "velocity")), *((*cells, number(0.1)) for cells in rows)]
+    steps[-2].lines = [rule, (kind, *longer)]
+    with pytest.raises(Untrue, match="no velocity"):
+        check_script(steps)

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from autograd import Value
+from autograd import Value, topological_order
 from autograd.explain.update import mark_parameters
+from autograd.formula.tokens import spelling
 from nn import MLP, Predictor
 from nn.app.cli.graph_options import At, from_formula, listed_in, point, refuse
 from nn.app.cli.worked_network import LOSS_NAMES, loss_at, new_network
@@ -94,7 +95,7 @@ class Subject:
     def result(self, parameters: list[str] | None = None) -> Value:
         """What to differentiate. `parameters` are the letters of a formula that are weights."""
         if self.is_formula:
-            f = from_formula(str(self.formula), point(self.at))
+            f = self._of_the_formula(point(self.at))
             mark_parameters(f, listed_in(*parameters or ()))
             return f
         refuse("is for a formula: a network knows its own. Leave it out.", parameters=parameters)
@@ -105,6 +106,13 @@ class Subject:
                 "A saved model needs an example. Add --data FILE --row N, or --at x1=1,x2=2,y=0."
             )
         return loss_at(self.model(), point(self.at), self.loss)
+
+    def _of_the_formula(self, values: dict[str, float]) -> Value:
+        f = from_formula(str(self.formula), values)
+        used = {spelling(node.label) for node in topological_order(f)}
+        if unused := [name for name in values if spelling(name) not in used]:
+            raise ValueError(f"The formula has no {unused[0]}. Leave it out of --at.")
+        return f
 
     def _on_a_row(self, data: str, row: int) -> Value:
         saved = Predictor.load(str(self.formula))
