@@ -25,6 +25,7 @@ from autograd.tape.native import compiler
 from autograd.tape.native.on_processor import NativeMachine
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.on_floats import FloatMachine
+from autograd.tape.picking import pick
 from autograd.tape.program import Outer, Product, Spread
 from autograd.tape.replay import Outputs, Tape
 from autograd.tape.trace import trace
@@ -198,6 +199,36 @@ def test_every_operation_over_its_whole_range(back_end, op):
         except UndefinedError:
             continue
     assert np.column_stack(record(f, n)(rows)) == approx(np.array(expected), rel=1e-12, abs=1e-300)
+
+
+class Letters(Module):
+    def __init__(self):
+        self.table = [[Value(0.1 * i - 0.2 * j) for j in range(3)] for i in range(5)]
+
+    def __call__(self, x):
+        gain = pick([row[0] for row in self.table], x[1])
+        return gain * dot(pick(self.table, x[0]), pick(self.table, x[1]))
+
+    def parameters(self):
+        return [w for row in self.table for w in row]
+
+
+@pytest.mark.parametrize("batch", [1, 5])
+def test_picking_an_embedding_by_an_inputs_number(back_end, batch):
+    X, outcomes = np.random.default_rng(0).integers(0, 4, (12, 2)), []
+    for engine in ("eager", "tape"):
+        model = Letters()
+        fit(model, X, X[:, 0] % 2, batch_size=batch, epochs=2, engine=engine)
+        outcomes.append([p.data for p in model.parameters()])
+    assert outcomes[1] == approx(outcomes[0], rel=1e-10)
+    assert outcomes[1][-3:] == [p.data for p in Letters().table[4]]  # never picked
+
+
+@pytest.mark.parametrize("engine", ["eager", "tape"])
+@pytest.mark.parametrize("letter", [5, -1, 0.5])
+def test_picking_what_is_not_there(engine, letter):
+    with pytest.raises(ValueError, match=f"5 entries, numbered from 0, .* no entry {letter}"):
+        fit(Letters(), [[0, 1]] * 40 + [[letter, 1]], [0] * 41, epochs=1, engine=engine)
 
 
 def test_an_operation_that_a_student_adds_to_the_table(back_end):
