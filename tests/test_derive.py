@@ -7,6 +7,7 @@ from random import Random
 import mpmath as mp
 import pytest
 import spellings
+from in_process import command
 from pytest import approx
 
 from autograd import FormulaError, Value, dot, parse, primitive
@@ -51,6 +52,13 @@ def test_tidied_as_a_person_would(text, expected):
 def test_latex():
     latex = derivative("(5 - 3e^(-4x))^2", "x").latex
     assert latex == r"24e^{-4x}\left(5 - 3e^{-4x}\right)"
+
+
+def test_pasted_names_come_back_as_they_went_in():
+    slope = derivative(r"w_{ij} \theta_1 h_{t-1} x^2 + \hat{y} x", "x")
+    assert slope.latex == r"2\left(h_{t-1}\right) w_{ij} x \theta _{1} + \hat{y}"
+    point = {"w_ij": 2, "theta1": 3, "h_{t-1}": 5, "x": 7, "y_hat": 1}
+    assert parse(slope.text, **point).data == parse(slope.latex, **point).data == 421
 
 
 def test_text_and_latex_parse_back_to_the_true_slope():
@@ -107,6 +115,12 @@ def test_what_cannot_be_done_is_refused():
 
 def test_as_read_keeps_constants_as_typed():
     assert as_read("g = tan(2πx)/√2; f = ln g").text == "g = tan(2π·x)/√(2); f = ln(g)"
+
+
+def test_the_command():
+    result = command("derive", "x^2 y", "--latex")
+    assert result.stdout.splitlines()[1] == r"\frac{\partial f}{\partial x} = 2xy"
+    assert command("derive", "a^2x").returncode == 2
 
 
 def test_a_derivation_names_what_the_formula_lacks():

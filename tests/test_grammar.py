@@ -47,6 +47,7 @@ SPELLINGS = int(os.environ.get("SPELLINGS", 3000))
         (r"\mathrm{e}^{x}\,\text{ReLU}(y) \times \hat y x_{i}", exp(x) * y * 0.9 * 7),
         (r"\max\{0, x\} + \log_{10} y + \bigl|-a\bigr|", x + math.log10(y) + a),
         ("xᵢ + x_i", 14),
+        (r"f(x; \theta) = \theta \log_e x", 0.4 * log(x)),
         (r"g = x^{2},\quad f = 2g", 2 * x**2),
         ("\\begin{align*}\n g &= x^2, \\\\\n f &= g \\\\\n &\\quad + y\n\\end{align*}", x**2 + y),
     ],
@@ -105,6 +106,8 @@ def test_both_readings_are_offered_and_both_can_be_typed(text, one, other):
         (r"\sin^{-1} x", "inverse"),
         (r"\sum_i x_i", "no function"),
         (r"\frac{x}", "Expected"),
+        ("log_b x", "no function"),
+        (r"y \text{ for } x", "Leave out the words"),
         ("log2x", "no function"),
     ],
 )

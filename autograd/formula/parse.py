@@ -127,7 +127,7 @@ def _left_side(reader: Reader) -> int:
     length = 1
     if reader.peek(1).kind == "(":
         length = 2
-        while reader.peek(length).kind == "word" and reader.peek(length + 1).kind == ",":
+        while reader.peek(length).kind == "word" and reader.peek(length + 1).kind in (",", ";"):
             length += 2
         if (reader.peek(length).kind, reader.peek(length + 1).kind) != ("word", ")"):
             return 0

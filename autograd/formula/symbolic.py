@@ -1,6 +1,7 @@
 """A formula as the answer: derivatives that need no point, from the table's own rules."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -41,13 +42,21 @@ class Formula:
 
     @property
     def latex(self) -> str:
-        return r",\quad ".join(map(latex, self.lines))
+        return r",\quad ".join(latex(typeset.rewritten(line, _set_name)) for line in self.lines)
 
     def __repr__(self) -> str:
         return self.text
 
     def _repr_latex_(self) -> str:
         return f"${self.latex}$"
+
+
+def _set_name(part: Math) -> Math:
+    """A formula's theta is θ, and its x_i has a subscript, though a label is only ever text."""
+    if part[0] != "name" or part[2] or "ℓ" in part[1]:
+        return part
+    match = re.fullmatch(r"(\w)(?:_\{?([\w+-]{1,3})\}?|([0-9]*))", spelling(part[1]))
+    return ("name", match[1], match[2] or match[3], part[3]) if match else part
 
 
 def as_read(text: str) -> Formula:

@@ -112,7 +112,8 @@ def without_latex(name: str) -> str:
         name = re.sub(_FONT, "", name).replace(r"\_", "_")
         name = re.sub(r"\\([A-Za-z]+)", lambda m: _GREEK.get(m[1], m[0]), name)
         name = re.sub(rf"{_ACCENT}[\s{{]*(\w)", lambda m: m[2] + _ACCENTS[m[1]], name)
-    name = re.sub(r"[\s{}]", "", name) if is_latex else name
+    if is_latex:  # x_{t-1} alone keeps its braces, or it would be read back as x_t − 1
+        name = re.sub(r"_(.*[-+].*)", r"_{\1}", re.sub(r"[\s{}]", "", name))
     name = re.sub(r"_?(?<![0-9,\[])([0-9]+),([0-9]+)$", r"\1[\2]", name)
     return unicodedata.normalize("NFC", name)
 
@@ -168,6 +169,8 @@ def _scan(text: str) -> Iterator[Token]:
                 yield token._replace(kind=_SIGNS.get(sign, sign))
             case "word":
                 name = without_latex(token.text)
+                if re.match(r"\\text\w*\{(\s|.*\s\})", token.text):
+                    raise FormulaError("Leave out the words around the formula.", text, position)
                 if not (name[:1].isalpha() or name.startswith("\\")):
                     raise FormulaError("A name must start with a letter.", text, position)
                 yield token._replace(text=name)

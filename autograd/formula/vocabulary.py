@@ -14,14 +14,15 @@ NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, ops.sin, ops.cos, ops.tan, ops.a
          ops.cosh, ops.tanh, ops.abs, ops.sigmoid, ops.softplus, ops.relu, ops.leaky_relu,
          ops.maximum, ops.minimum, ops.logsumexp, ops.step, ops.sign)  # fmt: skip
 FUNCTIONS = {word: op for op in NAMED for word in (op.name, op.notation)}
-FUNCTIONS |= {"ln": ops.log, "arctan": ops.atan, "sgn": ops.sign, "leakyrelu": ops.leaky_relu}
+FUNCTIONS |= {"ln": ops.log, "log_e": ops.log, "arctan": ops.atan, "sgn": ops.sign}
+FUNCTIONS |= {"leakyrelu": ops.leaky_relu}
 
 LONGEST_RUN = 40  # characters in a word that may be several names side by side
 _LETTER = r"(?:pi|[^\W\d_][\u0300-\u036f]?(?:_?[0-9]+)?)"
 # Functions that we lack, which must not be taken for a product or for a new name.
 _LACKING = re.compile(
     r"(?:a|ar|arc)(?:sinh?|cosh?|tanh|cot|sec)[xyztθ]?|(?:sech?|csch?|cosec|coth?|erf|lg)[xyztθ]?"
-    r"|log[0-9]+[^\W\d_]\w*"
+    r"|log[0-9]+[^\W\d_]\w*|log_[^\W\d_]{1,2}"
 )
 _GLUED = "sigmoid|arctan|sinh|cosh|tanh|atan|sqrt|relu|sin|cos|tan|exp|log|abs|ln"
 _ARGUMENT = rf"[0-9]*(?:theta|alpha|phi|{_LETTER}{{0,2}}?)"
