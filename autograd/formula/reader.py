@@ -82,6 +82,8 @@ class Reader:
         if self.next.kind != "word":
             return False
         word = self.next
+        if spelling(word.text) in self.words.quantities:
+            return False
         if self._is_plain_sigma(word):
             if not self.find_letters:
                 problem = f"{word.text} has no value. Give it one, or write σ(…) for the sigmoid."

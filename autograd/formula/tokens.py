@@ -41,9 +41,9 @@ _PATTERNS = {
     "sign": rf"""(?:(?:\\left|\\right|{_SIZE}[lr]?)\s*)? (?P<bracket>[][()|]|\\[{{}}])
         | \*\* | :?= | [-+*/^{{}},;√] | \\(?:cdot|times|ast|div|[dtc]?frac|sqrt|vert){_END}""",
     "word": rf"""(?: (?:{_FONT}|{_ACCENT}) \s* (?:{_BRACED}|\\?{_LETTER}(?:(?<!\ .)[a-z])*)
-                   | \\[A-Za-z]+ ) (?:_(?:{_BRACED}|[0-9]+|{_LETTER}))?
+                   | \\[A-Za-z]+ ) (?:\ ?_\ ?(?:{_BRACED}|[0-9]+|{_LETTER}))?
         | {_LETTER} (?:{_LETTER}|[0-9\u0300-\u036f]|_(?!\{{)|(?<=[₀-₉]),(?=[₀-₉]))*
-          (?:_{_BRACED}|\[[0-9]+(?:,[0-9]+)*\])?""",
+          (?:\ ?_{_BRACED}|\[[0-9]+(?:,[0-9]+)*\])?""",
 }
 _TOKEN = re.compile("|".join(f"(?P<{k}>{v})" for k, v in _PATTERNS.items()), re.VERBOSE)
 _SIGNS = {
