@@ -14,13 +14,9 @@ class Family:
     """The quantities that share a name and differ in their index, as h[1] and h[2] do."""
 
     label: str  # as it was typed
+    is_target: bool
     members: dict[str, Value] = field(default_factory=dict)  # by index, which is "" for a number
     name: str = ""  # as it is shown
-
-    def accepts(self, index: str, node: Value) -> bool:
-        other, member = next(iter(self.members.items()))
-        alike = bool(index and other) and index.count(",") == other.count(",")
-        return alike and index not in self.members and _is_target(node) == _is_target(member)
 
     def name_of(self, index: str) -> str:
         return f"{self.name}[{index}]" if index else self.name
@@ -37,9 +33,9 @@ def families(nodes: Sequence[Value], roots: Sequence[Value]) -> list[Family]:
     target that shares its name with a prediction becomes t.
     """
     found = _gathered(nodes, _labels(nodes, roots))
-    others = {family.label for family in found if not _holds_targets(family)}
-    for family in filter(_holds_targets, found):
-        if family.label in others and "t" not in others:
+    others = {family.label for family in found if not family.is_target}
+    for family in found:
+        if family.is_target and family.label in others and "t" not in others:
             family.label = "t"
 
     uses, seen = Counter(family.label for family in found), Counter[str]()
@@ -69,20 +65,16 @@ def _labels(nodes: Sequence[Value], roots: Sequence[Value]) -> Iterable[str]:
 
 
 def _gathered(nodes: Sequence[Value], labels: Iterable[str]) -> list[Family]:
+    """A new family starts whenever an index comes round again."""
     found: list[Family] = []
-    latest: dict[str, Family] = {}
+    latest: dict[tuple[str, int, bool], Family] = {}
     for node, whole_label in zip(nodes, labels, strict=True):
         label, index = split_index(whole_label)
-        if not (label in latest and latest[label].accepts(index, node)):
-            latest[label] = Family(label)
-            found.append(latest[label])
-        latest[label].members[index] = node
+        is_target = node.role == "target"
+        kind = (label, index.count(",") if index else -1, is_target)
+        family = latest.get(kind)
+        if family is None or index in family.members:
+            family = latest[kind] = Family(label, is_target)
+            found.append(family)
+        family.members[index] = node
     return found
-
-
-def _holds_targets(family: Family) -> bool:
-    return all(map(_is_target, family.members.values()))
-
-
-def _is_target(node: Value) -> bool:
-    return node.role == "target"

@@ -90,21 +90,17 @@ class Scalars:
 
     def slope_graph(self, source: Value, target: Value, twin: int | None = None) -> Scalar | None:
         """The local derivative as a graph over the view's quantities, or as a constant."""
-        if target not in self._slopes:
-            self._slopes[target] = self._local_graphs(target)
-        if not (parts := self._slopes[target].get(source)):
+        if not (parts := self._local_graphs(source, target)):
             return None
         return tidy_sum(parts, self.view.names) if twin is None else parts[twin]
 
-    def _local_graphs(self, target: Value) -> dict[Value, list[Scalar]]:
-        if target.op is not ops.dot or any(p not in self.view.names for p in target.parents):
-            return local_formulas(target, self.view.names)
-        found: dict[Value, list[Scalar]] = {}  # a weighted sum's are short, however wide it is
-        partners = target.op.partials(*target.operands, target)
-        for x, partner in zip(target.operands, partners, strict=True):
-            if isinstance(x, Value):
-                found.setdefault(x, []).append(partner)
-        return found
+    def _local_graphs(self, source: Value, target: Value) -> list[Scalar]:
+        if target.op is ops.dot and all(map(self.view.names.__contains__, target.parents)):
+            partners = target.op.partials(*target.operands, target)  # short, however wide the sum
+            return [d for x, d in zip(target.operands, partners, strict=True) if x is source]
+        if target not in self._slopes:
+            self._slopes[target] = local_formulas(target, self.view.names)
+        return self._slopes[target].get(source, [])
 
     def softmax(self, node: Value) -> tuple[Value, list[Value]] | None:
         """If the node is a softmax of distinct quantities in the view: its own score, and all."""

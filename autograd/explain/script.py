@@ -57,7 +57,7 @@ class Script(Sequence[Step]):
             yield from Tangents(formulas, self.forward).steps()
             return
         if self.by == "layer" and view.kind != "layers":
-            layers = Formulas(View(view.root, "layers", digits=view.digits))
+            layers = Formulas(view.regrouped("layers"))
             yield from (_shown_on(view, step) for step in _passes(layers, self.by))
         else:
             yield from _passes(formulas, self.by)
@@ -85,7 +85,7 @@ class Script(Sequence[Step]):
         views = {outline(self.view): self.view}
         for kind in VIEWS:
             if kind != self.view.kind and not (kind == "layers" and self.forward is not None):
-                view = _view(self.view.root, kind, self.forward, self.view.digits)
+                view = self.view.regrouped(kind)
                 if view.fits(MOST_BOXES_ON_OFFER) and len(view.links) <= 4 * MOST_BOXES_ON_OFFER:
                     views.setdefault(outline(view), view)
         offer: dict[str, tuple[View, str]] = {}
@@ -174,10 +174,6 @@ def _shown_on(view: View, step: Step) -> Step:
     )
 
 
-def _view(f: Value, kind: str, forward: Value | None, digits: int) -> View:
-    return View(f, kind, [] if forward is None else [forward], digits)
-
-
 def script(
     f: Value,
     view: str | None = None,
@@ -225,7 +221,7 @@ def _forward_mode(
     chosen = choose_view(f, kind, digits)
     if chosen.kind == "layers":
         chosen = choose_view(f, "neurons", digits)
-    view = _view(f, chosen.kind, x, digits)
+    view = View(f, chosen.kind, [x], digits)
     if x not in view.names:
         raise ValueError("The result is not computed from that quantity. Choose one of its inputs.")
     return Script(view, Options(forward=x))

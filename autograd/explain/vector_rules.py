@@ -151,8 +151,10 @@ class VectorRules:
         slopes = {(x, y): local for x, y, local in link.entries}
         if slopes.keys() != set(pairs):
             return None
+        prime = self.prime(link) if source.shape == target.shape else None
+        distinct = enumerate(pairs[:1] if prime else pairs)  # one function has one derivative
         factor = self.for_all(
-            self.scalars.slope(x, y, self.whole_names(wide, i)) for i, (x, y) in enumerate(pairs)
+            self.scalars.slope(x, y, self.whole_names(wide, i)) for i, (x, y) in distinct
         )
         if factor is None:
             return None
@@ -161,7 +163,6 @@ class VectorRules:
             is_scaling = source.shape == target.shape
             return Rule(factor, [numbers[0][:1]], "before") if is_scaling else None
         if source.shape == target.shape:
-            prime = self.prime(link)
             return Rule(prime or factor, numbers, "each", entries=factor if prime else None)
         if source.shape:
             return Rule(factor, numbers, "before")

@@ -87,7 +87,7 @@ class View:
         self.roots = list(dict.fromkeys(map(require_value, several or [results])))
         self.root, self.kind, self.digits = self.roots[-1], kind, digits
         self.order = topological_order(*self.roots)
-        kept = {*self.roots, *keep}
+        self._kept = kept = {*self.roots, *keep}
         shown = [
             node
             for node in self.order
@@ -96,6 +96,15 @@ class View:
         self.families = families(shown, self.roots)
         names = {m: own.name_of(i) for own in self.families for i, m in own.members.items()}
         self.names = {node: names[node] for node in shown}
+
+    def regrouped(self, kind: str) -> "View":
+        """Another view of the same results. The last three kinds differ only in their boxes."""
+        if "operations" in (kind, self.kind):
+            return View(self.roots, kind, self._kept, self.digits)
+        other = object.__new__(View)
+        shared = ("roots", "root", "digits", "order", "_kept", "families", "names", "edges")
+        vars(other).update({key: getattr(self, key) for key in shared}, kind=kind)
+        return other
 
     def show(self, x: float) -> str:
         """A number, as every box, edge and line of this view writes it."""
@@ -114,9 +123,11 @@ class View:
     @cached_property
     def edges(self) -> dict[Value, list[tuple[Value, float]]]:
         """For each quantity, those that it is computed from, with the composite derivative."""
-        edges = {}
+        edges: dict[Value, list[tuple[Value, float]]] = {}
         for node in self.names:
-            if self.kind == "operations" or not node.parents:
+            if not node.parents:
+                edges[node] = []
+            elif self.kind == "operations":
                 edges[node] = list(numeric_edges(node))
             else:
                 reached = sweep(region(node, self.names))
@@ -202,7 +213,7 @@ def choose_view(results: Value | Sequence[Value], kind: str | None = None, digit
     if view.fits():
         return view
     coarser = VIEWS[VIEWS.index(view.kind) + 1 :]
-    if better := next((other for other in coarser if View(results, other).fits(40)), None):
+    if better := next((other for other in coarser if view.regrouped(other).fits(40)), None):
         advice = f'Use view="{better}".'
     else:
         advice = 'Group quantities with vector("v", values) and use view="layers", or name fewer.'
@@ -213,15 +224,12 @@ def choose_view(results: Value | Sequence[Value], kind: str | None = None, digit
 
 
 def _most_readable(results: Value | Sequence[Value], digits: int) -> View:
-    def view(kind: str) -> View:
-        return View(results, kind, digits=digits)
-
-    named = view("named")
+    named = View(results, "named", digits=digits)
     if any(split_index(node.label)[1] or _is_neuron(node) for node in named.names):
-        neurons = view("neurons")
-        return neurons if neurons.fits(12) else view("layers")
+        neurons = named.regrouped("neurons")
+        return neurons if neurons.fits(12) else named.regrouped("layers")
     has_names = any(node.parents and node not in named.roots for node in named.names)
-    return named if has_names or len(named.order) > 10 else view("operations")
+    return named if has_names or len(named.order) > 10 else named.regrouped("operations")
 
 
 def _is_neuron(node: Value) -> bool:
