@@ -73,19 +73,20 @@ class Expression:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self.terms == other.terms
 
-    @property
+    @cached_property
     def number(self) -> Fraction | None:
         """The expression as a plain number, if it is one."""
         if any(product.powers for product in self.terms):
             return None
-        return sum(self.terms.values(), Fraction(0))
+        return next(iter(self.terms.values()), Fraction(0))
 
     def as_term(self) -> tuple[Fraction, dict[Base, Expression]]:
         """A coefficient and its factors. A sum counts as one factor."""
         if len(self.terms) > 1:
             return Fraction(1), {self: ONE}
-        product, share = next(iter(self.terms.items()), (Product({}), Fraction(0)))
-        return share, product.powers
+        for product, share in self.terms.items():
+            return share, product.powers
+        return Fraction(0), {}
 
 
 Base = Letter | Call | Expression
@@ -134,7 +135,8 @@ def multiply(*parts: Expression) -> Expression:
     coefficient, powers = Fraction(1), dict[Base, Expression]()
     for part in parts:
         share, factors = part.as_term()
-        coefficient *= share
+        if share != 1:  # multiplying fractions is slow
+            coefficient *= share
         for base, exponent in factors.items():
             powers[base] = add([powers[base], exponent]) if base in powers else exponent
     return term(coefficient, powers)

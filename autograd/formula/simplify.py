@@ -28,7 +28,10 @@ def simplify(x: Expression) -> Expression:
         return x
     try:
         if len(x.terms) > 1:
-            return _shortest(_factorise(x), expand(x), _factorise(expand(x)))
+            expanded = expand(x)
+            if expanded == x:
+                return _factorise(x)
+            return _shortest(_factorise(x), expanded, _factorise(expanded))
         # −(1 − x) and (2x + 2)/2 are opened out, but −6(5 − 3x) shows the chain rule best as it is.
         share, _ = x.as_term()
         return _shortest(x, expand(x)) if share == -1 or share.denominator > 1 else x
