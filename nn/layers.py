@@ -160,9 +160,9 @@ class MLP(Module):
         """The number of inputs, then the size of each layer."""
         return [len(self.layers[0].neurons[0].w), *(len(layer.neurons) for layer in self.layers)]
 
-    def diagram(self) -> Picture:
+    def diagram(self, digits: int = 3) -> Picture:
         """Circles and wires, with each weight shown by its wire's colour and width."""
-        return diagram(self)
+        return diagram(self, digits)
 
     def save(self, path: PathLike) -> Path:
         return checkpoint.save(path, self)

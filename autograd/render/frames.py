@@ -1,127 +1,107 @@
 """Steps as slides: the picture, laid out once, above each step's mathematics."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from io import BytesIO
-from itertools import groupby
+from math import ceil
 from textwrap import wrap
 
 from autograd.explain.steps import Step
-from autograd.explain.views import Box
-from autograd.formula.typeset import Math, spans
-from autograd.render.boxes import gradient_lines
-from autograd.render.picture import COLOURS, FAINT, FONT, INK, Picture, label_text, load
-from autograd.render.walkthrough import Steps, running_lines
+from autograd.formula.typeset import COLOURS, Math
+from autograd.render.picture import Picture
+from autograd.render.scene import Part, Scene, Shape, scene_of
+from autograd.render.setting import Block, Pen, above, beside
+from autograd.render.storyboard import Storyboard
 
-MARGIN, LINE, LETTER = 16, 21, 6.9  # in points; LETTER is a generous average width
-COLUMNS = 80  # letters in a line
+PAGE = (960, 540)  # of the PDF, in points
+SMALLEST = 720  # the width of a slide whose picture is small, which so comes out larger
+LETTERS = 52  # a slide's width, in units of its mathematics' size
+MOST_ROWS = 7  # of a table, before it goes on beside itself
 
-Spans = list[tuple[str, str]]  # pieces of text, each with its colour
 
-
-class Frames:
-    def __init__(self, steps: Steps) -> None:
-        self.steps = steps
-        graph = load(steps.drawing.graph(steps.widest_faces).source)
-        graph.layout("dot")
-        _, _, width, height = map(float, graph.graph_attr["bb"].split(","))
-        self.lines = [[part for line in step.lines for part in _broken(line)] for step in steps]
-        longest = max(_letters(line) for lines in self.lines for line in lines)
-        self.width = max(width, LETTER * max(longest, COLUMNS))
-        notes = (wrap(step.note, COLUMNS) for step in steps)
-        self.below = LINE * max(1 + len(a) + len(b) for a, b in zip(self.lines, notes, strict=True))
-
-        # Two unseen corners give every frame the same 16:9 page.
-        page_width = max(self.width, (height + self.below + MARGIN) * 16 / 9) + 2 * MARGIN * 16 / 9
-        for side in (-1, 1):
-            x = (width + side * page_width) / 2
-            y = (height - self.below - MARGIN + side * page_width * 9 / 16) / 2
-            graph.add_node(
-                f"corner{side}", pos=f"{x},{y}", shape="point", style="invis", width=0, label=""
-            )
-        graph.add_node(
-            "caption", pos=f"{width / 2},{-MARGIN - self.below / 2}", shape="plain", fontname=FONT
+def slides(board: Storyboard, indices: Iterable[int]) -> Iterator[Scene]:
+    """Slides of one size: 16:9, and large enough for the picture, which is not scaled."""
+    picture = board.drawing.empty
+    width = ceil(max(SMALLEST, picture.width / 0.94, picture.height / 0.55 * 16 / 9) / 16) * 16
+    height, size = width * 9 / 16, width / LETTERS
+    top = 2.8 * size  # below the title
+    floor = top + max(picture.height, 0.4 * height)
+    for index in indices:
+        step = board.script[index]
+        title = Pen(size, bold=True).write(f"{index + 1}. {step.title}")
+        words = _fitted(step, size, width - 3 * size, height - floor - size)
+        left, down = (width - picture.width) / 2, (top + floor - picture.height) / 2
+        type_set = (
+            *title.at(1.5 * size, 1.5 * size),
+            *words.at((width - words.width) / 2, (floor + height) / 2),
         )
-        for node in steps.drawing.faces:
-            graph.get_node(steps.drawing.ids[node]).attr["fixedsize"] = "shape"
-        graph.graph_attr.update(layout="nop2", bb="", pad=0)
-        self.source = graph.string()
-
-    def picture(self, index: int) -> Picture:
-        import graphviz
-
-        steps, graph = self.steps, load(self.source)
-        step, ids = steps[index], steps.drawing.ids
-        waiting = {later.box for later in steps[index + 1 :] if later.kind == "forward"}
-        latest = {s.box: s for s in steps[: index + 1] if s.running_sum}
-        crossed = {ids.get(s.link) for s in steps[: index + 1]}
-        for box in steps.drawing.faces:
-            node = graph.get_node(ids[box])
-            node.attr["label"] = self._label(box, box in waiting, latest.get(box))
-            if box in latest:
-                node.attr["color"] = COLOURS["upstream"]
-                node.attr["style"] += "" if latest[box].is_final else ",dashed"
-            if box is step.box or (step.link and box is step.link.target):
-                node.attr.update(penwidth=3, color=INK if box is step.box else COLOURS["upstream"])
-        for edge in graph.edges():
-            if edge.attr["id"] == ids.get(step.link):
-                edge.attr.update(penwidth=3, color=COLOURS["local"])
-            elif edge.attr["id"] not in crossed:
-                edge.attr.update(label="", taillabel="")
-        graph.get_node("caption").attr["label"] = self._caption(index)
-        return Picture(graphviz.Source(graph.string()))
-
-    def pdf(self) -> bytes:
-        from pypdf import PdfWriter
-
-        writer, out = PdfWriter(), BytesIO()
-        for index in range(len(self.steps)):
-            writer.append(BytesIO(self.picture(index).render("pdf")))
-            writer.pages[-1].scale_to(960, 540)
-        writer.write(out)
-        return out.getvalue()
-
-    def _label(self, box: Box, waiting: bool, latest: Step | None) -> str:
-        face = self.steps.drawing.faces[box]
-        values = ["?" if waiting else value for value in face.values]
-        if latest:
-            return face._replace(gradient=running_lines(latest)).label()
-        return face._replace(values=values, gradient=gradient_lines(box, None)).label(
-            FAINT, FAINT if waiting else INK
-        )
-
-    def _caption(self, index: int) -> str:
-        step = self.steps[index]
-        lines = [label_text(f"{index + 1}. {step.title}", bold=True)]
-        lines += map(_coloured, self.lines[index])
-        lines += [label_text(line, FAINT) for line in wrap(step.note, COLUMNS)]
-        lines += [" "] * (self.below // LINE - len(lines))
-        rows = "".join(
-            f'<tr><td align="left" height="{LINE}" width="{self.width:.0f}">{line}</td></tr>'
-            for line in lines
-        )
-        return f'<<table border="0" cellspacing="0" cellpadding="0">{rows}</table>>'
+        drawn = [part.moved(left, down) for part in board.scene(index).parts]
+        yield scene_of([*drawn, *_named(type_set)], width, height)
 
 
-def _broken(line: Math) -> list[Spans]:
-    """A long line goes on below, from one of its signs."""
-    terms: list[Spans] = [[]]
-    for span in spans(line):
-        if span[0].strip() in ("=", "+", "·", "⊙"):
+def as_pdf(slides: Iterable[Scene]) -> bytes:
+    from pypdf import PdfWriter
+
+    writer, out = PdfWriter(), BytesIO()
+    for slide in slides:
+        writer.append(BytesIO(Picture(slide).render("pdf")))
+        writer.pages[-1].scale_to(*PAGE)
+        writer.pages[-1].compress_content_streams()
+    writer.write(out)
+    return out.getvalue()
+
+
+def _named(parts: Iterable[Part]) -> Iterator[Part]:
+    """Give set type the ids that a scene needs. Its rules hang from the first piece of text."""
+    for i, part in enumerate(parts):
+        if isinstance(part, Shape):
+            yield replace(part, id=f"type{i}")
+        else:
+            yield replace(part, id=f"rule{i}", source="type0", target="type0")
+
+
+def _fitted(step: Step, size: float, width: float, height: float) -> Block:
+    """The step's lines and its note, in letters just small enough for them to fit."""
+    while True:
+        pen, faint = Pen(size), Pen(0.75 * size, "faint")
+        lines = [block for line in step.lines for block in _wrapped(line, pen, width)]
+        rows = _filled(lines, width, 2.5 * size)
+        note = [faint.write(words) for words in wrap(step.note, int(2 * width / faint.size))]
+        block = above([Block(0), *rows, *([above(note, 0)] if note else [])], 0.4 * size)
+        if block.width <= width and block.height <= height:
+            return block
+        size *= 0.92
+
+
+def _wrapped(line: Math, pen: Pen, width: float) -> list[Block]:
+    if line[0] == "table":
+        header, *rows = line[1:]
+        each = ceil(len(rows) / ceil(len(rows) / MOST_ROWS))
+        pen = pen._replace(size=0.85 * pen.size)
+        return [pen.set(("table", header, *rows[i : i + each])) for i in range(0, len(rows), each)]
+    terms: list[list[Math]] = [[]]
+    for piece, is_break in _pieces(line):
+        if is_break:
             terms.append([])
-        terms[-1].append(span)
-    parts = terms[:1]
-    for term in terms[1:]:
-        if _letters(parts[-1] + term) > COLUMNS:
-            parts.append([("\u00a0" * 8, "")])
-        parts[-1] += term
-    return parts
+        terms[-1].append(piece)
+    return [above(_filled([pen.set(("row", *term)) for term in terms], width, 0), 0.3 * pen.size)]
 
 
-def _letters(line: Spans) -> int:
-    return sum(len(piece) for piece, _ in line)
+def _pieces(math: Math) -> Iterator[tuple[Math, bool]]:
+    """The line's parts in their colours, each with whether a new line may start at it."""
+    if math[0] not in ("row", "group", "slope", "answer", *COLOURS):
+        yield math, math in (("symbol", "="), ("symbol", "+"), ("symbol", "−"))
+        return
+    for part in math[1:]:
+        yield from (((math[0], piece), is_break) for piece, is_break in _pieces(part))
 
 
-def _coloured(line: Spans) -> str:
-    runs = groupby(line, key=lambda span: span[1])
-    return "".join(
-        label_text("".join(t for t, _ in run), COLOURS.get(colour, INK)) for colour, run in runs
-    )
+def _filled(blocks: Iterable[Block], width: float, gap: float) -> list[Block]:
+    """Blocks side by side, in as few rows as will hold them."""
+    rows: list[Block] = []
+    for block in blocks:
+        if rows and rows[-1].width + gap + block.width <= width:
+            rows[-1] = beside([rows[-1], Block(gap), block])
+        else:
+            rows.append(block)
+    return rows

@@ -1,89 +1,82 @@
-"""A Graphviz graph that can save itself and show itself in a notebook."""
+"""A scene that can save itself and show itself in a notebook."""
 
 from base64 import b64encode
-from functools import lru_cache
-from html import escape
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
-from autograd.render.dot_engine import _pygraphviz, run
+from autograd.render.digraph import digraph
+from autograd.render.dot_engine import run
+from autograd.render.dot_layout import laid_out
+from autograd.render.lettering import words
+from autograd.render.scene import Scene, framed
+from autograd.render.svg import svg
 from autograd.support.writing import PathLike, write_whole
 
-FORMATS = ("svg", "png", "pdf", "dot")
-FONT = "Arial,Liberation Sans,Helvetica,sans-serif"
-
-# Blue, orange and green from Okabe and Ito's colour-blind-safe set, darkened to read on white.
-INK, FAINT, WIRE = "#1c2530", "#6b7682", "#8a95a1"
-COLOURS = {"upstream": "#0067a5", "local": "#b84e00", "reused": "#00795a"}
+FORMATS = ("svg", "png", "pdf", "dot", "tex")
+LONGEST_LINE = 90  # letters, in the notes beneath a picture
 
 
 class Picture:
     """`.graph` is a `graphviz.Digraph`, which you may restyle before saving."""
 
-    def __init__(self, graph: Any) -> None:
-        self.graph = graph
+    def __init__(self, scene: Scene, notes: Sequence[str] = ()) -> None:
+        self._given = scene
+        self._notes = [part for note in notes for part in wrap(note, LONGEST_LINE)]
+
+    @cached_property
+    def scene(self) -> Scene:
+        """Every box, wire and label, with its place."""
+        scene = laid_out(self._given)
+        if not self._notes:
+            return scene
+        notes = words("notes", self._notes)
+        return framed(
+            [*scene.parts, notes.at(scene.width / 2, scene.height + 6 + notes.height / 2)]
+        )
+
+    @cached_property
+    def graph(self) -> Any:
+        return self._new_graph()
+
+    def _new_graph(self) -> Any:
+        return digraph(self.scene) if self._given.width else digraph(self._given, self._notes)
 
     @property
     def source(self) -> str:
         """The DOT text."""
         return str(self.graph.source)
 
+    @property
+    def _is_restyled(self) -> bool:
+        return "graph" in vars(self) and self.source != self._new_graph().source
+
     def render(self, format: str) -> bytes:
-        """The contents of an SVG, PNG, PDF or DOT file."""
+        """The contents of an SVG, PNG, PDF, DOT or TikZ ("tex") file."""
         if format not in FORMATS:
             raise ValueError(
-                f"Cannot save a picture as {format!r}. End the name in .svg, .png, .pdf or .dot."
+                f"Cannot save a picture as {format!r}. "
+                "End the name in .svg, .png, .pdf, .dot or .tex."
             )
-        return self.source.encode() if format == "dot" else run(self.source, format)
+        if format == "dot":
+            return self.source.encode()
+        if format == "svg" and not self._is_restyled:
+            return svg(self.scene).encode()
+        return run(self.source, format)
 
     def save(self, path: PathLike) -> Path:
         """Write the picture in the format that the file's name ends in."""
         return write_whole(path, self.render(Path(path).suffix.lower().lstrip(".")))
 
     def _repr_svg_(self) -> str:
-        return _shown(self.source).decode()
+        return self.render("svg").decode()
 
     def _repr_html_(self) -> str:
         """JupyterLab cuts a wide SVG off, but shrinks an image to fit."""
-        source = f"data:image/svg+xml;base64,{b64encode(_shown(self.source)).decode()}"
+        source = f"data:image/svg+xml;base64,{b64encode(self.render('svg')).decode()}"
         return f'<img alt="A graph" style="max-width:100%" src="{source}">'
 
     def __repr__(self) -> str:
         return "<Picture: .save('name.svg') writes it>"
-
-
-@lru_cache(maxsize=1)
-def _shown(source: str) -> bytes:
-    """A notebook asks for both the SVG and the HTML, and one layout serves the two."""
-    return run(source, "svg")
-
-
-def new_graph(**attributes: str) -> Any:
-    import graphviz
-
-    font = {"fontname": FONT, "fontsize": "14", "fontcolor": INK}
-    return graphviz.Digraph(
-        graph_attr=font | {"bgcolor": "white", "pad": "0.06"} | attributes,
-        node_attr=font,
-        edge_attr=font | {"color": WIRE},
-    )
-
-
-def label_text(text: str, colour: str = INK, bold: bool = False) -> str:
-    """Any text, made safe for an HTML-like label. Graphviz expands \\N and its like even there."""
-    safe = escape(text).replace("\\", "\\\\") or " "
-    return f'<font color="{colour}">{f"<b>{safe}</b>" if bold else safe}</font>'
-
-
-def label_lines(lines: list[str], align: str = "center", padding: int = 1) -> str:
-    rows = "".join(f'<tr><td align="{align}">{line}</td></tr>' for line in lines)
-    return f'<<table border="0" cellspacing="0" cellpadding="{padding}">{rows}</table>>'
-
-
-def load(source: str) -> Any:
-    """DOT text as a graph of the Graphviz library that pygraphviz carries."""
-    return _pygraphviz().AGraph(string=source)
-
-
-def render(graph: Any, format: str, layout: str) -> bytes:
-    return bytes(graph.draw(format=format, prog=layout, args="-Gdpi=192" * (format == "png")))

@@ -1,157 +1,162 @@
-"""The player's page: pictures and steps as data, inside `player.html`, `.css` and `.js`."""
+"""The data that the player in `web/` is fed. `web/data.js` describes each field."""
 
-import json
-import re
-from importlib.resources import files
-from itertools import islice
-from typing import Any
-from xml.etree import ElementTree
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
+from math import prod
+from typing import Any, Protocol
 
 from autograd.explain.paths import Paths
-from autograd.explain.signs import Signs
+from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
-from autograd.formula.typeset import Math, factor, joined, number, partial, row
-from autograd.render.boxes import gradient_lines
-from autograd.render.picture import Picture
-from autograd.render.walkthrough import Steps, running_lines
+from autograd.formula.typeset import Math, array, name, row
+from autograd.render.faces import Reading
+from autograd.render.scene import PALETTE, Part, Shape
+from autograd.render.storyboard import Change, Storyboard
+from autograd.render.svg import markup
 from autograd.support.notation import counted, pretty
+from autograd.value import Value
 
-MOST_PATHS = 4
+Data = dict[str, Any]
 
-
-def page(steps: Steps) -> str:
-    pool = _Pool()
-    views = [_view(each, pool) for each in steps.in_every_view()]
-    data = {"views": views, "first": steps.view.kind, "math": list(pool)}
-    parts = {
-        "style": _asset("player.css"),
-        "script": _asset("player.js"),
-        "data": json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
-    }
-    return re.sub(
-        r"/\* (style|script|data) \*/", lambda match: parts[match[1]], _asset("player.html")
-    )
+THEMED = {colour: f"var(--{colour})" for colour in (*PALETTE, "page")}
+MOST_PATHS, FEWEST_PATHS = 6000, 12  # listed in a whole view; from any one quantity
+MOST_MEMBERS = 64  # of a vector, each with its own paths
+MOST_WORK = 200_000  # nodes visited in all, to find a view's paths
 
 
-def _asset(filename: str) -> str:
-    return files("autograd.render").joinpath(filename).read_text("utf-8")
+class Playable(Protocol):
+    """`Steps`, as far as the player needs them."""
+
+    @property
+    def storyboard(self) -> Storyboard: ...
 
 
-class _Pool(dict[Math, int]):
-    """Every distinct piece of mathematics once, with its parts given by their numbers."""
+def player_data(steps: Playable, view: str | None = None) -> Data:
+    """One view of the steps, ready for `json.dumps`.
 
-    def add(self, math: Math) -> int:
-        flat = tuple(part if isinstance(part, str) else self.add(part) for part in math)
-        return self.setdefault(flat, len(self))
+    Without `view` it is their own, and just enough to step through, which is quick. The player
+    asks for a view by name when it needs the rest.
+    """
+    board, script = steps.storyboard, steps.storyboard.script
+    if view is None:
+        return _outline(board, list(script.on_offer()))
+    if view != script.name:
+        board = Storyboard(script.alternative(view))
+    scripts = script.alternatives()
+    return _outline(board, [each.name for each in scripts]) | _details(board, scripts)
 
 
-def _view(steps: Steps, pool: _Pool) -> dict[str, Any]:
-    ids, gradients = steps.drawing.ids, steps[-1].gradients
+def every_view(board: Storyboard) -> list[Data]:
+    """The whole data of each view that is on offer."""
+    scripts = board.script.alternatives()
+    boards = [board if each is board.script else Storyboard(each) for each in scripts]
+    return [_outline(b, [each.name for each in scripts]) | _details(b, scripts) for b in boards]
 
-    def step_data(step: Step) -> dict[str, Any]:
-        near = (
-            step.box.outgoing[0].target
-            if step.box and step.box.hidden and step.box.outgoing
-            else None
-        )
-        links = (
-            [step.link]
-            if step.link
-            else step.box.incoming
-            if step.box and step.kind == "forward"
-            else []
-        )
-        source = step.link.target if step.link else near
-        data = {
-            "kind": step.kind,
-            "title": step.title,
-            "lines": [pool.add(line) for line in step.lines],
-            "note": step.note,
-            "box": step.box and ids.get(step.box),
-            "source": source and ids.get(source),
-            "links": [ids[link] for link in links if link in ids],
-            "gradient": step.running_sum and running_lines(step),
-            "final": step.is_final,
-        }
-        return {key: value for key, value in data.items() if value}
 
-    def box_data(box: Box) -> dict[str, Any]:
-        lines, note = _paths(steps, box, [gradients.get(member, 0.0) for member in box.members])
-        return {
-            "name": pretty(box.name),
-            "given": not box.incoming,
-            "blank": gradient_lines(box, None),
-            "onward": [(ids[link], ids[link.target]) for link in box.outgoing],
-            "lines": [pool.add(line) for line in lines],
-            "note": note,
-        }
-
+def _outline(board: Storyboard, views: Sequence[str]) -> Data:
+    """All that is needed to step through one view."""
+    drawing, script = board.drawing, board.script
     return {
-        "name": steps.view.kind,
-        "svg": _svg(steps),
-        "steps": list(map(step_data, steps)),
-        "boxes": {ids[box]: box_data(box) for box in steps.drawing.faces},
+        "view": script.name,
+        "views": list(views),
+        "width": round(drawing.empty.width),
+        "height": round(drawing.empty.height),
+        "parts": [_part(board, part) for part in board.first.values()],
+        "boxes": [_box(board, box) for box in drawing.kit.faces],
+        "steps": [
+            _step(board, *each) for each in zip(script, board.changes, board.readings, strict=True)
+        ],
     }
 
 
-def _paths(steps: Steps, box: Box, gradient: list[float]) -> tuple[list[Math], str]:
-    """What the player says when a box is clicked."""
-    if box.role == "target":
-        return [], "A target is given and never changed, so its gradient is not needed."
-    view = steps.view
-    whole = partial(view.names[view.root], box.name)
-    found = Paths(box.members[0], view)
-    lines = [
-        row(("word", path.route + ":  "), ("local", path.working), "=", number(path.product))
-        for path in islice(found, MOST_PATHS)
+def _details(board: Storyboard, scripts: Iterable[Script]) -> Data:
+    """What takes longer: the paths from each box, and where other views' steps fall in this one."""
+    script = board.script
+    others = (other for other in scripts if other.name != script.name)
+    return {
+        "places": {other.name: [script.place_of(step) for step in other] for other in others},
+        "paths": _paths(board),
+    }
+
+
+def _part(board: Storyboard, part: Part) -> list[str]:
+    kind = "shape" if isinstance(part, Shape) else "wire"
+    if any(part.id in ids for ids in board.drawing.kit.weighted.values()):
+        kind += " weighted"
+    return [part.id, kind, markup(part, THEMED)]
+
+
+def _box(board: Storyboard, box: Box) -> Data:
+    close_up = board.drawing.kit.close_ups[box]
+    return {
+        "name": pretty(box.name),
+        "ids": board.drawing.shapes_of([box]),
+        "shows": close_up.shows,
+        "hides": close_up.hides,
+        "numbers": _numbers(board, box, board.opening[box]),
+    }
+
+
+def _step(board: Storyboard, step: Step, change: Change, readings: dict[Box, Reading]) -> Data:
+    light, drawn = board.spotlight(step), list(board.drawing.kit.faces)
+    numbers = {box: _numbers(board, box, reading) for box, reading in readings.items()}
+    return {
+        "kind": step.kind,
+        "title": step.title,
+        "lines": step.lines,
+        "note": step.note,
+        "reveals": step.reveals,
+        "slopes": [(part.id, markup(part, THEMED)) for part in change.slopes],
+        "answers": [(part.id, markup(part, THEMED)) for part in change.answers],
+        "numbers": [(drawn.index(box), lines) for box, lines in numbers.items() if lines],
+        "current": light.current,
+        "sources": light.sources,
+        "lit": light.lit,
+        "inHand": [drawn.index(box) for box in light.in_hand],
+    }
+
+
+def _numbers(board: Storyboard, box: Box, reading: Reading) -> list[Math]:
+    """The numbers behind a box that shows only colours."""
+    faces = board.drawing.kit.faces.get(box, {}).values()
+    if all(face.is_whole for face in faces):
+        return []
+    width = prod(box.shape[1:])
+    sides = ((name(box.name), reading.values), (("word", reading.sign), reading.gradient or ""))
+    return [
+        row(
+            left,
+            "=",
+            array([xs[i : i + width] for i in range(0, len(xs), width)], board.view.digits),
+        )
+        for left, xs in sides
+        if not isinstance(xs, str)
     ]
-    note = f"{counted(found.number, 'path')} from {pretty(view.names[found.x])} to the result"
-    note += f"; the first {MOST_PATHS} are shown." if found.number > MOST_PATHS else "."
-    if box.shape:
-        first = partial(view.names[view.root], view.names[found.x])
-        sums = [
-            row(first, "=", number(found.total)),
-            row(whole, "=", Signs(view).shown(box, gradient)),
-        ]
-        return [*lines, ("upstream", joined(",", sums))], note
-    products = [factor(path.product) for path in islice(found, MOST_PATHS)]
-    terms = [joined("+", products)] * (1 < found.number <= MOST_PATHS)
-    return [*lines, ("upstream", joined("=", [whole, *terms, number(found.total)]))], note
 
 
-def _svg(steps: Steps) -> str:
-    """The picture, stripped of Graphviz's styling, with each line of a box centred and classed."""
-    faces = steps.widest_faces
-    svg = ElementTree.fromstring(Picture(steps.drawing.graph(faces)).render("svg"))
-    roles = {
-        steps.drawing.ids[box]: ["title"] * len(f.title)
-        + ["value"] * len(f.values)
-        + ["gradient"] * len(f.gradient)
-        for box, f in faces.items()
+def _paths(board: Storyboard) -> list[list[Data]]:
+    """For each box, the paths from each of its members. Of a huge vector, only from the first."""
+    view, boxes = board.view, board.drawing.kit.faces
+    most_members = min(max(MOST_WORK // (len(view.order) * len(boxes)), 1), MOST_MEMBERS)
+    starts = [[] if box.role == "target" else box.members[:most_members] for box in boxes]
+    found = [[Paths(member, view) for member in members] for members in starts]
+    counts = [paths.number for each in found for paths in each]
+    most = MOST_PATHS if sum(counts) <= MOST_PATHS else max(MOST_PATHS // len(counts), FEWEST_PATHS)
+    return [[_listed(board, paths, most) for paths in each] for each in found]
+
+
+def _listed(board: Storyboard, paths: Paths, most: int) -> Data:
+    def lit(nodes: Sequence[Value]) -> list[str]:
+        boxes = [board.view.box_of[node] for node in nodes]
+        links = [link for a, b in pairwise(boxes) for link in a.outgoing if link.target is b]
+        return board.drawing.parts_of(links)
+
+    rest = paths.number - most
+    return {
+        "name": pretty(board.view.names[paths.x]),
+        "title": paths.heading,
+        "sum": paths.sum_line,
+        "list": [(path.line, lit(path.nodes)) for path in islice(paths, most)],
+        "note": f"`retrograd paths` lists the {counted(rest, 'smaller path')}." if rest > 0 else "",
     }
-    for element in svg.iter():
-        element.tag = element.tag.partition("}")[2]
-        for attribute in (
-            "fill",
-            "stroke",
-            "stroke-width",
-            "font-family",
-            "font-size",
-            "font-weight",
-        ):
-            element.attrib.pop(attribute, None)
-    for group in svg.iter("g"):
-        for title in group.findall("title"):
-            group.remove(title)
-        if kinds := roles.get(group.get("id", "")):
-            outline = group[0].get("d") or group[0].get("points") or ""
-            xs = [float(x) for x in re.findall(r"(-?[\d.]+),", outline)]
-            for text, kind in zip(group.findall("text"), kinds, strict=False):
-                text.attrib |= {
-                    "class": kind,
-                    "text-anchor": "middle",
-                    "x": f"{(min(xs) + max(xs)) / 2:.1f}",
-                }
-    svg[0].remove(svg[0][0])  # the white background
-    return ElementTree.tostring(svg, "unicode")

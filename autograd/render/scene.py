@@ -4,7 +4,9 @@ SVG, DOT, TikZ, the slides and the player are all written from a `Scene`. Length
 from the top left corner, with y growing downwards.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import hypot
 from typing import Literal, NamedTuple
 
 from autograd.formula.typeset import Math
@@ -14,6 +16,7 @@ Outline = Literal["box", "round", "circle", "none"]
 
 FONT = "Arial,Liberation Sans,Helvetica,sans-serif"
 SIZE, LINE = 14, 17  # of the letters, and from one line to the next
+ARROW, MARGIN = 8, 4  # the length of an arrowhead, and the space around a scene
 
 # Blue, orange and green from Okabe and Ito's colour-blind-safe set, darkened to read on white.
 PALETTE = {
@@ -51,6 +54,7 @@ class Label(NamedTuple):
     math: Math | None = None
     shade: float | None = None
     size: float = SIZE
+    italic: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,24 @@ class Shape:
     dashed: bool = False
     tooltip: str = ""
 
+    def at(self, x: float, y: float) -> "Shape":
+        return replace(self, x=x, y=y)
+
+    def moved(self, dx: float, dy: float) -> "Shape":
+        return self.at(self.x + dx, self.y + dy)
+
+    @property
+    def west(self) -> Point:
+        return self.x - self.width / 2, self.y
+
+    @property
+    def east(self) -> Point:
+        return self.x + self.width / 2, self.y
+
+    @property
+    def corners(self) -> list[Point]:
+        return _corners(self)
+
 
 @dataclass(frozen=True)
 class Wire:
@@ -94,13 +116,58 @@ class Wire:
     opacity: float = 1
     tooltip: str = ""
 
+    def moved(self, dx: float, dy: float) -> "Wire":
+        label = self.label and self.label._replace(x=self.label.x + dx, y=self.label.y + dy)
+        return replace(self, points=tuple((x + dx, y + dy) for x, y in self.points), label=label)
+
+    @property
+    def corners(self) -> list[Point]:
+        return [*self.points, *(_corners(self.label) if self.label else ())]
+
+    @property
+    def shaft(self) -> tuple[Point, ...]:
+        """The points, stopping where the arrowhead starts."""
+        if not self.arrow:
+            return self.points
+        (x, y), (tip_x, tip_y) = self.points[-2:]
+        share = min(ARROW / (hypot(tip_x - x, tip_y - y) or 1), 1)
+        return (*self.points[:-1], (tip_x + share * (x - tip_x), tip_y + share * (y - tip_y)))
+
+
+Part = Shape | Wire
+
 
 @dataclass(frozen=True)
 class Scene:
+    """A scene of no size has not been laid out yet."""
+
     width: float
     height: float
     shapes: tuple[Shape, ...]
     wires: tuple[Wire, ...]
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """In the order in which they are drawn."""
+        return (*self.wires, *self.shapes)
+
+
+def scene_of(parts: Iterable[Part], width: float = 0, height: float = 0) -> Scene:
+    parts = list(parts)
+    shapes = tuple(part for part in parts if isinstance(part, Shape))
+    return Scene(width, height, shapes, tuple(part for part in parts if isinstance(part, Wire)))
+
+
+def framed(parts: Sequence[Part]) -> Scene:
+    """The smallest scene that holds these parts, wherever they lie."""
+    xs, ys = zip(*(corner for part in parts for corner in part.corners), strict=True)
+    dx, dy = MARGIN - min(xs), MARGIN - min(ys)
+    moved = (part.moved(dx, dy) for part in parts)
+    return scene_of(moved, max(xs) + dx + MARGIN, max(ys) + dy + MARGIN)
+
+
+def _corners(area: Shape | Label) -> list[Point]:
+    return [(area.x + side * area.width / 2, area.y + side * area.height / 2) for side in (-1, 1)]
 
 
 def tint(shade: float) -> str:

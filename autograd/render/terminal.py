@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rich.console import Console, Group
@@ -12,36 +12,44 @@ from rich.text import Text
 from typer import getchar
 
 from autograd.formula.typeset import spans
-from autograd.render.boxes import gradient_lines
-from autograd.render.walkthrough import Steps, running_lines
+from autograd.render.faces import Numbers
+from autograd.render.storyboard import Storyboard
+from autograd.support.notation import listed, pretty
 
+MOST_NUMBERS = 4  # of a vector, in the table
 _STYLES = {"upstream": "dodger_blue1", "local": "dark_orange", "reused": "underline spring_green3"}
 _NEXT = (" ", "\r", "\n", "n", "\x1b[C", "\x1b[B", "\xe0M")  # the last is Windows' right arrow
 _BACK = ("b", "\x7f", "\x1b[D", "\x1b[A", "\xe0K")
 _HELP = "→ or space: next    ←: back    p: predict, then reveal    q: quit"
 
 
-def play(steps: Steps) -> None:
+def play(board: Storyboard) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        print(steps)
+        print(board.script)
         return
     console = Console()
-    index, predicting, hidden = 0, False, False
-    keys = _keys()
-    with console.screen() as screen:
-        while True:
-            screen.update(_screen(steps, index, hidden, predicting, console.height - 14))
-            key = next(keys, "q")
-            if key in ("q", "\x1b"):
-                return
-            if key == "p":
-                predicting, hidden = not predicting, False
-            elif key in _BACK:
-                index, hidden = max(index - 1, 0), False
-            elif key in _NEXT and hidden:
-                hidden = False
-            elif key in _NEXT and index + 1 < len(steps):
-                index, hidden = index + 1, predicting
+    with console.screen() as shown:
+        for screen in screens(board, _keys(), console):
+            shown.update(screen)
+
+
+def screens(board: Storyboard, keys: Iterable[str], console: Console) -> Iterator[Group]:
+    """What is on show at the start, and after each key."""
+    index, predicting, hidden = 0, False, 0  # `hidden` counts the reveals still to come
+    yield _screen(board, index, hidden, predicting, console)
+    for key in keys:
+        if key in ("q", "\x1b"):
+            return
+        if key == "p":
+            predicting, hidden = not predicting, 0
+        elif key in _BACK:
+            index, hidden = max(index - 1, 0), 0
+        elif key in _NEXT and hidden:
+            hidden -= 1
+        elif key in _NEXT and index + 1 < len(board.script):
+            index += 1
+            hidden = board.script[index].reveals if predicting else 0
+        yield _screen(board, index, hidden, predicting, console)
 
 
 def _keys() -> Iterator[str]:
@@ -51,29 +59,44 @@ def _keys() -> Iterator[str]:
             yield from re.findall(r"\x1b\[.|\xe0.|.", pressed, re.DOTALL)
 
 
-def _screen(steps: Steps, index: int, hidden: bool, predicting: bool, room: int) -> Group:
-    step, done = steps[index], steps[: index + 1 - hidden]
-    computed = {earlier.box for earlier in done}
-    latest = {earlier.box: earlier for earlier in done if earlier.running_sum}
-    boxes = list(steps.drawing.faces)
-    middle = boxes.index(step.box) if step.box in boxes else len(boxes) * (step.kind != "given")
-    first = max(0, min(middle - room // 2, len(boxes) - room))
-
-    table = Table("quantity", "value", "gradient", "", box=None)
-    for box in boxes[first : first + max(room, 3)]:
-        face, reached = steps.drawing.faces[box], latest.get(box)
-        value = " ".join(face.values) if box in computed or not box.incoming else "?"
-        gradient = running_lines(reached) if reached else gradient_lines(box, None)
-        status = "not reached" if not reached else "final" if reached.is_final else "partial"
-        cells = (face.title[0], value, "  ".join(gradient), status if gradient else "")
-        table.add_row(*map(Text, cells), style="reverse" if box is step.box else "")
-
+def _screen(
+    board: Storyboard, index: int, hidden: int, predicting: bool, console: Console
+) -> Group:
+    step = board.script[index]
+    hide = 2 if hidden and hidden == step.reveals else hidden
     lines = [
-        Text.assemble(
-            *((text, _STYLES.get(colour, "")) for text, colour in spans(line, hide=hidden))
-        )
+        Text.assemble(*((text, _STYLES.get(colour, "")) for text, colour in spans(line, hide=hide)))
         for line in step.lines
     ]
-    title = Text(f"{index + 1}/{len(steps)}  {step.title}", "bold")
+    title = Text(f"{index + 1}/{len(board.script)}  {step.title}", "bold")
     panel = Panel(Group(*lines, Text(step.note, "dim")), title=title, title_align="left")
-    return Group(table, panel, Text(_HELP + "    (predicting)" * predicting, "dim"))
+    help = Text(f"{_HELP}    (predicting)" if predicting else _HELP, "dim")
+    # The step comes first: the table has what room is left.
+    room = console.height - len(console.render_lines(Group(panel, help))) - 1
+    return Group(*([_table(board, index, hidden, room)] if room > 0 else []), panel, help)
+
+
+def _table(board: Storyboard, index: int, hidden: int, room: int) -> Table:
+    """The quantities around the one in hand."""
+
+    def written(numbers: Numbers | None) -> str:
+        if numbers is None or isinstance(numbers, str):
+            return numbers or ""
+        return listed([board.view.show(x) for x in numbers[: MOST_NUMBERS + 1]], MOST_NUMBERS)
+
+    step, readings = board.script[index], board.readings_after(index if hidden else index + 1)
+    boxes, touched = list(readings), board.readings[index]
+    middle = boxes.index(step.box or next(iter(touched), boxes[0]))
+    first = max(0, min(middle - room // 2, len(boxes) - room))
+    derivative = "gradient" if board.script.forward is None else "tangent"
+    table = Table("quantity", "value", derivative, "", box=None)
+    for box in boxes[first : first + room]:
+        values, gradient, state, _ = readings[box]
+        cells = (pretty(box.name), written(values), written(gradient), state)
+        if box.role == "target":
+            cells = (*cells[:2], "", "")
+        style = "reverse" if box in touched else ""
+        table.add_row(
+            *(Text(cell, no_wrap=True, overflow="ellipsis") for cell in cells), style=style
+        )
+    return table

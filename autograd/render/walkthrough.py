@@ -1,16 +1,19 @@
-"""`steps`: one sequence of steps, and the three ways to watch it."""
+"""`steps`: one sequence of steps, and the ways to watch it."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import Any
 
 from autograd.explain.script import Script, script
 from autograd.explain.steps import Step
 from autograd.explain.update import Optimizer
-from autograd.explain.views import Box
-from autograd.render.boxes import Drawing, Face, gradient_lines
+from autograd.render.frames import as_pdf, slides
+from autograd.render.page import in_notebook, page
+from autograd.render.picture import Picture
+from autograd.render.player import every_view
+from autograd.render.scene import Scene
+from autograd.render.storyboard import Storyboard
 from autograd.support.writing import PathLike, write_whole
 from autograd.value import Value
 
@@ -19,92 +22,68 @@ class Steps(Sequence[Step]):
     """Plays itself in a notebook. `save` writes a page or slides, and `play` uses the terminal."""
 
     def __init__(self, script: Script) -> None:
-        self.view, self._steps = script.view, script
+        self.script, self.view = script, script.view
 
     def __len__(self) -> int:
-        return len(self._steps)
+        return len(self.script)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._steps[index]
+        return self.script[index]
 
     def __repr__(self) -> str:
-        return "\n\n".join(f"{i}. {step!r}" for i, step in enumerate(self, 1))
+        return repr(self.script)
 
     @cached_property
-    def drawing(self) -> Drawing:
-        return Drawing(self.view)
+    def storyboard(self) -> Storyboard:
+        return Storyboard(self.script)
 
-    @cached_property
-    def widest_faces(self) -> dict[Box, Face]:
-        """Each box with the longest gradient it will ever show, so that the layout never moves."""
-        longest = {box: gradient_lines(box, None) for box in self.drawing.faces}
-        for step in self:
-            if step.box in longest and step.running_sum:
-                pairs = zip(longest[step.box], running_lines(step), strict=True)
-                longest[step.box] = [max(pair, key=len) for pair in pairs]
-        return {
-            box: face._replace(gradient=longest[box]) for box, face in self.drawing.faces.items()
-        }
-
-    def in_every_view(self) -> list["Steps"]:
-        """These steps, and those of each other view that is small and shows something new."""
-        return list(map(Steps, self._steps.alternatives()))
+    def in_view(self, name: str) -> "Steps":
+        """The same explanation in another of the views that the player offers."""
+        return Steps(self.script.alternative(name))
 
     def html(self) -> str:
         """The player, as one page that needs no network."""
-        from autograd.render.player import page
+        return page(every_view(self.storyboard), self.script.name)
 
-        return page(self)
+    def scene(self, index: int) -> Scene:
+        """The picture alone, as one step leaves it."""
+        return self.storyboard.scene(range(len(self))[index])
 
-    def frame(self, index: int) -> Any:
+    def frame(self, index: int) -> Picture:
         """One step as a `Picture`, laid out as a slide."""
-        from autograd.render.frames import Frames
-
-        return Frames(self).picture(range(len(self))[index])
+        (slide,) = slides(self.storyboard, [range(len(self))[index]])
+        return Picture(slide)
 
     def save(self, path: PathLike) -> list[Path]:
-        """Write the player (.html), slides (.pdf), numbered frames (.svg, .png) or text (.txt)."""
-        from autograd.render.frames import Frames
-
-        path = Path(path)
+        """Write the player (.html), slides (.pdf, .tex), numbered frames (.svg, .png) or .txt."""
+        path, every = Path(path), range(len(self))
         match format := path.suffix.lower().lstrip("."):
             case "html" | "htm":
                 return [write_whole(path, self.html())]
             case "txt":
                 return [write_whole(path, f"{self}\n")]
             case "pdf":
-                return [write_whole(path, Frames(self).pdf())]
+                return [write_whole(path, as_pdf(slides(self.storyboard, every)))]
             case "svg" | "png":
-                frames, digits = Frames(self), max(2, len(str(len(self))))
+                digits = max(2, len(str(len(self))))
                 return [
-                    write_whole(
-                        path.with_stem(f"{path.stem}-{i + 1:0{digits}}"),
-                        frames.picture(i).render(format),
-                    )
-                    for i in range(len(self))
+                    Picture(slide).save(path.with_name(f"{path.stem}-{i:0{digits}}.{format}"))
+                    for i, slide in enumerate(slides(self.storyboard, every), 1)
                 ]
         raise ValueError(
-            f"Cannot save steps as {path.name}. End the name in .html, .pdf, .svg, .png or .txt."
+            f"Cannot save steps as {path.name}. "
+            "End the name in .html, .pdf, .tex, .svg, .png or .txt."
         )
 
     def play(self) -> None:
         """Step through with the keys in a terminal; print plain text anywhere else."""
-        from autograd.render.terminal import play
+        from autograd.render.terminal import play  # rich and typer are slow to load
 
-        play(self)
+        play(self.storyboard)
 
     def _repr_html_(self) -> str:
-        # A frame keeps a player's keys, styles and ids apart from the notebook and other players.
-        style = "width:100%;height:640px;border:1px solid #8884;border-radius:8px"
-        return f'<iframe title="Steps" style="{style}" srcdoc="{escape(self.html())}"></iframe>'
-
-
-def running_lines(step: Step) -> list[str]:
-    """The gradient that a step leaves in its box. One that is not yet final trails off."""
-    assert step.box
-    return [
-        line + " + …" * (not step.is_final) for line in gradient_lines(step.box, step.running_sum)
-    ]
+        worked = [i for i, step in enumerate(self) if step.sums]
+        return in_notebook(self.html(), self.frame(worked[-1])._repr_html_())
 
 
 def steps(
@@ -117,10 +96,11 @@ def steps(
     by: str | None = None,
     digits: int = 4,
 ) -> Steps:
-    """The forward pass to `f`, then the backward pass edge by edge.
+    """The forward pass to `f`, then the backward pass edge by edge, or `by` "neuron" or "layer".
 
     For a network they go on to the update that `optimizer` would make, or else plain descent at
-    rate `lr`. No weight and no `.grad` is changed.
+    rate `lr`. With `forward`, they are instead one pass of forward mode along that quantity.
+    No weight and no `.grad` is changed.
 
     >>> x = Value(3.0, label="x")
     >>> [(step.before, step.after) for step in steps(x * x) if step.kind == "backward"]

@@ -1,81 +1,85 @@
 """The classic picture of a network: circles and wires."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
+from math import hypot
 from typing import Any
 
 from autograd import Picture
-from autograd.render.picture import COLOURS, FAINT, WIRE, label_lines, label_text, new_graph
-from autograd.support.notation import pretty, short
+from autograd.formula.typeset import name, text
+from autograd.render.drawing import weighted
+from autograd.render.lettering import line, words
+from autograd.render.scene import LINE, Part, Shape, Wire, framed
+from autograd.support.notation import short
 from nn.support.naming import layer_names
 
 MOST_SHOWN = 12  # circles in one column
 MOST_NUMBERED = 12  # wires in the whole network, for each to carry its weight
-_SIGNS = {True: COLOURS["upstream"], False: COLOURS["local"]}
+CIRCLE = 44
 
 
-def diagram(model: Any) -> Picture:
+def diagram(model: Any, digits: int = 3) -> Picture:
     """Positive weights are blue, negative ones orange and dashed, and larger ones wider."""
-    sizes, depth = model.sizes, len(model.layers)
-    graph = new_graph(layout="neato", outputorder="edgesfirst", inputscale="72", pad="0.15")
-    graph.node_attr.update(
-        shape="circle", style="filled", width="0.62", fixedsize="true", color=WIRE
-    )
-    graph.edge_attr.update(dir="none")
-    shown = [range(n) if n <= MOST_SHOWN else [*range(MOST_SHOWN - 2), None, n - 1] for n in sizes]
-    numbered = sum(m * n for m, n in pairwise(sizes)) <= MOST_NUMBERED
-    tallest = max(map(len, shown))
+    numbered = sum(m * n for m, n in pairwise(model.sizes)) <= MOST_NUMBERED
+    tallest = min(max(model.sizes), MOST_SHOWN)
     across, down = max(190, 30 * tallest), 90 if numbered else 54
-    letters = ["x", *(name for _, name in layer_names(depth))]
-    activations = [
-        "inputs",
-        *(
-            getattr(f, "name", None) or getattr(f, "__name__", f)
-            for f in (layer.activation for layer in model.layers)
-        ),
+    parts: list[Part] = []
+    circles: list[dict[int, Shape]] = []
+    for i, caption in enumerate(_captions(model)):
+        column = dict(_column(model, i, i * across, down))
+        parts += column.values()
+        parts.append(words(f"caption{i}", [caption]).at(i * across, (tallest - 1) / 2 * down + 44))
+        circles.append({k: shape for k, shape in column.items() if k is not None})
+
+    weights = [
+        (layer.neurons[k].w[j].data, source, target)
+        for layer, (left, right) in zip(model.layers, pairwise(circles), strict=True)
+        for j, source in left.items()
+        for k, target in right.items()
     ]
-    plain = {"shape": "plain", "style": "", "fixedsize": "false"}
+    heaviest = max(abs(weight) for weight, *_ in weights) or 1.0
+    for weight, source, target in sorted(weights, key=lambda each: abs(each[0])):
+        wire = weighted(_wire(source, target), weight, heaviest)
+        parts.append(replace(wire, tooltip=short(weight, digits)))
+        if numbered:
+            parts.append(_plate(wire, short(weight, digits)))
+    return Picture(framed(parts))
 
-    for i, column in enumerate(shown):
-        for place, k in enumerate(column):
-            position = f"{i * across},{((len(column) - 1) / 2 - place) * down}!"
-            if k is None:
-                graph.node(f"gap{i}", "⋮", pos=position, **plain)
-                continue
-            name = pretty(f"{letters[i]}[{k + 1}]" if sizes[i] > 1 else letters[i])
-            fill = "#e3effa" if i == 0 else "#fbeadd" if i == depth else "#f7f8fa"
-            graph.node(f"n{i}_{k}", f"<{label_text(name)}>", pos=position, fillcolor=fill)
-        caption = label_lines([label_text(f"{activations[i]} ({sizes[i]})", FAINT)])
-        graph.node(
-            f"caption{i}", caption, pos=f"{i * across},{-(tallest - 1) / 2 * down - 44}!", **plain
-        )
 
-    wires = [
-        (i, j, k, layer.neurons[k].w[j].data)
-        for i, layer in enumerate(model.layers)
-        for j in shown[i] if j is not None
-        for k in shown[i + 1] if k is not None
-    ]  # fmt: skip
-    largest = max(abs(w) for *_, w in wires) or 1.0
-    for i, j, k, w in sorted(wires, key=lambda wire: abs(wire[3])):
-        strength, colour = abs(w) / largest, _SIGNS[w >= 0]
-        graph.edge(
-            f"n{i}_{j}",
-            f"n{i + 1}_{k}",
-            color=f"{colour}{round(70 + 170 * strength):02x}",
-            penwidth=f"{0.5 + 3.5 * strength:.2f}",
-            style="solid" if w >= 0 else "dashed",
-            tooltip=short(w),
-        )
-        if numbered:  # a third of the way along, where wires have not yet crossed
-            y = sum(
-                share * ((sizes[c] - 1) / 2 - n) for share, c, n in ((0.68, i, j), (0.32, i + 1, k))
-            )
-            graph.node(
-                f"w{i}_{j}_{k}",
-                f"<{label_text(short(w), colour)}>",
-                pos=f"{(i + 0.32) * across},{y * down:.1f}!",
-                shape="plain",
-                fillcolor="white",
-                fixedsize="false",
-            )
-    return Picture(graph)
+def _captions(model: Any) -> list[str]:
+    functions = [layer.activation for layer in model.layers]
+    kinds = [getattr(f, "name", None) or getattr(f, "__name__", f) for f in functions]
+    return [f"{kind} ({n})" for kind, n in zip(["inputs", *kinds], model.sizes, strict=True)]
+
+
+def _column(model: Any, i: int, x: float, down: float) -> Iterator[tuple[int | None, Shape]]:
+    """Each circle by its neuron's number, and under None the dots for those left out."""
+    n, depth = model.sizes[i], len(model.layers)
+    letter = ["x", *(letter for _, letter in layer_names(depth))][i]
+    role = "input" if i == 0 else "output" if i == depth else "result"
+    shown = list(range(n)) if n <= MOST_SHOWN else [*range(MOST_SHOWN - 2), None, n - 1]
+    for place, k in enumerate(shown):
+        y = (place - (len(shown) - 1) / 2) * down
+        if k is None:
+            yield k, words(f"gap{i}", ["⋮"], "ink").at(x, y)
+        else:
+            math = name(f"{letter}[{k + 1}]" if n > 1 else letter)
+            label = line(text(math))._replace(math=math)
+            yield k, Shape(f"n{i}_{k}", CIRCLE, CIRCLE, (label,), x, y, role, "circle")
+
+
+def _wire(source: Shape, target: Shape) -> Wire:
+    """From rim to rim."""
+    dx, dy = target.x - source.x, target.y - source.y
+    rim = CIRCLE / 2 / hypot(dx, dy)
+    ends = tuple((source.x + share * dx, source.y + share * dy) for share in (rim, 1 - rim))
+    return Wire(f"{source.id}_{target.id}", source.id, target.id, ends, arrow=False)
+
+
+def _plate(wire: Wire, weight: str) -> Shape:
+    """The weight, a quarter of the way along, where wires have not yet crossed."""
+    (x, y), (end_x, end_y) = wire.points
+    label = line(weight, wire.colour)
+    plate = Shape(f"{wire.id}_weight", label.width + 10, LINE + 1, (label,), colour=wire.colour)
+    return plate.at(x + 0.26 * (end_x - x), y + 0.26 * (end_y - y))

@@ -1,0 +1,200 @@
+"""The neurons view: columns in line, straight wires, and each weight on its wire.
+
+Where that would be too tall, a wire shows its weight by colour and width, a long column has
+compact boxes, and a neuron's numbers come in a close-up while it is in hand.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from autograd.explain.views import Box, Link
+from autograd.render.kit import Kit
+from autograd.render.lettering import words
+from autograd.render.scene import ARROW, LINE, Part, Point, Shape, Wire
+from autograd.render.wiring import Wiring, wiring_of
+from autograd.support.notation import pretty, split_index
+
+MOST_IN_FULL = 5  # boxes in a column; a longer one is compact
+TAG = 2 * LINE + 5  # the height that a weight takes, with the space around it
+SHORTEST, HANG, APART = 28, 10, 6  # a wire; the wire to a bias; from one shape to the next
+PORTS = 18  # how far from the middle of a box's side its steepest wire starts
+FANNING = 46  # the width in which a close-up's wires draw together
+
+
+def in_columns(kit: Kit, height: float) -> list[Part] | None:
+    wiring = wiring_of(kit.view)
+    if wiring is None:
+        return None
+    fans = [wiring.fan(i) for i in range(1, len(wiring.columns))]
+    pitch = (TAG + 4) * max(3 if any(wiring.hanging.values()) else 2, max(fans, default=1) + 1)
+    if kit.view.captions:
+        pitch = max(pitch, 3 * TAG + 2 * LINE)
+    if pitch * max(map(len, wiring.columns)) <= height:
+        return list(_InFull(kit, wiring).parts(pitch))
+    return list(_WithCloseUps(kit, wiring).parts())
+
+
+class _Columns:
+    def __init__(self, kit: Kit, wiring: Wiring) -> None:
+        self.kit, self.wiring = kit, wiring
+        self.shapes: dict[Box, Shape] = {}
+        self.right = 0.0  # of the last column placed
+
+    def place(self, shapes: dict[Box, Shape], gap: float, pitch: float) -> list[Shape]:
+        """The next column, its boxes all of one width."""
+        width, middle = max(shape.width for shape in shapes.values()), (len(shapes) - 1) / 2
+        x = self.right + gap + width / 2
+        for i, (box, shape) in enumerate(shapes.items()):
+            self.shapes[box] = replace(shape, width=width, x=x, y=(i - middle) * pitch)
+        self.right = x + width / 2
+        return [self.shapes[box] for box in shapes]
+
+    def wire(self, link: Link, start: Point | None = None) -> Wire:
+        source, target = self.shapes[link.source], self.shapes[link.target]
+        wire = self.kit.wire(link, source, target, start or source.east, target.west)
+        if weight := self.wiring.weights.get(link):
+            self.kit.lit_by[weight].append(wire.id)
+        return wire
+
+    def rider(self, link: Link) -> Shape | None:
+        """What sits on a wire: its weight, or failing that its local derivative."""
+        if weight := self.wiring.weights.get(link):
+            shape = self.kit.shape(weight.source, "bare")
+            self.kit.lit_by[link].append(shape.id)
+            return shape
+        return self.kit.plate(link)
+
+    def is_plain(self, index: int) -> bool:
+        """Whether the wires into a column run level and carry no weight, so have room above."""
+        left, right = self.wiring.columns[index - 1 : index + 1]
+        links = self.wiring.wires_into(right)
+        level = [link.source for link in links] == left and len(left) == len(right)
+        return level and self.wiring.weights.keys().isdisjoint(links)
+
+    def room_for_labels(self, links: list[Link]) -> float:
+        labels = filter(None, map(self.kit.label, links))
+        return max([SHORTEST, *(label.width + ARROW for label in labels)])
+
+    def plain_wire(self, link: Link) -> Wire:
+        wire = self.wire(link)
+        (x, y), (end, _) = wire.points
+        return self.kit.labelled_wire(link, wire, (x + end) / 2 - 1, y - LINE / 2 - 3)
+
+    def hanging(self, box: Box) -> Iterator[Part]:
+        """A bias hangs from its sum, away from the middle of the picture."""
+        shape = self.shapes[box]
+        side = -1 if shape.y < 0 else 1
+        edge = shape.y + side * shape.height / 2
+        y = edge + side * HANG
+        for link in sorted(self.wiring.hanging[box], key=lambda link: link.source.name):
+            tag = self.kit.shape(link.source, "tag")
+            wire = self.kit.wire(link, tag, shape, (shape.x, y), (shape.x, edge))
+            yield from (tag.at(shape.x, y + side * tag.height / 2), replace(wire, arrow=False))
+            y += side * (tag.height + 3)
+
+
+class _InFull(_Columns):
+    def parts(self, pitch: float) -> Iterator[Part]:
+        for i, column in enumerate(self.wiring.columns):
+            shapes = {box: self.kit.shape(box) for box in column}
+            links = self.wiring.wires_into(column)
+            if i == 0 or self.is_plain(i):
+                yield from self.place(shapes, self.room_for_labels(links), pitch)
+                yield from map(self.plain_wire, links)
+            else:
+                yield from self._with_riders(i, shapes, links, pitch)
+            for box in column:
+                yield from self.hanging(box)
+
+    def _with_riders(
+        self, i: int, shapes: dict[Box, Shape], links: list[Link], pitch: float
+    ) -> Iterator[Part]:
+        """Where n wires meet, all the wires are evenly spaced 1/(n + 1) of the way from there."""
+        riders = {link: rider for link in links if (rider := self.rider(link))}
+        before, fan = self.wiring.columns[i - 1], self.wiring.fan(i)
+        steepest = max(pitch * (len(before) + len(shapes) - 2) / 2, pitch)
+        lean = PORTS / steepest  # a wire leaves and arrives a little towards its other end
+        share = (1 / (fan + 1) - lean) / (1 - 2 * lean)
+        widest = max((rider.width for rider in riders.values()), default=SHORTEST)
+        gap = max((widest / 2 + ARROW + APART) / share, 0.8 * steepest)
+        yield from self.place(shapes, gap, pitch)
+        for link in links:
+            wire = self.wire(link)
+            (x, y), (end_x, end_y) = wire.points
+            y, end_y = y + lean * (end_y - y), end_y - lean * (end_y - y)
+            yield replace(wire, points=((x, y), (end_x, end_y)))
+            if link in riders:
+                back = 0.4 if fan == 2 and y == end_y else share  # staggered, where there is room
+                along = 1 - back if len(before) <= len(shapes) else back
+                yield riders[link].at(x + along * (end_x - x), y + along * (end_y - y))
+
+
+class _WithCloseUps(_Columns):
+    def parts(self) -> Iterator[Part]:
+        for i, column in enumerate(self.wiring.columns):
+            links, compact = self.wiring.wires_into(column), len(column) > MOST_IN_FULL
+            shapes = {box: self.kit.shape(box, "bare" if compact else "box") for box in column}
+            plain = i == 0 or self.is_plain(i)
+            riders = {} if plain else {link: r for link in links if (r := self.rider(link))}
+            widest = max((rider.width for rider in riders.values()), default=0)
+            gap = self.room_for_labels(links) if plain else widest + APART + FANNING
+            yield from self.place(shapes, gap, self._pitch(i))
+            yield from map(self.plain_wire if plain else self._thin_wire, links)
+            if compact:
+                yield self._heading(column)
+            for box in column:
+                hangs = len(column) == 1
+                if hangs:
+                    yield from self.hanging(box)
+                extras = [*self._weights(box, riders), *([] if hangs else self._bias(box, i))]
+                if compact:
+                    extras.append(self._enlarged(box))
+                self.kit.close_ups[box].shows += [part.id for part in extras]
+                yield from extras
+
+    def _pitch(self, i: int) -> float:
+        """Columns that are joined by level wires must agree, and captions need another line."""
+        column = self.wiring.columns[i]
+        if len(column) > MOST_IN_FULL:
+            return TAG + 2
+        return (4 if self.kit.view.captions else 3) * LINE + 8 + 2 * APART
+
+    def _thin_wire(self, link: Link) -> Wire:
+        wire = replace(self.wire(link), arrow=False)
+        if weight := self.wiring.weights.get(link):
+            self.kit.weighted[weight.source].append(wire.id)
+        return wire
+
+    def _heading(self, column: list[Box]) -> Shape:
+        names = dict.fromkeys(pretty(split_index(box.name)[0]) for box in column)
+        heading = words(self.kit.new_id("words"), [", ".join(list(names)[:3])], "ink", bold=True)
+        top = self.shapes[column[0]]
+        self.kit.close_ups[column[0]].hides.append(heading.id)
+        return heading.at(top.x, top.y - top.height / 2 - LINE / 2 - 2)
+
+    def _enlarged(self, box: Box) -> Shape:
+        small, large = self.shapes[box], self.kit.shape(box)
+        self.kit.close_ups[box].hides.append(small.id)
+        return replace(large, x=small.x, y=small.y, width=max(large.width, small.width + 4))
+
+    def _weights(self, box: Box, riders: dict[Link, Shape]) -> Iterator[Part]:
+        """Each weight stands beside the quantity that it multiplies, where there is room."""
+        for link in (link for link in box.incoming if link in riders):
+            x, y = self.shapes[link.source].east
+            rider = riders[link].at(x + APART + riders[link].width / 2, y)
+            thin = [id for id in self.kit.lit_by[link] if id != rider.id]
+            self.kit.close_ups[box].hides += thin
+            lead = replace(self.wire(link), points=((x, y), rider.east), arrow=False)
+            yield from (lead, replace(self.wire(link, rider.east), arrow=False), rider)
+
+    def _bias(self, box: Box, i: int) -> Iterator[Part]:
+        """It stands above the weights, as the weight of an input that is always 1."""
+        shape = self.shapes[box]
+        top = self.shapes[self.wiring.columns[max(i - 1, 0)][0]]
+        for link in self.wiring.hanging[box]:
+            tag = self.kit.shape(link.source, "tag")
+            tag = tag.at(shape.west[0] - FANNING + 8 - tag.width / 2, top.y - TAG - 1)
+            yield from (
+                tag,
+                replace(self.kit.wire(link, tag, shape, tag.east, shape.west), arrow=False),
+            )

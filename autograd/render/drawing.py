@@ -1,0 +1,100 @@
+"""A view, laid out once, on which any moment's numbers can be shown."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from autograd.explain.views import Box, Link
+from autograd.render.chain_layout import as_chain
+from autograd.render.column_layout import in_columns
+from autograd.render.faces import Reading
+from autograd.render.kit import Kit
+from autograd.render.scene import Part, Scene, Shape, Wire, framed, scene_of
+
+MOST_LOOSE_WEIGHTS = 40  # that get a box each, in a network that is not in layers
+
+
+class Drawing:
+    """A network's weights are all drawn if that takes no more than `height`."""
+
+    def __init__(self, kit: Kit, height: float) -> None:
+        self.kit = kit
+        placed = in_columns(kit, height) or as_chain(kit)
+        self.empty = framed(placed) if placed else scene_of(_unplaced(kit))
+        self._extras = {id for close_up in kit.close_ups.values() for id in close_up.shows}
+        self._heaviest = max((abs(box.members[0].data) for box in kit.weighted), default=0) or 1
+
+    def shapes_of(self, boxes: Iterable[Box | None]) -> list[str]:
+        return [id for box in boxes if box for id in self.kit.faces.get(box, ())]
+
+    def parts_of(self, links: Iterable[Link]) -> list[str]:
+        return [id for link in links for id in self.kit.lit_by.get(link, ())]
+
+    def showing(self, parts: Mapping[str, Part], box: Box, reading: Reading) -> Iterator[Part]:
+        """Those of `parts` that show the box, with these numbers."""
+        for id, face in self.kit.faces.get(box, {}).items():
+            shape = parts[id]
+            assert isinstance(shape, Shape)
+            yield face.showing(shape, reading)
+        for id in self.kit.weighted.get(box, ()):
+            wire = parts[id]
+            assert isinstance(wire, Wire) and not isinstance(reading.values, str)
+            yield weighted(wire, reading.values[0], self._heaviest)
+
+    def labelling(self, parts: Mapping[str, Part], link: Link, known: bool) -> Iterator[Part]:
+        """Those of `parts` that carry the link's local derivative, with it or without."""
+        for id, label in self.kit.labels.get(link, {}).items():
+            part = parts[id]
+            if not known:
+                label = label._replace(text="", math=None)
+            if isinstance(part, Shape):
+                yield replace(part, labels=(label,), outline="round" if known else "none")
+            elif part.label:
+                yield replace(part, label=label._replace(x=part.label.x, y=part.label.y))
+
+    def filled(self, readings: Mapping[Box, Reading], labelled: bool) -> dict[str, Part]:
+        """Every part by its id, close-ups included."""
+        parts = {part.id: part for part in self.empty.parts}
+        for box, reading in readings.items():
+            parts |= {part.id: part for part in self.showing(parts, box, reading)}
+        for link in self.kit.labels:
+            parts |= {part.id: part for part in self.labelling(parts, link, labelled)}
+        return parts
+
+    def scene(self, parts: Mapping[str, Part], in_hand: Collection[Box] = ()) -> Scene:
+        """What is in sight while these neurons are in hand."""
+        unseen = set(self._extras)
+        for close_up in (self.kit.close_ups[box] for box in in_hand):
+            unseen = unseen.difference(close_up.shows).union(close_up.hides)
+        seen = (part for id, part in parts.items() if id not in unseen)
+        return scene_of(seen, self.empty.width, self.empty.height)
+
+
+def weighted(wire: Wire, weight: float, heaviest: float) -> Wire:
+    """Positive weights are blue, negative ones orange and dashed, and larger ones wider."""
+    strength = min(abs(weight) / heaviest, 1)
+    return replace(
+        wire,
+        colour="positive" if weight >= 0 else "negative",
+        dashed=weight < 0,
+        thickness=round(0.6 + 2.6 * strength, 2),
+        opacity=round(0.3 + 0.6 * strength, 2),
+    )
+
+
+def _unplaced(kit: Kit) -> Iterator[Part]:
+    """A shape for each box and a wire for each link, for Graphviz to place."""
+    view = kit.view
+    too_many = sum(box.hidden for box in view.boxes) > MOST_LOOSE_WEIGHTS
+    shapes = {
+        box: kit.shape(
+            box,
+            "tag" if box.role in ("parameter", "target") else "box",
+            formula=view.kind in ("operations", "named"),
+        )
+        for box in view.boxes
+        if not (box.hidden and too_many)
+    }
+    yield from shapes.values()
+    for link in view.links:
+        if link.source in shapes:
+            yield kit.labelled_wire(link, kit.wire(link, shapes[link.source], shapes[link.target]))

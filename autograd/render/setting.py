@@ -1,0 +1,161 @@
+"""Mathematics set in type, as shapes and wires, for slides that need no browser and no LaTeX."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from autograd.formula.typeset import COLOURS, Math, cells, text
+from autograd.render.faces import shades
+from autograd.render.lettering import stacked, width_of
+from autograd.render.scene import Label, Part, Point, Shape, Wire
+
+SMALLER, MOST_LISTED = 0.72, 12  # a script's size; the entries of a vector that are written out
+_SPACE = dict.fromkeys("=←→", 0.3) | dict.fromkeys("+−⊙", 0.22) | {"·": 0.14, ",": 0.14}
+
+
+class Block(NamedTuple):
+    """Parts that run from x = 0 to `width`, and reach `up` and `down` from y = 0."""
+
+    width: float
+    up: float = 0
+    down: float = 0
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def height(self) -> float:
+        return self.up + self.down
+
+    def at(self, x: float, y: float) -> tuple[Part, ...]:
+        return tuple(part.moved(x, y) for part in self.parts)
+
+    def lowered(self, dy: float) -> "Block":
+        return Block(self.width, self.up - dy, self.down + dy, self.at(0, dy))
+
+
+def beside(blocks: Sequence[Block]) -> Block:
+    parts, x = list[Part](), 0.0
+    for block in blocks:
+        parts += block.at(x, 0)
+        x += block.width
+    return Block(x, max(b.up for b in blocks), max(b.down for b in blocks), tuple(parts))
+
+
+def above(blocks: Sequence[Block], gap: float) -> Block:
+    """Blocks from the top down, centred on each other."""
+    width = max(block.width for block in blocks)
+    half = (sum(block.height + gap for block in blocks) - gap) / 2
+    parts, y = list[Part](), -half
+    for block in blocks:
+        parts += block.at((width - block.width) / 2, y + block.up)
+        y += block.height + gap
+    return Block(width, half, half, tuple(parts))
+
+
+class Pen(NamedTuple):
+    size: float
+    colour: str = "ink"
+    bold: bool = False
+
+    def write(self, words: str, italic: bool = False) -> Block:
+        width, half = width_of(words, self.bold, self.size), 0.6 * self.size
+        label = Label(words.replace(" ", "\u00a0"), width=width, height=2 * half)
+        label = label._replace(colour=self.colour, bold=self.bold, size=self.size, italic=italic)
+        return Block(width, half, half, (Shape("", width, 0, (label,), width / 2, outline="none"),))
+
+    def rule(self, *points: Point) -> Wire:
+        return Wire("", "", "", points, arrow=False, colour=self.colour, thickness=self.size / 18)
+
+    def set(self, math: Math) -> Block:
+        kind, *parts = math
+        small = self._replace(size=SMALLER * self.size)
+        match kind:
+            case "name":
+                letter, index, rest = parts
+                script = small.write(index).lowered(0.28 * self.size) if index else Block(0)
+                return beside([self.write(letter, len(letter) == 1), script, self.write(rest)])
+            case "symbol" if parts[0] in _SPACE:
+                space = Block(_SPACE[parts[0]] * self.size)
+                pieces = [space, space, space] if parts[0] == "," else [space]
+                return beside(
+                    [Block(0) if parts[0] == "," else space, self.write(parts[0]), *pieces]
+                )
+            case "number" | "symbol" | "word" | "sign":
+                return self.write(text(math))
+            case "frac":
+                return self._fraction(*map(self.set, parts))
+            case "sup" | "sub":
+                base, script = self.set(parts[0]), small.set(parts[1])
+                shift = 0.25 * self.size - base.up if kind == "sup" else base.down - 0.3 * self.size
+                return beside([base, Block(1), script.lowered(shift)])
+            case "sqrt":
+                return self._root(self.set(parts[0]))
+            case "brackets":
+                return self._bracketed(self.set(parts[0]))
+            case "matrix":
+                return self._matrix([list(map(small.set, row[1:])) for row in parts])
+            case "heat":
+                return self._heat(cells(math))
+            case "table":
+                return self.grid([list(map(self.set, row[1:])) for row in parts], self.size)
+        pen = self._replace(colour=kind) if kind in COLOURS else self
+        pen = pen._replace(bold=True) if kind == "answer" else pen
+        return beside([Block(0), *map(pen.set, parts)])
+
+    def _fraction(self, top: Block, bottom: Block) -> Block:
+        width = max(top.width, bottom.width) + 4
+        parts = (
+            *top.at((width - top.width) / 2, -top.down - 1),
+            *bottom.at((width - bottom.width) / 2, bottom.up + 1),
+            self.rule((1, 0), (width - 1, 0)),
+        )
+        return Block(width, top.height + 1, bottom.height + 1, parts)
+
+    def _root(self, inner: Block) -> Block:
+        hook, top = 0.55 * self.size, -inner.up - 1
+        corners = [(0.0, 0.0), (hook / 2, inner.down - 2), (hook, top), (hook + inner.width, top)]
+        sign = map(self.rule, corners, corners[1:])
+        return Block(hook + inner.width, inner.up + 2, inner.down, (*sign, *inner.at(hook, 0)))
+
+    def _bracketed(self, inner: Block) -> Block:
+        if inner.height < 1.9 * self.size:
+            return beside([self.write("("), inner, self.write(")")])
+        top, bottom, w = -inner.up, inner.down, 0.4 * self.size
+        left = self.rule((w, top), (0, top / 2), (0, bottom / 2), (w, bottom))
+        right = replace(left, points=tuple((w - x, y) for x, y in left.points))
+        return beside([Block(w, parts=(left,)), inner, Block(w, parts=(right,))])
+
+    def grid(self, rows: Sequence[Sequence[Block]], gap: float) -> Block:
+        """Cells in columns, flush right."""
+        widths = [max(cell.width for cell in column) + gap for column in zip(*rows, strict=True)]
+        lines = [
+            [b for cell, w in zip(row, widths, strict=True) for b in (Block(w - cell.width), cell)]
+            for row in rows
+        ]
+        return above([beside([*line, Block(gap)]) for line in lines], 0)
+
+    def _matrix(self, rows: Sequence[Sequence[Block]]) -> Block:
+        inner = self.grid(rows, 0.4 * self.size)
+        sides: list[Part] = []
+        for x, serif in ((1.0, 4), (inner.width - 1, -4)):
+            corners = [
+                (x + serif, -inner.up),
+                (x, -inner.up),
+                (x, inner.down),
+                (x + serif, inner.down),
+            ]
+            sides += map(self.rule, corners, corners[1:])
+        return inner._replace(parts=(*inner.parts, *sides))
+
+    def _heat(self, rows: list[list[str]]) -> Block:
+        """A slide cannot give numbers on demand, so a vector is written out if it can be."""
+        if min(len(rows), len(rows[0])) == 1 and max(len(rows), len(rows[0])) <= MOST_LISTED:
+            small = self._replace(size=SMALLER * self.size)
+            return self._matrix([list(map(small.write, row)) for row in rows])
+        numbers = [float(cell.replace("−", "-")) for row in rows for cell in row]
+        side = 0.55 * self.size
+        labels, width, height = stacked([
+            [Label("", width=side, height=side, shade=shade) for shade in row]
+            for row in shades(numbers, len(rows[0]))
+        ])  # fmt: skip
+        frame = Shape("", width + 4, height + 4, labels, width / 2 + 4, outline="box")
+        return Block(width + 8, height / 2 + 2, height / 2 + 2, (frame,))

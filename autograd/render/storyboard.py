@@ -1,0 +1,136 @@
+"""What each step changes in the picture. The player, the slides and the terminal all follow it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from autograd.explain.script import Script
+from autograd.explain.steps import Step
+from autograd.explain.views import Box
+from autograd.render.dot_layout import laid_out
+from autograd.render.drawing import Drawing
+from autograd.render.faces import Reading
+from autograd.render.kit import Kit
+from autograd.render.scene import Part, Scene, Wire
+from autograd.support.notation import pretty
+
+TALLEST = 420  # in points: what a small projector leaves for the picture
+UNKNOWN = "?"
+LIT, DIMMED = 3.0, 0.35  # the thickness of what is lit; the opacity of weights not in hand
+
+
+class Change(NamedTuple):
+    """The parts that a step redraws, in the order in which a class is asked to predict them."""
+
+    slopes: list[Part]
+    answers: list[Part]
+
+
+class Spotlight(NamedTuple):
+    """What a step is about, as the ids of parts, and the neurons that it has in hand."""
+
+    current: list[str]  # whose numbers it works out
+    sources: list[str]  # where those come from
+    lit: list[str]  # the way between
+    in_hand: list[Box]
+
+
+class Storyboard:
+    def __init__(self, script: Script) -> None:
+        self.script, self.view = script, script.view
+        along = script.forward
+        sign = "∂" if along is None else f"∂/∂{pretty(self.view.names[along])}"
+        self.opening = {
+            box: Reading(UNKNOWN if box.incoming else box.values, UNKNOWN, sign=sign)
+            for box in self.view.boxes
+        }
+        self.readings = list(self._readings())  # for each step, of the boxes that it changes
+
+    def _readings(self) -> Iterator[dict[Box, Reading]]:
+        now = dict(self.opening)
+        for step in self.script:
+            new = {box: now[box]._replace(values=box.values) for box in step.computed}
+            for box, sums in step.sums.items():
+                reading = new.get(box, now[box])._replace(gradient=sums)
+                new[box] = reading._replace(state="final" if step.is_final else "partial")
+            for box in dict.fromkeys(self.view.box_of[node] for node in step.data):
+                values = [step.data.get(member, member.data) for member in box.members]
+                new[box] = now[box]._replace(values=values)
+                if values != box.values:
+                    new[box] = new[box]._replace(state="updated")
+                if step.kind == "result":  # the gradients were those of the old weights
+                    new[box] = new[box]._replace(gradient=UNKNOWN)
+            now |= new
+            yield new
+
+    def readings_after(self, count: int) -> dict[Box, Reading]:
+        """What every box shows once this many steps are done."""
+        return {
+            box: r for step in (self.opening, *self.readings[:count]) for box, r in step.items()
+        }
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        ever = defaultdict[Box, list[Reading]](list)
+        for readings in (self.opening, *self.readings):
+            for box, reading in readings.items():
+                ever[box].append(reading)
+        drawing = Drawing(Kit(self.view, ever.__getitem__), TALLEST)
+        drawing.empty = laid_out(drawing.empty)
+        return drawing
+
+    @cached_property
+    def first(self) -> dict[str, Part]:
+        """Every part, before any step."""
+        return self.drawing.filled(self.opening, labelled=False)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return list(map(self._change, self.script, self.readings))
+
+    def _change(self, step: Step, readings: dict[Box, Reading]) -> Change:
+        drawing, parts = self.drawing, self.first
+        answers = [p for box, r in readings.items() for p in drawing.showing(parts, box, r)]
+        if step.kind == "result" and step.data:
+            old = [p for link in self.view.links for p in drawing.labelling(parts, link, False)]
+            return Change([], answers + old)
+        links = step.links if step.kind in ("backward", "tangent") else []
+        return Change([p for link in links for p in drawing.labelling(parts, link, True)], answers)
+
+    def spotlight(self, step: Step) -> Spotlight:
+        drawing = self.drawing
+        updated = [self.view.box_of[node] for node in step.data] if step.kind == "update" else []
+        current = dict.fromkeys([*step.computed, *step.sums, *updated, step.box])
+        ends = [link.target if step.kind == "backward" else link.source for link in step.links]
+        sources = [box for box in dict.fromkeys(ends) if box not in current and not box.hidden]
+        neurons = list(dict.fromkeys(link.target for link in step.links))
+        in_column = Counter(self.view.columns.get(box) for box in neurons)
+        return Spotlight(
+            drawing.shapes_of(current),
+            drawing.shapes_of(sources),
+            drawing.parts_of(step.links),
+            [box for box in neurons if in_column[self.view.columns.get(box)] == 1],
+        )
+
+    def scene(self, index: int) -> Scene:
+        """The picture at the end of a step, with what it is about lit."""
+        parts = dict(self.first)
+        for change in self.changes[: index + 1]:
+            parts |= {part.id: part for part in (*change.slopes, *change.answers)}
+        light = self.spotlight(self.script[index])
+        for id, part in parts.items():
+            if id in light.current:
+                parts[id] = replace(part, colour="ink", thickness=LIT)
+            elif id in light.sources:
+                parts[id] = replace(part, colour="upstream", thickness=LIT)
+            elif id in light.lit and not _shows_a_weight(part):
+                parts[id] = replace(part, colour="local", thickness=LIT - 1)
+            elif light.lit and id not in light.lit and isinstance(part, Wire) and part.opacity < 1:
+                parts[id] = replace(part, opacity=DIMMED * part.opacity)
+        return self.drawing.scene(parts, light.in_hand)
+
+
+def _shows_a_weight(part: Part) -> bool:
+    return part.colour in ("positive", "negative")

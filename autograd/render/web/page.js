@@ -1,0 +1,55 @@
+// The offline page: one player, whose place is kept in the address.
+
+import { button } from "./controls.js";
+import { joinNotebook } from "./notebook.js";
+import { mount } from "./player.js";
+
+/** @import { Place, ViewData } from "./data.js" */
+
+/**
+ * The reverse of `packed` in page.py.
+ * @param {any[]} values
+ */
+function unpacked(values) {
+  values.forEach((value) => {
+    if (typeof value === "object") for (const key of Object.keys(value)) value[key] = values[value[key]];
+  });
+  return values[values.length - 1];
+}
+
+/** @type {{views: ViewData[], first: string}} */
+const { views, first } = unpacked(JSON.parse(document.getElementById("data")?.textContent ?? ""));
+const load = (/** @type {string | null} */ name) =>
+  views.find(({ view }) => view === name) ?? views.filter(({ view }) => view === first)[0];
+
+/** @returns {Place} */
+function addressed() {
+  const fields = new URLSearchParams(location.hash.slice(1));
+  return { view: load(fields.get("view")).view, step: Number(fields.get("step") ?? 1) - 1, predict: fields.has("predict") };
+}
+
+/** @param {Place} place */
+function address({ view, step, predict }) {
+  if (location.protocol === "about:") return; // in a notebook, where it has none
+  const fields = new URLSearchParams({ view, step: String(step + 1) });
+  location.replace(`#${fields}${predict ? "&predict" : ""}`);
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+}
+
+if (location.protocol === "about:" && frameElement) joinNotebook(/** @type {HTMLElement} */ (frameElement), views);
+
+const player = mount(document.body, { load, onplace: address, keys: window });
+player.controls.header.append(button("theme", "◐", "Light or dark (D)", switchTheme));
+player.show(load(addressed().view), addressed());
+
+addEventListener("hashchange", () => {
+  if (JSON.stringify(addressed()) !== JSON.stringify(player.place)) player.go(addressed());
+});
+addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
+  if (key.toLowerCase() === "d" && !(ctrlKey || metaKey || altKey)) switchTheme();
+});

@@ -1,0 +1,318 @@
+// The player: a picture, a panel and buttons, showing steps that Python has already worked out.
+
+import { Controls, button } from "./controls.js";
+import { html, typeset } from "./mathml.js";
+import { Panel } from "./panel.js";
+import { Stage } from "./stage.js";
+
+/** @import { Paths, Place, ViewData } from "./data.js" */
+
+/**
+ * @typedef {object} Options
+ * @property {(view: string) => ViewData | Promise<ViewData>} load  `player_data(steps, view)`.
+ * @property {(place: Place) => void} [onplace]  Told each time that the user moves.
+ * @property {HTMLElement | Window} [keys]  Where keys are heard; the player itself by default.
+ */
+
+const SECONDS_PER_STEP = 2.5;
+const LETTERS = 14; // the size of the picture's text, before it is scaled
+
+/**
+ * Put a player in an element, which it fills. It stays empty until `show` gives it data.
+ * @param {HTMLElement} element
+ * @param {Options} options
+ */
+export function mount(element, options) {
+  return new Player(element, options);
+}
+
+export class Player {
+  /**
+   * @param {HTMLElement} host
+   * @param {Options} options
+   */
+  constructor(host, options) {
+    this.options = options;
+    /** @type {ViewData | null} */
+    this.data = null;
+    this.step = 0;
+    this.predict = false;
+    this.hidden = 0; // the reveals still to come at this step
+    this.anchor = { view: "", step: 0 }; // where the user last moved to, so that views go round
+    /** @type {{box: number, member: number, path: number} | null} */
+    this.picked = null;
+    this.timer = 0;
+    this.requests = 0; // counts them, so that a late reply is dropped
+
+    const byHand = (/** @type {(to: any) => unknown} */ act) => (/** @type {any} */ to = undefined) => {
+      this.pause();
+      act(to);
+    };
+    this.controls = new Controls({
+      next: byHand(() => this.advance()),
+      back: byHand(() => this.move(this.step - 1, false)),
+      jump: byHand((step) => this.move(step, this.predict)),
+      play: () => this.togglePlay(),
+      predict: () => this.togglePredict(),
+      view: byHand((name) => this.changeView(name)),
+      dismiss: () => this.dismiss(),
+    });
+    this.stage = new Stage(byHand((box) => this.pick(box)));
+    this.panel = new Panel();
+    this.middle = html("div", "middle", this.stage.element, this.panel.element);
+    this.element = html("div", "player", this.controls.header, this.middle, this.controls.footer);
+    this.element.tabIndex = -1;
+    host.replaceChildren(this.element);
+
+    this.listening = new AbortController();
+    (options.keys ?? this.element).addEventListener("keydown", (event) => {
+      if (this.element.offsetParent) this.controls.press(/** @type {KeyboardEvent} */ (event));
+    }, { signal: this.listening.signal });
+    this.sizes = new ResizeObserver(() => this.arrange());
+    this.sizes.observe(this.element);
+  }
+
+  /** @returns {Place} */
+  get place() {
+    return { view: this.data?.view ?? "", step: this.step, predict: this.predict };
+  }
+
+  /**
+   * Take new data. Unless a place is given, stay at the step that has the same title.
+   * @param {ViewData} data
+   * @param {Partial<Place>} [place]
+   */
+  show(data, place = {}) {
+    const before = this.data?.steps ?? [];
+    const alike = (/** @type {ViewData["steps"]} */ steps) =>
+      steps.flatMap(({ title }, index) => (title === before[this.step]?.title ? [index] : []));
+    const same = alike(data.steps)[alike(before).indexOf(this.step)] ?? this.step;
+    const step = place.step ?? same;
+    const stays = this.data !== null && step === same && (place.predict ?? this.predict) === this.predict;
+    this.predict = place.predict ?? this.predict;
+    this.take(data, step, stays ? this.hidden : this.predict ? Infinity : 0);
+    this.anchor = this.place;
+  }
+
+  /** @param {Partial<Place>} place */
+  async go({ view, step, predict = this.predict }) {
+    this.pause();
+    const changes = predict !== this.predict;
+    this.predict = predict;
+    if (view !== undefined && view !== this.data?.view) await this.changeView(view);
+    if (changes || (step ?? this.step) !== this.step) this.move(step ?? this.step, predict);
+  }
+
+  destroy() {
+    this.pause();
+    this.requests++;
+    this.listening.abort();
+    this.sizes.disconnect();
+    this.element.remove();
+  }
+
+  // ---- Moving
+
+  /**
+   * @param {ViewData} data
+   * @param {number} step
+   * @param {number} hidden
+   */
+  take(data, step, hidden) {
+    this.requests++;
+    this.data = data;
+    this.stage.load(data);
+    this.controls.offer(data.views, data.view);
+    this.settle(step, hidden);
+    this.arrange();
+  }
+
+  /**
+   * @param {number} step
+   * @param {number} hidden  At most this many reveals are still to come.
+   */
+  settle(step, hidden) {
+    if (!this.data) return;
+    this.step = Math.max(0, Math.min(Math.trunc(step) || 0, this.data.steps.length - 1));
+    this.hidden = Math.min(hidden, this.data.steps[this.step].reveals);
+    this.picked = null;
+    this.paint();
+  }
+
+  /**
+   * @param {number} step
+   * @param {boolean} hide
+   */
+  move(step, hide) {
+    this.settle(step, hide ? Infinity : 0);
+    this.anchor = this.place;
+    this.options.onplace?.(this.place);
+  }
+
+  get isOver() {
+    return !this.data || (this.step === this.data.steps.length - 1 && !this.hidden);
+  }
+
+  advance() {
+    if (this.hidden) this.settle(this.step, this.hidden - 1);
+    else if (!this.isOver) this.move(this.step + 1, this.predict);
+    if (this.isOver) this.pause();
+  }
+
+  togglePlay() {
+    if (this.timer) return this.pause();
+    if (this.isOver) this.move(0, this.predict);
+    this.timer = setInterval(() => this.advance(), 1000 * SECONDS_PER_STEP);
+    this.updateControls();
+  }
+
+  pause() {
+    clearInterval(this.timer);
+    this.timer = 0;
+    this.updateControls();
+  }
+
+  togglePredict() {
+    this.predict = !this.predict;
+    this.move(this.step, this.predict);
+  }
+
+  /**
+   * The data of a view, or null if something newer has come in the meantime.
+   * @param {string} view
+   */
+  async request(view) {
+    const ticket = ++this.requests;
+    const data = await this.options.load(view);
+    return ticket === this.requests ? data : null;
+  }
+
+  /** @param {string} [name] */
+  async changeView(name) {
+    if (!this.data) return;
+    const { view, views } = this.data;
+    name ??= views[(views.indexOf(view) + 1) % views.length];
+    const data = name !== view && views.includes(name) && (await this.request(name));
+    if (!data) return;
+    const { view: from, step } = this.anchor;
+    this.take(data, from === data.view ? step : (data.places?.[from]?.[step] ?? 0), this.predict ? Infinity : 0);
+    this.options.onplace?.(this.place);
+  }
+
+  // ---- A box that has been clicked
+
+  /** @param {number} box */
+  async pick(box) {
+    if (!this.data) return;
+    if (this.picked?.box === box) return this.dismiss();
+    const data = this.data.paths ? this.data : await this.request(this.data.view);
+    if (!data) return;
+    this.data = data;
+    this.picked = { box, member: 0, path: -1 };
+    this.paint();
+  }
+
+  dismiss() {
+    if (this.element.querySelector(".shape:focus")) this.element.focus({ preventScroll: true });
+    this.settle(this.step, this.hidden);
+  }
+
+  /**
+   * Its numbers, and its paths to the result unless they would give an answer away or be stale.
+   * @param {ViewData} data
+   * @param {{box: number, member: number, path: number}} picked
+   */
+  paintPicked(data, picked) {
+    const box = data.boxes[picked.box];
+    const done = data.steps.slice(0, this.hidden ? this.step : this.step + 1);
+    const numbers = new Map(done.flatMap((step) => step.numbers)).get(picked.box) ?? box.numbers;
+    const isStale = done.some((step) => step.kind === "update");
+    const members = this.predict || isStale ? [] : (data.paths?.[picked.box] ?? []);
+    /** @type {Paths | undefined} */
+    const paths = members[picked.member];
+    const light = () => {
+      const chosen = paths?.list.filter((_, index) => picked.path < 0 || index === picked.path) ?? [];
+      this.stage.light({ current: box.ids, sources: [], lit: chosen.flatMap(([, lit]) => lit), inHand: [picked.box] });
+    };
+    const choices = members.map(({ name }, member) => {
+      const choice = button("", name, `Paths from ${name}`, () => {
+        this.element.focus({ preventScroll: true });
+        this.paintPicked(data, Object.assign(picked, { member, path: -1 }));
+      });
+      choice.setAttribute("aria-pressed", String(member === picked.member));
+      return choice;
+    });
+    const list = (paths?.list ?? []).map(([line], index) => {
+      const row = button("path", "", "Light this path alone", () => {
+        picked.path = picked.path === index ? -1 : index;
+        list.forEach((each, k) => each.classList.toggle("chosen", k === picked.path));
+        light();
+      });
+      row.append(typeset(line));
+      return row;
+    });
+    const content = [
+      ...numbers.map((line) => typeset(line, { numbers: true })),
+      ...(choices.length > 1 ? [html("div", "members", ...choices)] : []),
+      ...(paths ? [typeset(paths.sum), html("div", "paths", ...list)] : []),
+    ];
+    const why = this.predict ? "Its paths are hidden while you predict." : isStale ? "For its paths, go back to before the update." : "";
+    this.panel.say(paths?.title ?? box.name, content, `${paths?.note ?? why} Click the box again to go back.`, true);
+    light();
+  }
+
+  // ---- Showing
+
+  paint() {
+    const { data, hidden } = this;
+    if (!data) return;
+    const step = data.steps[this.step];
+    const hide = !hidden ? [] : hidden === step.reveals ? ["slope", "answer"] : ["answer"];
+    this.stage.draw([
+      ...data.steps.slice(0, this.step).flatMap(({ slopes, answers }) => [...slopes, ...answers]),
+      ...(hide.includes("slope") ? [] : step.slopes),
+      ...(hidden ? [] : step.answers),
+    ]);
+    if (this.picked) {
+      this.paintPicked(data, this.picked);
+    } else {
+      this.stage.light(step);
+      this.panel.say(step.title, step.lines.map((line) => typeset(line, { hide })), step.note);
+      this.stage.follow(true);
+    }
+    this.updateControls();
+  }
+
+  updateControls() {
+    const { step, predict } = this;
+    const steps = this.data?.steps.length ?? 1;
+    this.controls.update({ step, steps, predict, hidden: this.hidden > 0, playing: this.timer !== 0 });
+  }
+
+  /** Share the room between picture and panel. It is the same at every step, so nothing jumps. */
+  arrange() {
+    const { data, element, middle } = this;
+    const [width, height] = [element.clientWidth, element.clientHeight];
+    if (!data || !width) return;
+    const em = Math.max(14, Math.min(width / 60, height / 42));
+    const sideways = height < 480 && width > 1.5 * height;
+    element.style.fontSize = `${em}px`;
+    element.classList.toggle("sideways", sideways);
+    element.classList.toggle("narrow", width < 640);
+    element.classList.toggle("roomy", width >= 960);
+
+    // Text that would be smaller than this cannot be read, so the picture pans instead.
+    const smallest = (width >= 1600 && height >= 900 ? 18.1 : width >= 1000 && height >= 700 ? 14.05 : 11.1) / LETTERS;
+    const [across, down] = [middle.clientWidth, middle.clientHeight];
+    const most = sideways ? down : down * (width < 640 ? 0.5 : 0.66);
+    const usual = sideways ? down : Math.min(most, down - 14 * em);
+    const fitting = Math.min((sideways ? 0.5 * across : across) / data.width, usual / data.height);
+    const scale = Math.max(smallest, Math.min(0.995 * fitting, (1.3 * em) / LETTERS));
+    const spare = down - (width < 640 ? 28 : 16) * em;
+    const tall = Math.max(Math.min(Math.ceil(data.height * scale) + 1, most), spare);
+    this.stage.element.style.height = sideways ? "" : `${tall}px`;
+    this.stage.resize(scale);
+    this.panel.fit();
+    this.stage.follow(false);
+  }
+}

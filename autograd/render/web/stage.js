@@ -1,0 +1,114 @@
+// The picture: Python's drawing of each part, swapped as the steps go by.
+
+import { html } from "./mathml.js";
+
+/** @import { Redrawn, ViewData } from "./data.js" */
+
+const SVG = "http://www.w3.org/2000/svg";
+
+export class Stage {
+  /** @param {(box: number) => void} onpick */
+  constructor(onpick) {
+    this.onpick = onpick;
+    this.svg = document.createElementNS(SVG, "svg");
+    this.element = html("div", "stage", this.svg);
+    /** @type {Map<string, {group: SVGGElement, first: string, now: string}>} */
+    this.parts = new Map();
+    /** @type {ViewData["boxes"]} */
+    this.boxes = [];
+  }
+
+  /** @param {ViewData} data */
+  load(data) {
+    this.boxes = data.boxes;
+    this.parts = new Map(data.parts.map(([id, kind, first]) => {
+      const group = document.createElementNS(SVG, "g");
+      group.setAttribute("class", kind);
+      return [id, { group, first, now: "" }];
+    }));
+    data.boxes.forEach((box, index) => {
+      for (const group of this.groups(box.ids)) {
+        group.dataset.name = box.name;
+        group.setAttribute("tabindex", "0");
+        group.setAttribute("role", "button");
+        group.onclick = () => this.onpick(index);
+        group.onkeydown = (event) => {
+          if (event.key === "Enter" && !event.shiftKey) this.onpick(index);
+        };
+      }
+    });
+    this.svg.setAttribute("viewBox", `0 0 ${data.width} ${data.height}`);
+    this.svg.replaceChildren(...this.groups([...this.parts.keys()]));
+  }
+
+  /** @param {string[]} ids */
+  groups(ids) {
+    return ids.flatMap((id) => this.parts.get(id)?.group ?? []);
+  }
+
+  /**
+   * Draw each part as the last of these changes leaves it.
+   * @param {Redrawn[]} changes
+   */
+  draw(changes) {
+    const latest = new Map(changes);
+    for (const [id, part] of this.parts) {
+      const markup = latest.get(id) ?? part.first;
+      if (markup !== part.now) part.group.innerHTML = part.now = markup;
+    }
+  }
+
+  /**
+   * @param {{current: string[], sources: string[], lit: string[], inHand: number[]}} light
+   */
+  light({ current, sources, lit, inHand }) {
+    const away = new Set(this.boxes.flatMap((box) => box.shows));
+    for (const { shows, hides } of inHand.map((index) => this.boxes[index])) {
+      shows.forEach((id) => away.delete(id));
+      hides.forEach((id) => away.add(id));
+    }
+    const classes = { current: new Set(current), source: new Set(sources), lit: new Set(lit), away };
+    for (const [id, { group }] of this.parts) {
+      for (const [name, ids] of Object.entries(classes)) group.classList.toggle(name, ids.has(id));
+    }
+    this.svg.classList.toggle("spotlit", lit.length > 0);
+  }
+
+  /** @param {number} scale */
+  resize(scale) {
+    const { width, height } = this.svg.viewBox.baseVal;
+    this.svg.style.width = `${width * scale}px`;
+    this.svg.style.height = `${height * scale}px`;
+  }
+
+  /**
+   * Pan to what is lit, or to as much of it as fits. Only the stage moves, never the page.
+   * @param {boolean} smoothly
+   */
+  follow(smoothly) {
+    const stage = this.element;
+    if (stage.scrollWidth <= stage.clientWidth && stage.scrollHeight <= stage.clientHeight) return;
+    const areas = (/** @type {string} */ which) =>
+      [...this.svg.querySelectorAll(`:is(${which}):not(.away)`)].map((group) => group.getBoundingClientRect());
+    const current = areas(".current");
+    const choices = [areas(".current, .source, .lit"), current, current.slice(0, 1)];
+    const frame = stage.getBoundingClientRect();
+    const left = stage.scrollLeft + shift(choices.map((all) => all.map((a) => [a.left, a.right])), frame.left, stage.clientWidth);
+    const top = stage.scrollTop + shift(choices.map((all) => all.map((a) => [a.top, a.bottom])), frame.top, stage.clientHeight);
+    const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const to = current.length ? { left, top } : { left: 0, top: (stage.scrollHeight - stage.clientHeight) / 2 };
+    stage.scrollTo({ ...to, behavior: smoothly && !calm ? "smooth" : "auto" });
+  }
+}
+
+/**
+ * How far to pan along one axis, to centre the first choice that fits unless it is in sight.
+ * @param {number[][][]} choices  Each is a list of spans.
+ * @param {number} start  Of the stage.
+ * @param {number} length
+ */
+function shift(choices, start, length) {
+  const spans = choices.map((choice) => [Math.min(...choice.flat()), Math.max(...choice.flat())]);
+  const [low, high] = spans.find(([a, b]) => b - a <= length - 4) ?? spans[spans.length - 1];
+  return low >= start && high <= start + length ? 0 : (low + high) / 2 - (start + length / 2);
+}
