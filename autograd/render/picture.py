@@ -13,6 +13,7 @@ from autograd.render.dot_layout import laid_out
 from autograd.render.lettering import words
 from autograd.render.scene import Scene, framed
 from autograd.render.svg import svg
+from autograd.render.tikz import tikz
 from autograd.support.writing import PathLike, write_whole
 
 FORMATS = ("svg", "png", "pdf", "dot", "tex")
@@ -62,6 +63,8 @@ class Picture:
             )
         if format == "dot":
             return self.source.encode()
+        if format == "tex":
+            return tikz(self.scene).encode()
         if format == "svg" and not self._is_restyled:
             return svg(self.scene).encode()
         return run(self.source, format)

@@ -8,6 +8,7 @@ from typing import Any
 from autograd.explain.script import Script, script
 from autograd.explain.steps import Step
 from autograd.explain.update import Optimizer
+from autograd.render.beamer import beamer
 from autograd.render.frames import as_pdf, slides
 from autograd.render.page import in_notebook, page
 from autograd.render.picture import Picture
@@ -64,6 +65,8 @@ class Steps(Sequence[Step]):
                 return [write_whole(path, f"{self}\n")]
             case "pdf":
                 return [write_whole(path, as_pdf(slides(self.storyboard, every)))]
+            case "tex":
+                return [write_whole(path, beamer([(self[i], self.scene(i)) for i in every]))]
             case "svg" | "png":
                 digits = max(2, len(str(len(self))))
                 return [
