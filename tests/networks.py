@@ -5,7 +5,7 @@ from functools import cache
 from autograd import parse
 from autograd.explain.example import Example
 from nn import MLP, SGD, cross_entropy, fit, squared_error
-from nn.data.reader import read_table
+from nn.data.builtin import open_table
 from nn.support.reference import reference_network
 
 SEVERAL_PATHS = "g = (5-3x)^2; h = (2+3x)^3; f = exp(2g + 0.5h)"
@@ -25,7 +25,7 @@ def three_four_two():
 
 @cache
 def _iris():
-    table = read_table("iris")
+    table = open_table("iris")
     *columns, species = table.columns
     classes = sorted(set(species))
     rows = [[float(cell) - 3.5 for cell in row] for row in zip(*columns, strict=True)]

@@ -67,7 +67,7 @@ def test_the_layers_view_is_one_straight_line_with_jacobians():
 
 def test_the_named_view_has_formulas_and_composite_derivatives():
     shown = set(texts(draw(differentiated(formula()))))
-    assert {"g = (5 − 3x)²", "−12", "225", "∂ 3.669e32"} <= shown
+    assert {"g = (5 − 3x)²", "−12", "225", "∂ 3.67e32"} <= shown
 
 
 @pytest.mark.parametrize("sizes", [(2, 2, 1), (3, 4, 2), (2, 3, 3, 1), (4, 2, 2), (1, 3, 1)])

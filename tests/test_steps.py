@@ -160,7 +160,7 @@ def test_frames_keep_one_layout_and_show_labels_as_typed(tmp_path):
     assert [file.name for file in files] == [f"s-0{i}.svg" for i in range(1, 6)]
     trees = [ElementTree.parse(file).getroot() for file in files]
     outlines = {
-        (tree.get("viewBox"), tree.find(".//*[@id='box1']/{*}polygon").get("points"))
+        (tree.get("viewBox"), tree.find(".//*[@id='box1']/{*}rect").get("x"))
         for tree in trees
     }
     assert len(outlines) == 1

@@ -192,9 +192,7 @@ class _WithCloseUps(_Columns):
         shape = self.shapes[box]
         top = self.shapes[self.wiring.columns[max(i - 1, 0)][0]]
         for link in self.wiring.hanging[box]:
-            tag = self.kit.shape(link.source, "tag")
-            tag = tag.at(shape.west[0] - FANNING + 8 - tag.width / 2, top.y - TAG - 1)
-            yield from (
-                tag,
-                replace(self.kit.wire(link, tag, shape, tag.east, shape.west), arrow=False),
-            )
+            tag = self.kit.shape(link.source, "brief")
+            tag = tag.at(top.east[0] + APART + tag.width / 2, top.y - TAG - 1)
+            wire = self.kit.wire(link, tag, shape, tag.east, shape.west)
+            yield from (tag, replace(wire, arrow=False))

@@ -9,15 +9,16 @@ from autograd.explain.views import Box, View
 from autograd.formula.typeset import Math, name, row, text
 from autograd.render.lettering import line, shortened, stacked, width_of
 from autograd.render.scene import Label, Outline, Shape
-from autograd.support.notation import listed, pretty
+from autograd.support.notation import listed, pretty, split_name
 
 MOST_WHOLE = 12  # numbers in a vector or matrix; a larger one is drawn as colours
 MOST_CELLS = 16  # along each side of such a grid
 CELL, LONGEST_CAPTION = 7, 24
 NARROWEST = 56  # so that a box seldom changes size when its number does
 
-# box: name, value and gradient on a line each. tag: "name = value" on one. bare: no name.
-Style = Literal["box", "tag", "bare"]
+# box: name, value and gradient on a line each. tag: "name = value" on one.
+# brief: only the name's letter. bare: no name.
+Style = Literal["box", "tag", "brief", "bare"]
 Numbers = Sequence[float] | str  # one for each member, or else what stands in their place
 Rows = list[list[Label]]
 
@@ -82,6 +83,8 @@ class Face:
         value, colour = self._written(reading.values)[0], _value_colour(reading)
         if self.style == "tag":
             lines = [line(f"{pretty(self.box.name)} = {value}", colour)]
+        elif self.style == "brief":
+            lines = [line(f"{split_name(self.box.name)[0]} {value}", colour)]
         else:
             lines = [line(value, colour)]
         if self.style == "box":
@@ -148,7 +151,7 @@ class Face:
     def _tooltip(self, reading: Reading) -> str:
         """The name, where the box has no room for it, and the numbers behind its colours."""
         if self.is_whole:
-            return pretty(self.box.name) if self.style == "bare" else ""
+            return pretty(self.box.name) if self.style in ("brief", "bare") else ""
         named = ((pretty(self.box.name), reading.values), (reading.sign, reading.gradient or ""))
         return "\n".join(
             f"{title}: {listed(self._written(numbers[:65]), 64)}"
