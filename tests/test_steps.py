@@ -160,8 +160,7 @@ def test_frames_keep_one_layout_and_show_labels_as_typed(tmp_path):
     assert [file.name for file in files] == [f"s-0{i}.svg" for i in range(1, 6)]
     trees = [ElementTree.parse(file).getroot() for file in files]
     outlines = {
-        (tree.get("viewBox"), tree.find(".//*[@id='box1']/{*}rect").get("x"))
-        for tree in trees
+        (tree.get("viewBox"), tree.find(".//*[@id='box1']/{*}rect").get("x")) for tree in trees
     }
     assert len(outlines) == 1
     assert {r"\nu", "a<b"} <= {e.text for e in trees[-1].iterfind(".//{*}text")}

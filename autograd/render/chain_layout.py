@@ -1,6 +1,8 @@
 """The layers view in one straight line, with each layer's weights above it and biases below."""
 
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from autograd.explain.views import Box, Link
 from autograd.render.faces import LONGEST_CAPTION, MOST_WHOLE
@@ -9,8 +11,17 @@ from autograd.render.lettering import shortened, words
 from autograd.render.scene import ARROW, LINE, Part, Shape
 from autograd.support.notation import pretty
 
-SHORTEST, DROP, APART = 28, 24, 12  # a wire along the line, a wire to its side, two side boxes
+SHORTEST, DROP, APART = 28, 24, 12  # a wire along the line; a wire to its side; two side boxes
+LONG_LABEL, OVERHANG = 68, 26  # a longer one is lifted, to reach this far over each box
 ABOVE, BELOW = -1, 1
+
+
+class Stop(NamedTuple):
+    """A box on the line, the link that comes along the line to it, and what is at its sides."""
+
+    shape: Shape
+    link: Link | None
+    sides: dict[int, tuple[Shape, Link | None]]
 
 
 def as_chain(kit: Kit) -> list[Part] | None:
@@ -19,55 +30,62 @@ def as_chain(kit: Kit) -> list[Part] | None:
         return None
     chain = kit.view.main_chain
     steps = set(pairwise(chain))
-    sides = {
-        box: [link for link in box.incoming if (link.source, box) not in steps] for box in chain
-    }
-    leaves = [link.source for links in sides.values() for link in links]
+    feeds = {box: [x for x in box.incoming if (x.source, box) not in steps] for box in chain}
+    leaves = [link.source for links in feeds.values() for link in links]
     is_chain = len(chain) + len(leaves) == len(kit.view.boxes) and set(chain).isdisjoint(leaves)
-    if not is_chain or any(leaf.incoming for leaf in leaves) or max(map(len, sides.values())) > 2:
+    if not is_chain or any(leaf.incoming for leaf in leaves) or max(map(len, feeds.values())) > 2:
         return None
-
-    parts: list[Part] = []
-    reached = {ABOVE: -1e9, BELOW: -1e9}  # how far to the right each side is taken
-    before: Shape | None = None
-    shapes = [kit.shape(box) for box in chain]
-    for box, shape in zip(chain, shapes, strict=True):
-        beside = _beside(kit, box, sides[box])
-        link = next((link for link in box.incoming if link not in sides[box]), None)
-        label = link and kit.label(link)
-        gap = max(SHORTEST, label.width + ARROW + 2 if label else 0)
-        x = before.east[0] + gap + shape.width / 2 if before else 0
-        x = max([x, *(reached[side] + APART + s.width / 2 for side, (s, _) in beside.items())])
-        shape = shape.at(x, 0)
-        parts.append(shape)
-        if link and before:
-            wire = kit.wire(link, before, shape, before.east, shape.west)
-            middle = (before.east[0] + shape.west[0] - ARROW / 2) / 2
-            parts.append(kit.labelled_wire(link, wire, middle, -LINE / 2 - 3))
-        for side, (other, feed) in beside.items():
-            overhangs = other.width > shape.width + 2 * SHORTEST
-            tallest = max(s.height for s in shapes) if overhangs else 0
-            parts += _hang(kit, shape, other, feed, side, clear=tallest / 2 + 6)
-            reached[side] = x + other.width / 2
-        before = shape
-    return parts
+    return list(_parts(kit, [_stop(kit, box, feeds[box]) for box in chain]))
 
 
-def _beside(kit: Kit, box: Box, links: list[Link]) -> dict[int, tuple[Shape, Link | None]]:
-    """What stands above and below a box: its leaves, or what its members are called in the data."""
-    beside: dict[int, tuple[Shape, Link | None]] = {
-        side: (kit.shape(link.source, "box" if link.source.shape else "tag"), link)
-        for side, link in zip((ABOVE, BELOW), links, strict=False)
-    }
+def _stop(kit: Kit, box: Box, feeds: list[Link]) -> Stop:
+    """At a box's sides stand its leaves, or else what its members are called in the data."""
+    stop = Stop(kit.shape(box), next((x for x in box.incoming if x not in feeds), None), {})
+    for side, link in zip((ABOVE, BELOW), feeds, strict=False):
+        stop.sides[side] = kit.shape(link.source, "box" if link.source.shape else "tag"), link
     captions = [
         f"{pretty(kit.view.names[member])}: {shortened(caption, LONGEST_CAPTION)}"
         for member in box.members[:MOST_WHOLE]
         if (caption := kit.view.captions.get(member))
     ]
-    if captions and box.shape and BELOW not in beside:
+    if captions and box.shape and BELOW not in stop.sides:
         more = ["…"] if len(box.members) > MOST_WHOLE else []
-        beside[BELOW] = words(kit.new_id("words"), captions + more), None
-    return beside
+        stop.sides[BELOW] = words(kit.new_id("words"), captions + more), None
+    return stop
+
+
+def _parts(kit: Kit, stops: list[Stop]) -> Iterator[Part]:
+    tallest = max(stop.shape.height for stop in stops)
+    taken: dict[int, float] = {}  # how far to the right each side is in use
+    before: Stop | None = None
+    for stop in stops:
+        gap, lift = _room_for_label(kit, before, stop) if before else (0, 0)
+        x = before.shape.east[0] + gap + stop.shape.width / 2 if before else 0
+        for side in stop.sides.keys() & taken.keys():
+            x = max(x, taken[side] + APART + stop.sides[side][0].width / 2)
+        shape = stop.shape.at(x, 0)
+        yield shape
+        if stop.link and before:
+            start, end = before.shape.east, shape.west
+            wire = kit.wire(stop.link, before.shape, shape, start, end)
+            middle = (start[0] + end[0] - ARROW / 2) / 2
+            yield kit.labelled_wire(stop.link, wire, middle, -lift - LINE / 2 - 3)
+        for side, (other, link) in stop.sides.items():
+            overhangs = other.width > shape.width + 2 * SHORTEST
+            yield from _hang(kit, shape, other, link, side, tallest / 2 + 6 if overhangs else 0)
+            taken[side] = x + other.width / 2
+        before = stop._replace(shape=shape)
+
+
+def _room_for_label(kit: Kit, before: Stop, stop: Stop) -> tuple[float, float]:
+    """The length of the wire between two boxes, and how far its label is lifted."""
+    label = kit.label(stop.link) if stop.link else None
+    width = label.width + ARROW + 2 if label else 0
+    lift = max(before.shape.height, stop.shape.height) / 2
+    is_clear = all(ABOVE not in s.sides or s.shape.height / 2 == lift for s in (before, stop))
+    if width > LONG_LABEL + ARROW and is_clear:
+        return max(SHORTEST, width - 2 * OVERHANG), lift
+    return max(SHORTEST, width), 0
 
 
 def _hang(

@@ -18,7 +18,7 @@ MOST_IN_FULL = 5  # boxes in a column; a longer one is compact
 TAG = 2 * LINE + 5  # the height that a weight takes, with the space around it
 SHORTEST, HANG, APART = 28, 10, 6  # a wire; the wire to a bias; from one shape to the next
 PORTS = 18  # how far from the middle of a box's side its steepest wire starts
-FANNING = 46  # the width in which a close-up's wires draw together
+FANNING = 40  # the width in which a close-up's wires draw together
 
 
 def in_columns(kit: Kit, height: float) -> list[Part] | None:
@@ -133,30 +133,44 @@ class _WithCloseUps(_Columns):
     def parts(self) -> Iterator[Part]:
         for i, column in enumerate(self.wiring.columns):
             links, compact = self.wiring.wires_into(column), len(column) > MOST_IN_FULL
-            shapes = {box: self.kit.shape(box, "bare" if compact else "box") for box in column}
+            shapes = {box: self._shape(box, compact) for box in column}
             plain = i == 0 or self.is_plain(i)
             riders = {} if plain else {link: r for link in links if (r := self.rider(link))}
-            widest = max((rider.width for rider in riders.values()), default=0)
-            gap = self.room_for_labels(links) if plain else widest + APART + FANNING
+            gap = self.room_for_labels(links) if plain else self._room_for_riders(riders)
             yield from self.place(shapes, gap, self._pitch(i))
             yield from map(self.plain_wire if plain else self._thin_wire, links)
             if compact:
                 yield self._heading(column)
             for box in column:
-                hangs = len(column) == 1
-                if hangs:
+                extras = [
+                    part
+                    for link in box.incoming
+                    if link in riders
+                    for part in self._ridden(link, riders[link])
+                ]
+                if len(column) == 1:
                     yield from self.hanging(box)
-                extras = [*self._weights(box, riders), *([] if hangs else self._bias(box, i))]
+                else:
+                    extras += self._bias(box, i)
                 if compact:
                     extras.append(self._enlarged(box))
                 self.kit.close_ups[box].shows += [part.id for part in extras]
                 yield from extras
 
+    def _shape(self, box: Box, compact: bool) -> Shape:
+        if compact:
+            return replace(self.kit.shape(box, "bare"), height=2 * LINE)
+        return self.kit.shape(box)
+
+    def _room_for_riders(self, riders: dict[Link, Shape]) -> float:
+        widest = max((rider.width for rider in riders.values()), default=2 * SHORTEST)
+        return widest + APART + (0 if self.wiring.weights.keys().isdisjoint(riders) else FANNING)
+
     def _pitch(self, i: int) -> float:
-        """Columns that are joined by level wires must agree, and captions need another line."""
+        """Columns of one length agree, so that the wires between them are level."""
         column = self.wiring.columns[i]
         if len(column) > MOST_IN_FULL:
-            return TAG + 2
+            return 2.5 * LINE + 1  # just room for one box to be enlarged
         return (4 if self.kit.view.captions else 3) * LINE + 8 + 2 * APART
 
     def _thin_wire(self, link: Link) -> Wire:
@@ -175,17 +189,19 @@ class _WithCloseUps(_Columns):
     def _enlarged(self, box: Box) -> Shape:
         small, large = self.shapes[box], self.kit.shape(box)
         self.kit.close_ups[box].hides.append(small.id)
-        return replace(large, x=small.x, y=small.y, width=max(large.width, small.width + 4))
+        width = max(large.width, small.width)
+        return replace(large, x=small.x, y=small.y, width=width, height=3 * LINE)
 
-    def _weights(self, box: Box, riders: dict[Link, Shape]) -> Iterator[Part]:
-        """Each weight stands beside the quantity that it multiplies, where there is room."""
-        for link in (link for link in box.incoming if link in riders):
-            x, y = self.shapes[link.source].east
-            rider = riders[link].at(x + APART + riders[link].width / 2, y)
-            thin = [id for id in self.kit.lit_by[link] if id != rider.id]
-            self.kit.close_ups[box].hides += thin
-            lead = replace(self.wire(link), points=((x, y), rider.east), arrow=False)
-            yield from (lead, replace(self.wire(link, rider.east), arrow=False), rider)
+    def _ridden(self, link: Link, rider: Shape) -> list[Part]:
+        """A weight stands beside the quantity that it multiplies, and its wire bends to it."""
+        (x, y), (end_x, end_y) = self.shapes[link.source].east, self.shapes[link.target].west
+        if link not in self.wiring.weights:
+            return [rider.at((x + end_x) / 2, (y + end_y) / 2)]
+        rider = rider.at(x + APART + rider.width / 2, y)
+        straight = [id for id in self.kit.lit_by[link] if id != rider.id]
+        self.kit.close_ups[link.target].hides += straight
+        lead = replace(self.wire(link), points=((x, y), rider.east), arrow=False)
+        return [lead, replace(self.wire(link, rider.east), arrow=False), rider]
 
     def _bias(self, box: Box, i: int) -> Iterator[Part]:
         """It stands above the weights, as the weight of an input that is always 1."""

@@ -104,7 +104,10 @@ function whole(tree, manner) {
       const isTall = /"(frac|matrix)"/.test(JSON.stringify(parts));
       return mathml("mrow", [tight("(", isTall), ...inner(), tight(")", isTall)]);
     }
-    case "heat": return mathml("mtext", [heat(parts[2], `${parts[0]} × ${parts[1]}`, manner)]);
+    case "heat": { // in a table of one cell, which centres it on the line
+      const grid = mathml("mtext", [heat(parts[2], `${parts[0]} × ${parts[1]}`, manner)]);
+      return mathml("mtable", [mathml("mtr", [mathml("mtd", [grid])])]);
+    }
     case "matrix": {
       const cell = (/** @type {Tree} */ entry) => mathml("mtd", [whole(entry, manner)]);
       return mathml("mtable", parts.map((row) => mathml("mtr", row.slice(1).map(cell))));
