@@ -71,11 +71,13 @@ def times(a, b):
 
 
 def entry_by_entry(operation, a, b):
-    require(a.shape == b.shape or 1 in (a.size, b.size), f"{a.shape} does not match {b.shape}")
+    require(a.shape == b.shape or 1 in (a.size, b.size), "two shapes do not match")
     return operation(a, b)
 
 
 def close(a, b, slack=0.0):
+    if a.shape == b.shape and a.size == 1 and abs(a.item() - b.item()) < 1e-9:
+        return True
     size = max(np.abs(a).max(), np.abs(b).max()) if a.shape == b.shape else np.nan
     return a.shape == b.shape and bool((np.abs(a - b) <= slack + 1e-9 + 1e-7 * size).all())
 
@@ -259,6 +261,8 @@ class Reader:
 
     def sum(self, items):
         require(len(items) == 1 or not any(map(self.is_compound, items)), "a name needs brackets")
+        if len(items) == 1 and items[0][0] in ("number", "name", "frac"):
+            return self.atom(items[0])
         total = np.zeros((1, 1))
         for added in split(items, "+"):
             first, *others = map(self.product, split(added, "−"))
@@ -283,7 +287,8 @@ class Reader:
     def expect(self, items, right):
         found = self.sum(items)
         is_right = close(found, right) or close(found, right, self.rounding(items))
-        require(is_right, f"{text(('row', *items))} is {found.tolist()}, not {right.tolist()}")
+        if not is_right:
+            raise Untrue(f"{text(('row', *items))} is {found.tolist()}, not {right.tolist()}")
 
     def equation(self, items):
         if ("symbol", "←") in items:

@@ -151,7 +151,7 @@ def network(rng, output=None):
             return binary_cross_entropy(prediction, [rng.randrange(2) for _ in range(nout)])
         return squared_error(prediction, numbers(rng, nout))
 
-    examples = rng.choice([1] * 8 + [2, 5])
+    examples = rng.choice([1] * 14 + [2, 5])
     return loss() if examples == 1 else sum(loss() for _ in range(examples)) / examples
 
 
@@ -160,6 +160,8 @@ def classifier(rng):
         return network(rng, rng.choice(["softmax", "linear"]))
     u = vector("u", [3 * x - 4 for x in numbers(rng, rng.randint(2, 5))])
     k = rng.randrange(len(u))
+    if rng.random() < 0.25:
+        k = vector("y", [float(j == k) for j in range(len(u))])
     if rng.random() < 0.4:
         return softmax_cross_entropy(u, k)
     return cross_entropy(vector("ŷ", softmax(u)) if rng.random() < 0.6 else softmax(u), k)

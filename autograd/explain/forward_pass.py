@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from autograd import ops
 from autograd.explain.example import Reading
 from autograd.explain.formulas import Formulas
-from autograd.explain.remarks import on_example, on_merging
+from autograd.explain.remarks import on_example, on_merging, on_vectors
 from autograd.explain.stages import title_of
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
@@ -34,6 +34,7 @@ def given(formulas: Formulas, plan: str = "") -> Step:
     notes = [
         on_example(view, with_prediction=False),
         left_out,
+        on_vectors(view),
         plan or "The forward pass works out each quantity from those before it.",
     ]
     return Step("given", "What is given", lines, " ".join(filter(None, notes)))

@@ -46,10 +46,10 @@ def _whole(family: Family) -> list[Group]:
     """The family as one vector or matrix, or member by member if they differ in role."""
     if len(family.members) == 1 or len({node.role for node in family.members.values()}) > 1:
         return [Group(family.name_of(index), [node]) for index, node in family.members.items()]
-    placed = {tuple(map(int, index.split(","))): node for index, node in family.members.items()}
-    sizes = tuple(len(set(axis)) for axis in zip(*placed, strict=True))
-    is_matrix = len(sizes) == 2 and sizes[1] > 1 and prod(sizes) == len(placed)
-    members = [node for _, node in sorted(placed.items())]
+    places = {node: tuple(map(int, index.split(","))) for index, node in family.members.items()}
+    sizes = tuple(len(set(axis)) for axis in zip(*places.values(), strict=True))
+    is_matrix = len(sizes) == 2 and sizes[1] > 1 and prod(sizes) == len(places)
+    members = sorted(places, key=places.__getitem__)
     return [Group(family.name, members, sizes if is_matrix else (len(members),))]
 
 

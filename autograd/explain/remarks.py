@@ -6,7 +6,7 @@ from autograd.derivatives import gradients_of
 from autograd.explain.views import Box, View
 from autograd.graph import is_stale, region
 from autograd.support.faults import has_gradient
-from autograd.support.notation import pretty, printable
+from autograd.support.notation import listed, pretty, printable, split_index
 from autograd.value import Value
 
 MANY_MERGED = 8  # operations in one box; with fewer, its formula speaks for itself
@@ -27,9 +27,9 @@ def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
     root = next((root for root in reversed(reached) if root.grad == 1), reached[-1])
     found = gradients_of(root)
     gradients = {node: found.get(node, 0.0) for node in view.names}
-    if len(view.roots) > 1:
-        notes.append(f"∂ is the gradient of {pretty(view.names[root])}.")
-    notes.append(_on_stored(view, {node: found[node] for node in view.names if node in found}))
+    stored = _on_stored(view, {node: found[node] for node in view.names if node in found})
+    if stored or len(view.roots) > 1:
+        notes.append(f"∂ is the gradient of {pretty(view.names[root])}. {stored}".strip())
     return gradients, list(filter(None, notes))
 
 
@@ -38,7 +38,7 @@ def _on_stored(view: View, gradients: dict[Value, float]) -> str:
         is_same = isclose(node.grad, gradient, rel_tol=1e-9, abs_tol=1e-12)
         if has_gradient(node) and not is_same:
             return (
-                f"∂ is from one backward pass. {pretty(view.names[node])}.grad holds "
+                f"{pretty(view.names[node])}.grad holds "
                 f"{view.show(node.grad)}, left by other calls of backward()."
             )
     return ""
@@ -54,6 +54,21 @@ def on_example(view: View, *, with_prediction: bool = True) -> str:
     if example.predicted and with_prediction:
         facts.append(f"predicted: {example.predicted}")
     return printable("; ".join([example.title, *facts]) + ".")
+
+
+def on_vectors(view: View) -> str:
+    """A word on a box that holds a whole batch, or on a vector that has members missing."""
+    for box in (box for box in view.boxes if box.shape):
+        names = [view.names[member] for member in box.members]
+        if split_index(names[0])[0] != box.name:
+            return f"Each row of {pretty(box.name)} belongs to one example."
+        if len(box.shape) == 1 and split_index(names[-1])[1] not in (
+            f"{len(names)}",
+            f"{len(names)},1",
+        ):
+            held = listed(list(map(pretty, names)), 6)
+            return f"{pretty(box.name)} holds only {held}."
+    return ""
 
 
 def on_merging(view: View, boxes: list[Box], fewest: int = MANY_MERGED) -> str:

@@ -1,5 +1,6 @@
 """The formula of one quantity, and of its derivative along one edge."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import isclose
 
@@ -11,6 +12,7 @@ from autograd.formula.typeset import ONE, Math, call, operand, rewritten, row, s
 from autograd.formula.write import Term, constant, formula
 from autograd.functions import Scalar, scores_behind
 from autograd.graph import region
+from autograd.support.notation import split_index
 from autograd.value import Value, data_of
 
 LONGEST = 60  # names, numbers and signs; a longer formula cannot be read from a slide
@@ -74,7 +76,7 @@ class Scalars:
         """The local derivative. `twin` picks one of several edges between the same two nodes."""
         if softmax := self.softmax(target):
             return self._softmax_slope(source, target, *softmax, style)
-        if (loss := self.cross_entropy(target)) and source.role != "target":
+        if (loss := self.cross_entropy(target)) and source in set(loss[1]):
             k, scores = loss
             share = self.fraction(source, scores, style)
             return _readable(row(share, "−", ONE) if source is scores[k] else share)
@@ -119,12 +121,16 @@ class Scalars:
         """If the node is softmax's loss, straight from the scores: the true class, and those."""
         if not any(inner.op is ops.logsumexp for inner in region(node, self.view.names)):
             return None
-        slopes = {x: d for x, d in self.view.edges[node] if x.role != "target"}
-        scores = sorted(slopes, key=lambda u: u.birth)
-        if len(scores) < 2 or self.view.kind == "operations":
-            return None
-        k = forms.true_class([u.data for u in scores], node.data, [slopes[u] for u in scores])
-        return None if k is None else (k, scores)
+        slopes = dict(self.view.edges[node])
+        sources = sorted(slopes, key=lambda u: u.birth)
+        vectors = defaultdict[str, list[Value]](list)  # the targets may be among the sources
+        for source in sources:
+            vectors[split_index(self.view.names[source])[0]].append(source)
+        for scores in (sources, *vectors.values()) if self.view.kind != "operations" else ():
+            k = forms.true_class([u.data for u in scores], node.data, [slopes[u] for u in scores])
+            if k is not None:
+                return k, scores
+        return None
 
     def fraction(self, own: Value, scores: Sequence[Value], style: Style) -> Math:
         """One probability, as a fraction of exponentials."""

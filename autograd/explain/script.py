@@ -83,7 +83,9 @@ class Script(Sequence[Step]):
             return tuple(sorted((len(box.members), box.hidden) for box in view.boxes))
 
         views = {outline(self.view): self.view}
-        for kind in VIEWS:
+        # A network's neurons view has all that its named view has, in half the width.
+        kinds = VIEWS[2:] if self.view.is_network else ("operations", "named", "layers")
+        for kind in kinds:
             if kind != self.view.kind and not (kind == "layers" and self.forward is not None):
                 view = self.view.regrouped(kind)
                 if view.fits(MOST_BOXES_ON_OFFER) and len(view.links) <= 4 * MOST_BOXES_ON_OFFER:

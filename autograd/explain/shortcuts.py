@@ -62,7 +62,7 @@ def softmax_gradient(
     view, scalars, signs = formulas.view, formulas.scalars, formulas.signs
     user = box.outgoing[0].target
     found = scalars.softmax(user.members[0]) or scalars.cross_entropy(user.members[0])
-    if not found:
+    if not (found and {*box.members} <= {*found[1]}):
         return [], ""
     scores = found[1]
     numbers = [u.data for u in scores]

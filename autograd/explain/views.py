@@ -111,6 +111,12 @@ class View:
         return short(x, self.digits)
 
     @cached_property
+    def is_network(self) -> bool:
+        """Whether some quantity is a neuron's weighted sum."""
+        sums = (node for node in self.names if node.op is ops.dot)
+        return any(parent.role == "parameter" for node in sums for parent in node.parents)
+
+    @cached_property
     def example(self) -> Example | None:
         """The row of real data behind this graph, if there is one."""
         return example_behind(self.names)
@@ -225,12 +231,8 @@ def choose_view(results: Value | Sequence[Value], kind: str | None = None, digit
 
 def _most_readable(results: Value | Sequence[Value], digits: int) -> View:
     named = View(results, "named", digits=digits)
-    if any(split_index(node.label)[1] or _is_neuron(node) for node in named.names):
+    if named.is_network or any(split_index(node.label)[1] for node in named.names):
         neurons = named.regrouped("neurons")
         return neurons if neurons.fits(12) else named.regrouped("layers")
     has_names = any(node.parents and node not in named.roots for node in named.names)
     return named if has_names or len(named.order) > 10 else named.regrouped("operations")
-
-
-def _is_neuron(node: Value) -> bool:
-    return node.op is ops.dot and any(parent.role == "parameter" for parent in node.parents)

@@ -29,7 +29,7 @@ LEAVES = ("name", "number", "symbol", "word", "heat")
 
 WHOLE = 4  # the most rows and columns in a matrix that is written out
 MOST_CELLS = 64  # the most rows and columns of colour
-MOST_PRINTED = 16  # the most rows and columns that text gives in place of colour
+MOST_PRINTED = 40  # the most numbers that text gives in place of colour
 
 _SPACED = {"+", "−", "=", "←", "→", "⊙"}
 _READS_AS_ONE = re.compile(r"\\?[^\W\d][\w′'⁽⁾{}\u0300-\u036f]*(\[[\w,]+\])?")
@@ -161,7 +161,7 @@ def spans(math: Math, colour: str = "", hide: int = 0) -> Iterator[tuple[str, st
         case "matrix":
             return inner(_in_square_brackets([[text(c, hide) for c in r[1:]] for r in parts]))
         case "heat":
-            return inner(_in_square_brackets([_cut(r, "…") for r in _cut(cells(math), ["…"])]))
+            return inner(_in_square_brackets(_corner(cells(math))))
         case "table":
             return inner(*_aligned([r[1:] for r in parts], hide))
         case "answer" if hide >= 1:
@@ -181,8 +181,11 @@ def _in_square_brackets(rows: list[list[str]]) -> str:
     return "[" + "; ".join(between.join(entries) for entries in rows) + "]"
 
 
-def _cut(items: list[Any], dots: Any) -> list[Any]:
-    return items if len(items) <= MOST_PRINTED else [*items[:WHOLE], dots]
+def _corner(rows: list[list[str]]) -> list[list[str]]:
+    if len(rows) * len(rows[0]) <= MOST_PRINTED:
+        return rows
+    kept = [entries if len(entries) <= WHOLE else [*entries[:WHOLE], "…"] for entries in rows]
+    return kept if len(kept) <= WHOLE else [*kept[:WHOLE], ["…"]]
 
 
 def _aligned(rows: list[Math], hide: int) -> Iterator[Math | str]:
