@@ -87,6 +87,14 @@ def test_labels_that_are_plainly_one_are_merged(labels):
     assert classes_of(labels) == [labels[0], labels[0], labels[2], labels[2]]
 
 
+def test_inputs_that_only_zeros_tell_apart_are_asked_about_too():
+    file = saved("code,y", *["1,a", "01,b", "2,a"] * 3)
+    with pytest.raises(ValueError, match="--exact code"):
+        learn(file)
+    options = [{"exact": "code"}, {"merge": "code"}]
+    assert [learn(file, epochs=0, **given).summary()["inputs"] for given in options] == [3, 1]
+
+
 def test_merge_settles_the_doubt_the_other_way():
     assert classes_of(["a", "A", "b"], merge="y") == ["a", "a", "b"]
 
@@ -130,7 +138,8 @@ MEAN, SD = (f"{f(A):.2f},{f(B):.2f}" for f in (fmean, stdev))
         ([f"Mean,{MEAN}", f"SD,{SD}"], 6),
         (["", f"Class average:,{MEAN}", "Min,3,1.25", "Max,12,7"], 6),
         (["Max,12,7"], 7),
-        (["Summer,41,23.75"], 7),
+        (["Summe,41,23.75"], 6),
+        (["Summer,41,2"], 7),
     ],
 )
 def test_a_footer_is_skipped_when_its_numbers_prove_it(last, rows):
@@ -141,6 +150,8 @@ def test_a_footer_that_they_do_not_prove_is_asked_about():
     file = saved(*SHOPS, "Total Recall,7,2")
     with pytest.raises(ValueError, match=r"line 8: 'Total Recall'.*--footer 1 .*--footer 0"):
         read_table(file)
+    with pytest.raises(ValueError, match=r"line 8: 'Mean'.*--footer 2 "):
+        read_table(saved(*SHOPS, "Mean,7,4", "SD,3,2", name="rounded.csv"))
     assert [len(read_table(file, footer=n)) for n in (0, 1)] == [7, 6]
 
 

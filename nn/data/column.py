@@ -51,6 +51,9 @@ class Column:
         cells = self.distinct if self._plain is None else self.cells
         return (cell for cell in cells if "." in cell or "," in cell)
 
+    def has_leading_zeros(self) -> bool:
+        return any(re.match("0[0-9]", cell) for cell in self.distinct)
+
     @cached_property
     def marks(self) -> set[str]:
         """The marks that some cell proves to be decimal marks."""
@@ -78,6 +81,9 @@ class NumberColumn(Column):
 
     def marked(self) -> Iterator[str]:
         return iter(())
+
+    def has_leading_zeros(self) -> bool:
+        return False
 
 
 def column_of(contents: Array | Iterable[object]) -> Column:

@@ -42,7 +42,7 @@ def totals_in(layout: Layout, given: int | None, expected: Expected | None) -> l
     totals = [row for block in layout.blocks() for row in block[len(block) - _size(block) :]]
     if not totals and (size := _size(rows)):  # of all the blocks together
         totals = rows[-size:]
-    if not totals and not (expected and expected.every_row) and _ends_with_bare_sums(rows):
+    if not totals and not (expected and expected.every_row) and _ends_with_sums(rows):
         totals = rows[-1:]
     last = rows[: -_MOST - 1 : -1]
     proven = len(list(takewhile(totals.__contains__, last)))
@@ -58,10 +58,8 @@ def totals_in(layout: Layout, given: int | None, expected: Expected | None) -> l
 
 def _size(rows: list[Line]) -> int:
     """How many of the last rows are labelled as summaries, and bear their labels out."""
-    last = (cells for _, cells in rows[: -_MOST - 1 : -1][: max(0, len(rows) - 2)])
-    labelled = list(takewhile(lambda cells: _labels(cells, _SUMMARIES | _COMPANIONS), last))
-    for size in range(len(labelled), 0, -1):
-        footer, above = labelled[:size], rows[:-size]
+    for size in range(_labelled(rows), 0, -1):
+        footer, above = [cells for _, cells in rows[-size:]], rows[:-size]
         if any(_labels(cells, _SUMMARIES) for cells in footer) and all(
             _is_summary(cells, above) for cells in footer
         ):
@@ -69,16 +67,17 @@ def _size(rows: list[Line]) -> int:
     return 0
 
 
-def _ends_with_bare_sums(rows: list[Line]) -> bool:
-    """Whether the last row holds nothing but the sums of columns, far above any other row."""
-    filled = {i: cell for i, cell in enumerate(rows[-1][1]) if cell}
+def _ends_with_sums(rows: list[Line]) -> bool:
+    """Whether each number in the last row is its column's sum, whatever the row is called."""
+    filled = {i: cell for i, cell in enumerate(rows[-1][1]) if is_number(cell)}
+    has_words = sum(map(bool, rows[-1][1])) > len(filled)
 
     def stands_out(i: int, mark: str) -> bool:
         others = _numbers(rows[: min(_SAMPLE, len(rows) - 1)], i, mark)
         return len(others) >= 5 and abs(reading(filled[i], mark) or 0) > 2 * abs(others).max()
 
     return (
-        bool(filled)
+        len(filled) >= (2 if has_words else 1)
         and all(stands_out(i, ".") or stands_out(i, ",") for i in filled)
         and all(_agrees(cell, np.sum, rows[:-1], i) for i, cell in filled.items())
     )
@@ -86,14 +85,18 @@ def _ends_with_bare_sums(rows: list[Line]) -> bool:
 
 def _doubtful_label(rows: list[Line]) -> tuple[int, str] | None:
     """The line and the word, if one of the last rows is labelled like a summary."""
-    for number, cells in rows[: -_MOST - 1 : -1]:
-        if not _labels(cells, _SUMMARIES | _COMPANIONS):
-            break
+    for size in range(_labelled(rows), 0, -1):
+        number, cells = rows[-size]
         for i in _labels(cells, _SUMMARIES):
-            above = [line for line in rows if line[0] < number]
-            if len(above) > 1 and not _is_category(cells, i, above):
+            if not _is_category(cells, i, rows[:-size]):
                 return number, cells[i]
     return None
+
+
+def _labelled(rows: list[Line]) -> int:
+    """How many of the last rows have a word such as Total or Max. Two rows stay above them."""
+    last = reversed(rows[max(2, len(rows) - _MOST) :])
+    return len(list(takewhile(lambda line: _labels(line[1], _SUMMARIES | _COMPANIONS), last)))
 
 
 def _labels(cells: Cells, statistics: dict[str, _Statistic]) -> dict[int, _Statistic]:

@@ -64,7 +64,9 @@ def survey(table: DataTable, recipe: Recipe) -> Survey:
             f"a column with --keep. {' '.join(found.notes)}"
         )
 
-    for i in found.categories + (found.targets if found.classifies else []):
+    few = (i for i in found.numbers if len(_values(table, i)) <= FEW)
+    padded = [i for i in few if table.data[i].has_leading_zeros()]  # 1 and 01 may be two codes
+    for i in padded + found.categories + (found.targets if found.classifies else []):
         if i not in found.exact + found.pooled:
             found.notes += merged_spellings(table, i, trusted=i in named["merge"])
     if found.classifies and found.targets[0] not in found.exact + named["merge"]:
