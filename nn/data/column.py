@@ -37,12 +37,16 @@ class Column:
         return np.fromiter(map(place.__getitem__, self.cells), np.int32)
 
     @cached_property
+    def _plain_mark(self) -> str:
+        return "," if "," in "".join(self.cells) else "."
+
+    @cached_property
     def _plain(self) -> Array | None:
-        """The numbers, if NumPy can read every cell as it stands, which is many times quicker."""
-        if re.search("[^-+.0-9eE]", "".join(self.cells)):
+        """The numbers, if every cell is a plain one or empty. That is many times quicker."""
+        if re.search(f"[^-+0-9eE{self._plain_mark}]", "".join(self.cells)):
             return None
         try:
-            return np.array([cell or "nan" for cell in self.cells], float)
+            return np.array([cell.replace(",", ".") or "nan" for cell in self.cells], float)
         except ValueError:
             return None
 
@@ -57,11 +61,11 @@ class Column:
     @cached_property
     def marks(self) -> set[str]:
         """The marks that some cell proves to be decimal marks."""
-        possible = ".," if self._plain is None else "."
+        possible = ".," if self._plain is None else self._plain_mark
         return {mark for mark in possible if any(proves(cell, mark) for cell in self.marked())}
 
     def read(self, mark: str) -> Contents:
-        if self._plain is not None and (mark == "." or not any(self.marked())):
+        if self._plain is not None and (mark == self._plain_mark or not any(self.marked())):
             return Contents(self._plain, {})
         numbers = [reading(cell, mark) for cell in self.distinct]
         found = zip(self.distinct, numbers, np.bincount(self.codes).tolist(), strict=True)
@@ -73,7 +77,7 @@ class NumberColumn(Column):
     """Numbers that never were text. They are spelled out only to be shown, or to name classes."""
 
     def __init__(self, numbers: Array) -> None:
-        self._numbers, self._plain = numbers, numbers.astype(float)
+        self._numbers, self._plain, self._plain_mark = numbers, numbers.astype(float), "."
 
     @cached_property
     def cells(self) -> Sequence[str]:

@@ -20,6 +20,7 @@ SEPARATORS = {
     ":": "colons",
 }
 _SAMPLE = 200  # lines that the separator is chosen on
+_MOST_SHARED = 200_000
 _OTHER_FORMATS = {  # by how they start
     r"(?i)(\s*%.*\n)*\s*@relation\s": "Weka's ARFF format",
     r'\s*(\[\s*[\[{]|\{\s*")': "JSON",
@@ -84,12 +85,16 @@ def _split(lines: list[str], separator: str, path: Path | None = None) -> list[L
         lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, start = [], 1
+    shared: dict[str, str] = {}  # equal cells share one string, which saves most of the memory
     try:
         for cells in reader:
             end = reader.line_num
             if path and end > start and "".join(lines[start - 1 : end]).count('"') % 2:
                 raise csv.Error
-            rows.append((start, tuple(map(str.strip, cells))))
+            stripped = list(map(str.strip, cells))
+            rows.append((start, tuple(map(shared.setdefault, stripped, stripped))))
+            if len(shared) > _MOST_SHARED:
+                shared.clear()
             start = end + 1
     except csv.Error:
         if path:
