@@ -37,6 +37,7 @@ from autograd.support import copying as copying
 from autograd.support.faults import UndefinedError
 from autograd.support.primitive import primitive
 from autograd.tape import NotRecordableError, record
+from autograd.tape.picking import pick
 from autograd.value import Value, topological_order
 
 __all__ = [
@@ -75,6 +76,7 @@ __all__ = [
     "minimum",
     "parse",
     "paths",
+    "pick",
     "primitive",
     "record",
     "relu",

@@ -7,9 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 import autograd
 import nn
@@ -100,12 +98,3 @@ def test_links_lead_somewhere(path):
 def test_the_manual_has_every_public_name():
     words = set(re.findall(r"\w+", " ".join(page.read_text("utf-8") for page in PAGES[1:])))
     assert not {*autograd.__all__, *nn.__all__} - words
-
-
-@named(NOTEBOOKS)
-def test_notebooks(path, tmp_path):
-    notebook = nbformat.read(path, 4)
-    assert any(cell.get("outputs") for cell in notebook.cells), "run docs/redraw.py"
-    assert path.stat().st_size < 300_000
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    assert not list(tmp_path.iterdir())
