@@ -8,6 +8,7 @@ from autograd.exercises.mistakes import MISTAKES, Mistake, diagnose
 from autograd.explain.jacobians import jacobians
 from autograd.explain.order import wrong_order
 from autograd.explain.paths import paths
+from autograd.explain.update import mark_parameters
 from autograd.formula.parse import parse
 from autograd.formula.symbolic import derivative
 from autograd.formula.tokens import FormulaError
@@ -71,6 +72,7 @@ __all__ = [
     "log",
     "log10",
     "logsumexp",
+    "mark_parameters",
     "maximum",
     "mean",
     "minimum",
