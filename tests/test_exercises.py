@@ -1,194 +1,16 @@
-"""Every wrong answer here is worked out by hand, without the table of mistakes.
-
-Set SEEDS=1000 for the long run.
-"""
+"""Drawing and marking one sheet. Every wrong answer here is worked out by hand."""
 
 import math
-import os
-import re
 
-import numpy as np
 import pytest
-from pytest import approx
+from students import given, three_digits
 
 from autograd import MISTAKES, Mistake, diagnose, exercise, gradcheck, parse
-from autograd.formula.parse import evaluate
-from nn import grade
-
-SEEDS = range(int(os.environ.get("SEEDS", "25")))
+from autograd.exercises.kinds import KINDS
 
 
-def formulas(sheet):
-    """The prompt's equations, as functions of plain numbers, and their numerical slopes."""
-    texts = dict(part.split(" = ") for part in sheet.prompt[0].split("; "))
-    numbers = dict(sheet.given)
-    for name, text in texts.items():
-        numbers[name] = evaluate(text, numbers)
-
-    def slope(name, along):
-        up, down = (
-            evaluate(texts[name], numbers | {along: numbers[along] + h}) for h in (1e-6, -1e-6)
-        )
-        return (up - down) / 2e-6
-
-    return texts, numbers, slope
-
-
-def chain(sheet):
-    texts, n, d = formulas(sheet)
-    outer, inner = d("f", "g"), d("g", "x")
-    wrong = {
-        "local derivative given alone": inner,
-        "factors added": outer + inner,
-        "inner derivative forgotten": outer,
-    }
-    if inner < 0:
-        wrong["inner sign lost"] = -outer * inner
-    if texts["f"] == "g³":
-        wrong["power rule slip"] = 3 * n["g"] ** 3 * inner
-    return {"∂f/∂x": (outer * inner, wrong)}
-
-
-def paths(sheet):
-    texts, n, d = formulas(sheet)
-    by_g, by_h = d("f", "g") * d("g", "x"), d("f", "h") * d("h", "x")
-    wrong = {
-        "path omitted": by_g,
-        "overwritten instead of summed": by_h,
-        "paths multiplied": by_g * by_h,
-    }
-    if texts["g"] == "x·x":
-        wrong["x·x counted once"] = d("f", "g") * n["x"] + by_h
-    return {"∂f/∂x": (by_g + by_h, wrong)}
-
-
-def gradient(sheet):
-    _, _, d = formulas(sheet)
-    outer, inner = d("f", "g"), d("g", "x2")
-    return {
-        "∂f/∂x2": (
-            outer * inner,
-            {"inner derivative forgotten": outer, "local derivative given alone": inner},
-        )
-    }
-
-
-def jacobian(sheet):
-    _, _, d = formulas(sheet)
-    J = np.array([[d(u, x) for x in ("x[1]", "x[2]")] for u in ("u₁", "u₂")])
-    up = np.array([d("f", "u₁"), d("f", "u₂")])
-    return {
-        "∂u[1]/∂x[2]": (J[0, 1], {"transpose missing": J[1, 0]}),
-        "∂f/∂x[1]": (
-            (J.T @ up)[0],
-            {"transpose missing": (J @ up)[0], "path omitted": J[0, 0] * up[0]},
-        ),
-    }
-
-
-def σ(u):
-    return 1 / (1 + np.exp(-u))
-
-
-def neuron(sheet):
-    n = sheet.given
-    u = n["w[1]"] * n["x[1]"] + n["w[2]"] * n["x[2]"] + n["b"]
-    p, x = σ(u), n["x[1]"]
-    error, slope = 2 * (p - n["y"]), p * (1 - p)
-    wrong = {
-        "σ′ omitted": error * x,
-        "σ′ taken as u(1 − u)": error * u * (1 - u) * x,
-        "σ′ evaluated at h": error * σ(p) * (1 - σ(p)) * x,
-        "input omitted": error * slope,
-        "sign of y − ŷ": -error * slope * x,
-        "factor 2": error * slope * x / 2,
-    }
-    return {"∂ℓ/∂w[1]": (error * slope * x, wrong)}
-
-
-def network(sheet):
-    n = sheet.given
-    W = np.array([[n[f"W1[{k},{j}]"] for j in (1, 2)] for k in (1, 2)])
-    x, b, w = (np.array([n[f"{name}[{k}]"] for k in (1, 2)]) for name in ("x", "b1", "w2"))
-    h = σ(W @ x + b)
-    p = σ(w @ h + n["b2"])
-    signal = 2 * (p - n["y"]) * p * (1 - p)
-    hidden = signal * w * h * (1 - h)
-    wrong = {
-        "outgoing weight omitted": hidden[0] / w[0] * x[1],
-        "σ′ omitted": signal * w[0] * x[1],
-        "input omitted": hidden[0],
-    }
-    return {
-        "∂ℓ/∂W1[1,2]": (hidden[0] * x[1], wrong),
-        "∂ℓ/∂x[1]": (
-            (W.T @ hidden)[0],
-            {"transpose missing": (W @ hidden)[0], "path omitted": W[0, 0] * hidden[0]},
-        ),
-    }
-
-
-def softmax(sheet):
-    e = np.exp(list(sheet.given.values()))
-    p, k = e / e.sum(), "₁₂₃".index(re.search("ŷ([₁₂₃])", sheet.prompt[0])[1])
-    return {
-        f"∂ℓ/∂u[{j + 1}]": (
-            p[j] - (j == k),
-            {} if j == k else {"only the diagonal of softmax": 0.0},
-        )
-        for j in range(3)
-    }
-
-
-def update(sheet):
-    n, lr = sheet.given, float(sheet.prompt[1].split()[-1])
-    x, y = (np.array([n[f"{name}[{i}]"] for i in (1, 2)]) for name in "xy")
-    shared = np.mean(2 * (n["w2"] * n["w1"] * x - y) * x)
-    g1, g2 = shared * n["w2"], shared * n["w1"]
-    wrong = {
-        "sum for mean": 2 * g1,
-        "ascent": -g1,
-        "factor 2": g1 / 2,
-        "updated weight used too early": shared * (n["w2"] - lr * g2),
-    }
-    return {"new w1": (n["w1"] - lr * g1, {name: n["w1"] - lr * g for name, g in wrong.items()})}
-
-
-def bug(sheet):
-    rules = [re.findall(r"= ([^,]+)", line) for line in sheet.prompt[1:4]]
-    z, true, written, faulty = sheet.given["x"], 1.0, 1.0, []
-    for i, (value, rule) in enumerate(rules, 1):
-        slope = (evaluate(value, {"z": z + 1e-6}) - evaluate(value, {"z": z - 1e-6})) / 2e-6
-        claimed = evaluate(rule, {"z": z})
-        faulty += [i] * (claimed != approx(slope, rel=1e-4))
-        z, true, written = evaluate(value, {"z": z}), true * slope, written * claimed
-    assert (
-        f"rule of {'ABC'[faulty[0] - 1]} is wrong" in gradcheck(sheet.function, sheet.point).culprit
-    )
-    return {"rule": (*faulty, {}), "∂f/∂x": (true, {"wrong rule kept": written})}
-
-
-def three_digits(x):
-    return f"{x:.3g}"
-
-
-@pytest.mark.parametrize(
-    "by_hand", [chain, paths, gradient, jacobian, neuron, network, softmax, update, bug]
-)
-def test_the_solution_passes_and_each_mistake_is_named(by_hand):
-    for seed in SEEDS:
-        sheet = exercise(by_hand.__name__, seed=seed)
-        rounded = {name: three_digits(x) for name, x in sheet.solution.items()}
-        assert sheet.check(rounded).correct
-        assert all(1e-3 <= abs(x) <= 1e4 for x in sheet.solution.values())
-        for name, (right, mistakes) in by_hand(sheet).items():
-            assert sheet.solution[name] == approx(right, rel=1e-5)
-            for mistake, number in mistakes.items():
-                feedback = sheet.check(
-                    rounded | {name: three_digits(number * (abs(number / right) > 1e-6))}
-                )
-                assert not feedback.correct, (seed, mistake)
-                assert mistake in [m.name for m in feedback.first_wrong.mistakes], (seed, feedback)
+def statuses(sheet, answers):
+    return [mark.status for mark in sheet.check(answers).marks]
 
 
 def test_seeds_are_reproducible_and_differ():
@@ -243,41 +65,9 @@ def test_the_quiz(retrograd):
     assert "Cannot read" in said and "inner derivative forgotten" in said and "4 of 4" in said
 
 
-def test_worksheets_then_marking(retrograd, tmp_path):
-    retrograd("exercise", "chain", "--count", 3, "-o", "week.html")
-    sheets, key, blank = (
-        (tmp_path / f"week{end}").read_text("utf-8")
-        for end in (".html", "-key.html", "-answers.csv")
-    )
-    assert sheets.count("<svg") == key.count("Working") == 3 and "Working" not in sheets
-
-    header, *rows = blank.splitlines()
-    for i, student in enumerate(["=A1", "second", "third"]):
-        g, f, outer, whole = exercise("chain", seed=i + 1).solution.values()
-        rows[i] = f"{student},chain,{i + 1},{g},{f},{outer},{outer if i else whole}"
-    text = "\n".join(["Week 1", header, *rows]).replace(",", ";").replace(".", ",")
-    (tmp_path / "week-answers.csv").write_text(text, "utf-16")
-    said = retrograd("grade", "week-answers.csv", "-o", "marks.csv").stdout
-    assert re.search(r"inner derivative forgotten +2", said)
-    assert "'=A1,chain,1,4,4," in (tmp_path / "marks.csv").read_text("utf-8")
-
-    retrograd("exercise", "chain", "-o", "week.html")
-    assert (tmp_path / "week-answers.csv").read_text("utf-16") == text
-    assert retrograd("grade", "week-answers.csv", "-o", "week-answers.csv").returncode == 2
-
-
-def test_marking_one_answer_to_a_row(tmp_path):
-    rows = [f"first,{name},{x}" for name, x in exercise("bug", seed=2).solution.items()]
-    (tmp_path / "a.csv").write_text("\n".join(["Name,Question,Answer", *rows]), "utf-8")
-    ((student, _, feedback),) = grade(tmp_path / "a.csv", "bug", 2).sheets
-    assert student == "first" and feedback.correct
-    with pytest.raises(ValueError, match="--seed"):
-        grade(tmp_path / "a.csv", "bug")
-
-
 def test_working_to_three_digits_throughout_loses_no_mark():
     def r(x):
-        return float(three_digits(x))
+        return three_digits(x)
 
     for seed in range(30):
         sheet = exercise("p = x sin(y); q = 1 + x^2 + cos(x y); f = p/q", seed)
@@ -300,13 +90,165 @@ def test_slips_in_a_quotient():
     assert [m.name for m in diagnose(f, "x", -20 / 5)] == ["quotient rule slip"]
 
 
-def test_a_forms_export_is_marked(tmp_path):
-    head = "Timestamp,Your name,Seed,1. f =,2. ∂f/∂x =\n"
-    (tmp_path / "a.csv").write_text(head + "9:00,A,seed 3,2,1/4\n9:05,A,3,idk,?\n", "utf-8")
-    grades = grade(tmp_path / "a.csv", "x = 4; f = sqrt(x)")
-    assert [feedback.credited for *_, feedback in grades.sheets] == [2, 0]
-    assert "more than once" in repr(grades) and "'idk'" in repr(grades) and "'?'" in repr(grades)
-
-
 def test_a_hat_may_be_typed_as_a_separate_accent():
     assert exercise("neuron").name_of("y\u0302") == "ŷ"
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "answers", "mark"),
+    [
+        ("network", 1, [0] * 8, 0),
+        ("network", 1, [0.7, 0.2, 1, 0, 0, 0, 0, 0], 1),
+        ("neuron", 1, [-0.75, 0.321, 0.642, 0.642, -0.321, 1.92], 5),
+        ("softmax", 2, [0.784, 0.0816, 0.135, 0.243, -0.216, 0.0816, 0.135], 6),
+        ("network", 8, [0.975, 0.109, 0.489, -0.255, -0.249, -0.00186, 0.00372, -0.0199], 8),
+        ("update", 1, [-0.72, -0.54, 0, 0, 1.2, 0.3], 2),
+        ("softmax", 1, [0, 0, 0, 5, 0, 0, -1], 0),
+    ],
+)
+def test_marks_that_a_teacher_would_give(kind, seed, answers, mark):
+    assert exercise(kind, seed).check(answers).credited == mark
+
+
+@pytest.mark.parametrize(("kind", "first"), [("neuron", 2), ("network", 3), ("softmax", 4)])
+def test_a_turned_sign_costs_one_mark_on_every_sheet(kind, first):
+    for seed in (1, 23):
+        sheet = exercise(kind, seed)
+        right = [three_digits(x) for x in sheet.solution.values()]
+        feedback = sheet.check(right[:first] + [-x for x in right[first:]])
+        assert feedback.credited == len(right) - 1
+        assert feedback.first_wrong.mistakes[0].name == "sign of y − ŷ"
+
+
+def test_a_number_in_every_blank_earns_nothing_where_it_is_right_by_luck():
+    sheet = exercise("u = x y; v = max(z, w); f = 2(u + v)", 1)
+    assert statuses(sheet, [2] * 9).count("guessed") >= 3 and sheet.check([2] * 9).credited == 0
+
+
+def test_a_dead_unit_follows_from_a_slip_in_its_level():
+    sheet = exercise("u = w x + b; h = relu(u); L = (h - y)^2", 0)
+    u, y = -sheet.solution["u"], sheet.given["y"]
+    answers = [u, 0, y * y, -2 * y, 0, 0, 0, 0, 2 * y]
+    assert u < 0 and statuses(sheet, answers) == ["wrong", *["follows"] * 8]
+
+
+def test_a_mistake_after_a_slip_is_named_from_the_students_own_numbers():
+    marks = exercise("g = 5 - 3x; f = g^2", x=1).check([3, 9, 6, 6]).marks
+    assert marks[3].mistakes[0].name == "inner derivative forgotten"
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "answer", "name"),
+    [
+        ("x/(1 + x)", 1, -0.25, "quotient rule slip"),
+        ("sin(x)/x^2", 1, math.cos(1) / 2, "quotient rule slip"),
+        ("x^3 sin(x)", 2, 12 * math.cos(2), "(gh)′ taken as g′h′"),
+        ("sin(x^2)", 2, 4 * math.cos(2), "f′(x) for f′(g)"),
+        ("sqrt(1 + x^3)", 2, 4, "√'s ½ lost"),
+        ("sin(3x)", 5, 3 * math.cos(math.radians(15)), "degrees"),
+        ("x ln(x)", 3, math.log10(3) + 1, "log₁₀ for ln"),
+    ],
+)
+def test_the_likeliest_mistake_comes_first(formula, x, answer, name):
+    assert diagnose(parse(formula, x=x), "x", answer)[0].name == name
+
+
+def test_diagnose_tells_a_right_answer_from_an_unexplained_one():
+    right, unexplained = (diagnose(parse("x^3", x=5), "x", answer) for answer in (75, 31415))
+    assert right.correct and "right" in repr(right)
+    assert not unexplained.correct and "no common mistake" in repr(unexplained)
+
+
+@pytest.mark.parametrize(
+    ("formula", "advice"),
+    [("x^3", set()), ("x sin(x)", {"radians"}), ("x ln(x)", {"ln"})],
+)
+def test_advice_is_given_only_where_it_can_apply(formula, advice):
+    comment = exercise(formula, x=2.5).check([777, 777]).first_wrong.comment
+    assert {"radians", "ln"} & set(comment.replace(".", " ").split()) == advice
+
+
+def test_a_teachers_mistake_does_not_move_the_draw():
+    before = repr(exercise("chain", 3))
+    MISTAKES.append(Mistake("nearly", lambda p: [("Nearly.", p.right * 1.01)], ""))
+    try:
+        assert repr(exercise("chain", 3)) == before
+    finally:
+        MISTAKES.pop()
+
+
+def test_no_draw_is_on_a_kink():
+    for seed in range(12):
+        numbers = exercise("u = x y; v = max(z, w); f = 2(u + v)", seed).given
+        assert numbers["z"] != numbers["w"]
+    with pytest.raises(ValueError, match="corner"):
+        exercise("|x - 1| + x^2", x=1)
+
+
+def test_dead_units_are_common_and_one_unit_lives():
+    levels = [list(exercise("relu", seed).solution.values())[:2] for seed in range(30)]
+    assert all(max(u) > 0 for u in levels) and 10 < sum(min(u) < 0 for u in levels) < 30
+
+
+def test_a_fixed_target_may_hide_a_path():
+    sheet = exercise("p = σ(w x); L = -(y ln(p) + (1 - y) ln(1 - p))", y=1)
+    p, x = sheet.solution["p"], sheet.given["x"]
+    assert sheet.solution["∂L/∂w"] == pytest.approx((p - 1) * x)
+
+
+def test_a_function_is_not_taken_for_a_letter():
+    assert list(exercise("sinx").given) == list(exercise("x + sinx").given) == ["x"]
+
+
+def test_capitals_count_only_where_they_tell_questions_apart():
+    sheet = exercise("a = w x; A = tanh(a); L = 0.5(A - t)^2")
+    names = [sheet.name_of(name) for name in ("dL/da", "dL/dA", "DL/DW", "dl/da", "Response 2")]
+    assert names == ["∂L/∂a", "∂L/∂A", "∂L/∂w", None, "A"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        *[
+            (text, 3645)
+            for text in ("3,645", "3 645", "3'645", "3,645.0", "3.645 E3", "3.645 e +3")
+        ],
+        *[(text, 0.0015) for text in ("1.5 e-3", "1,5 E -3", "1.5 x 10^ -3", "1.5×10-3")],
+        ("3,645", 3.645),
+        ("2e - 3", 2 * math.e - 3),
+    ],
+)
+def test_an_answer_with_two_readings_gets_the_better(answer, right):
+    assert statuses(exercise("f = x^2", x=math.sqrt(right)), {"f": answer})[0] == "correct"
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["2027-03-02", "2027-03-02 00:00:00", "3/2/2027", "03.02.27", "2-Mar", "01. Mai", "46448"],
+)
+def test_a_fraction_that_became_a_date_is_left_to_mark_by_hand(date):
+    mark = exercise("f = 3/x", x=-2.5).check({"f": date}).marks[0]
+    assert mark.status == "unreadable" and "date" in mark.comment
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_answer_has_a_hint_and_a_line_of_working(kind):
+    sheet = exercise(kind, 2)
+    for question in sheet.questions:
+        assert sheet.working(question.name) in sheet.working().splitlines()
+        assert sheet.working(question.name).casefold().startswith(question.title.casefold())
+        assert sheet.hint(question.name) not in sheet.working()
+
+
+def test_a_sheet_says_what_its_functions_mean():
+    text = repr(exercise("a = π/2; g = σ(a x); f = ln(g) + sin(x)/3", 1))
+    assert all(part in text for part in ("a = π/2", "ln(g)", "/3", "radians", "σ(u) = 1/(1 + e"))
+    assert "log(" not in text and given(repr(exercise("network", 1)))["W1"][1] == [-1.2, 1.5]
+
+
+def test_gradcheck_finds_the_rule_that_the_key_names():
+    for seed in range(8):
+        sheet = exercise("bug", seed)
+        rule = int(sheet.solution["rule"])
+        assert f"of {'ABC'[rule - 1]} is wrong" in gradcheck(sheet.function, sheet.point).culprit
+        assert sheet.working().startswith(f"Rule {rule} is wrong: ")

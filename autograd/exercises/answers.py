@@ -10,21 +10,59 @@ from autograd.value import Value, data_of
 
 TOLERANCE = 0.006  # rounding to three significant digits is at most 0.005
 
+_BLANKS = ("", "-", "–", "—")
+# What a spreadsheet makes of 3/2 or 1.5: 2027-03-02, 3/2/2027, 02.03.27, 2-Mar, Mar-02, 01. Mai.
+_DATE = re.compile(
+    r"""(?: 20\d\d[-/.]\d\d?[-/.]\d\d? | 19\d\d-\d\d-\d\d | \d\d?([-/.])\d\d?\1(?:\d\d){1,2} )
+    (?:[ T][\d:.]+)?
+    | \d\d?(?:-|\.\ )[^\W\d]{3,5}\.? | [^\W\d]{3,5}-\d\d""",
+    re.VERBOSE,
+)
+_THOUSANDS = re.compile(r"[-−+]?[1-9]\d{0,2}(?:[,'\s]\d{3})+(?:\.\d+)?")
+_SPACED_EXPONENT = re.compile(r"([-−+]?[\d.,]+)\s*[eE]\s*([-−+]?)\s*(\d+)")
 
-def agrees(answer: float, number: float, size: float = 0.0) -> bool:
-    """`size` is that of the terms behind the number, whose rounding remains when they cancel."""
-    return abs(answer - number) <= TOLERANCE * max(abs(number), size)
+
+def agrees(answer: float, number: float, tolerance: float = TOLERANCE) -> bool:
+    return abs(answer - number) <= tolerance * abs(number)
 
 
-def read_answer(answer: Any, given: Mapping[str, float]) -> float:
-    """A number, or text such as 0.25, 0,25, 1/4, or a formula in the given quantities."""
+def is_blank(answer: Any) -> bool:
+    return answer is None or answer is ... or str(answer).strip() in _BLANKS
+
+
+def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
+    """What an answer may mean, likeliest first: 3,645 is 3.645 or 3645.
+
+    It is a number, or text such as 0.25, 0,25, 1/4, or a formula in the given quantities.
+    """
     if not isinstance(answer, str):
-        return Value(data_of(answer)).data
-    text = re.sub(r"^[^=≈;]*[=≈]|^['~]|(?i:^rule)|(?<=[0-9])\.$", "", answer.strip())
-    text = re.sub(r"(?<=[0-9]) ?x ?(?=10[\^⁻⁰¹²³⁴⁵⁶⁷⁸⁹])", "*", text)  # 4.4 x 10^-1
-    if not re.search(r"max|min|logsumexp|leaky|\[", text):  # where a comma separates arguments
-        text = re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)
-    return data_of(evaluate(text, given))
+        return [Value(data_of(answer)).data]
+    text = re.sub(r"^[^=≈;]*[=≈]|^['~]|(?i:^rule)|(?<=[0-9])\.$", "", answer.strip()).strip()
+    if _DATE.fullmatch(text):
+        raise ValueError("It looks like a date, which a spreadsheet makes of a fraction.")
+    spellings = [text]
+    if found := _SPACED_EXPONENT.fullmatch(text):  # 1.5 e-3 is also 1.5·e − 3
+        spellings.insert(0, "{}e{}{}".format(*found.groups()))
+    elif _THOUSANDS.fullmatch(text):
+        spellings.append(re.sub(r"[,'\s]", "", text))
+    numbers, errors = [], []
+    for spelling in spellings:
+        try:
+            numbers.append(data_of(evaluate(_as_formula(spelling), given)))
+        except ValueError as error:
+            errors.append(error)
+    if not numbers:
+        raise errors[0]
+    return numbers
+
+
+def _as_formula(text: str) -> str:
+    # 4.4 x 10^-1, and 4.4 x 10-1 as it is pasted
+    text = re.sub(r"(?<=[0-9]) ?[x×] ?10 ?(?=[-−][0-9]+$)", "*10^", text)
+    text = re.sub(r"(?<=[0-9]) ?x ?(?=10 ?[\^⁻⁰¹²³⁴⁵⁶⁷⁸⁹])", "*", text)
+    if re.search(r"max|min|logsumexp|leaky|\[", text):  # where a comma separates arguments
+        return text
+    return re.sub(r"(?<=[0-9]),(?=[0-9])", ".", text)
 
 
 def ascii_name(name: str) -> str:
@@ -33,6 +71,6 @@ def ascii_name(name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """One spelling for ∂ℓ/∂W₁[1,2], dL/dW1[1,2] and dl/dw112."""
-    spelled = ascii_name(unicodedata.normalize("NFKC", name))
-    return re.sub(r"[\W_]", "", spelled).casefold()
+    """One spelling for ∂ℓ/∂W₁[1,2], dL/dW1[1,2] and dL/dW112. Capitals are kept."""
+    composed = unicodedata.normalize("NFC", name)
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", ascii_name(composed)))

@@ -1,187 +1,216 @@
-"""`exercise`: numbers are redrawn until no mistake can pass for the answer, or for another."""
+"""`exercise` draws a question, and an `Exercise` states it, marks it and solves it."""
 
-from collections.abc import Iterable, Mapping
-from functools import partial
-from html import escape
-from itertools import combinations
-from math import isclose
+from collections.abc import Callable, Container, Iterable, Mapping
+from functools import cached_property, partial
 from random import Random
 from typing import Any
 
 from autograd.exercises.answers import plain_name
-from autograd.exercises.feedback import MOST_CANCELLED, Feedback, mark
-from autograd.exercises.kinds import KINDS, Draft, from_formula
-from autograd.exercises.mistakes import CHAIN_RULE
-from autograd.exercises.questions import Question
+from autograd.exercises.draft import Draft, Line, between, leaves, plain
+from autograd.exercises.fairness import is_fair, on_a_kink
+from autograd.exercises.feedback import Feedback
+from autograd.exercises.formula_kinds import own_formula
+from autograd.exercises.html_lines import html_line
+from autograd.exercises.kinds import KINDS
+from autograd.exercises.marking import Marker
+from autograd.exercises.routes import Route
+from autograd.exercises.worked import Worked
+from autograd.formula.parse import letters
 from autograd.formula.tokens import FormulaError
+from autograd.formula.typeset import number, row
 from autograd.graph import rerun
-from autograd.render import Picture, Steps, steps
+from autograd.render import Picture, Steps, draw, steps
 from autograd.render.boxes import blank
 from autograd.support.notation import exact
-from autograd.value import topological_order
 
-APART = 0.02  # answers this far apart stay apart when rounded to three digits
-SMALLEST, LARGEST = 1e-3, 1e4  # what suits a pocket calculator
-TRIES = 2000
-TRIES_FOR_A_FORMULA = 120  # halfway, only the right answer still has to stand apart
+# In the second half of the tries, only the right answer still has to stand apart.
+TRIES, TRIES_FOR_A_FORMULA = 2000, 120
+MOST_LINES_BESIDE_A_PICTURE = 16
 
 
 class Exercise:
     """`solution` maps each asked name to its number, and `check` marks a student's answers."""
 
-    def __init__(self, kind: str, seed: int, draft: Draft, questions: list[Question]) -> None:
-        self.kind, self.seed, self.questions = kind, seed, questions
-        self.prompt, self.f = draft.prompt, draft.f
-        self.function, self.point, self._lr = draft.function, draft.point, draft.lr
-        self.given = {n.label: n.data for n in topological_order(self.f) if not n.parents}
-        self._words = draft.words
-        self.solution = {question.name: question.value for question in questions}
+    def __init__(self, kind: str, seed: int, draft: Draft) -> None:
+        self.kind, self.seed, self._draft = kind, seed, draft
+        self.f, self.questions = draft.f, draft.questions
+        self.function, self.point = draft.function, draft.point
+        self.given = {leaf.label: leaf.data for leaf in leaves(self.f)}
+        self.solution = {question.name: question.value for question in self.questions}
+
+    @property
+    def heading(self) -> str:
+        return f"{self.kind}, seed {self.seed}" if self.kind in KINDS else f"seed {self.seed}"
+
+    @cached_property
+    def statement(self) -> list[Line]:
+        """What is given, as lines of words and mathematics."""
+        return self._draft.statement()
+
+    @property
+    def prompt(self) -> list[str]:
+        """The statement as plain text."""
+        return list(map(plain, self.statement))
+
+    @property
+    def request(self) -> Line:
+        asked = (q.math for q in self.questions if q.name not in self._draft.reasons)
+        return ["Find ", *between(", ", asked), ", to three significant digits."]
 
     def name_of(self, heading: str) -> str | None:
         """The question meant by a name in any spelling, such as dl/dw1, or by its number."""
         if heading in self.solution:
             return heading
-        for i, name in enumerate(self.solution, 1):
-            if plain_name(heading) in (plain_name(name), f"{i}", f"q{i}", f"{i}{plain_name(name)}"):
-                return name
+        for fold in (str, str.casefold):  # capitals count where they tell two questions apart
+            wanted = fold(plain_name(heading))
+            found = [
+                name
+                for i, name in enumerate(self.solution, 1)
+                if wanted in (own := fold(plain_name(name)), f"{i}{own}")
+                or wanted.casefold() in (f"{i}", f"q{i}", f"response{i}", f"answer{i}")
+            ]
+            if len(found) == 1:
+                return found[0]
         return None
 
-    def check(self, answers: Any) -> Feedback:
-        """Mark answers given as a dictionary by name, or as a list in the order asked."""
+    def _asked(self, heading: str) -> str:
+        if name := self.name_of(heading):
+            return name
         asked = ", ".join(self.solution)
+        raise ValueError(f"This exercise does not ask for {heading}. It asks for {asked}.")
+
+    def check(self, answers: Any) -> Feedback:
+        """Mark answers given as a list in the order asked, or any of them as a dictionary."""
         if isinstance(answers, set):
             raise TypeError("A set has no order. Put the answers in square brackets: [a, b].")
         if not isinstance(answers, Mapping):
-            listed = (
-                list(answers)
-                if isinstance(answers, Iterable) and not isinstance(answers, str)
-                else [answers]
-            )
+            is_several = isinstance(answers, Iterable) and not isinstance(answers, str)
+            listed = list(answers) if is_several else [answers]
             if len(listed) != len(self.solution):
                 raise ValueError(
-                    f"Give {len(self.solution)} answers in this order, or a dictionary: {asked}."
+                    f"Give {len(self.solution)} answers in this order, or a dictionary: "
+                    f"{', '.join(self.solution)}."
                 )
             answers = dict(zip(self.solution, listed, strict=True))
-        if unknown := [name for name in answers if not self.name_of(str(name))]:
-            raise ValueError(f"This exercise does not ask for {unknown[0]}. It asks for {asked}.")
-        return mark(
-            self.questions,
-            {str(self.name_of(str(k))): v for k, v in answers.items()},
-            self._words | self.given,
-        )
+        by_name = {self._asked(str(heading)): answer for heading, answer in answers.items()}
+        return Marker(self._draft, self.routes).feedback(by_name)
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        """The ways to work this sheet by hand."""
+        return self._draft.routes(self.f)
+
+    @cached_property
+    def _worked(self) -> Worked:
+        return Worked(self.routes[0])
+
+    def key(self, names: Iterable[str] | None = None) -> list[Line]:
+        """The lines of working that lead to the answers, or to those named."""
+        asked = list(self.solution) if names is None else list(map(self._asked, names))
+        reasons = [reason() for name, reason in self._draft.reasons.items() if name in asked]
+        return reasons + list(map(self._worked.line, self._worked.needed_for(asked)))
+
+    def answers(self) -> list[Line]:
+        return [[row(question.math, "=", number(question.value))] for question in self.questions]
+
+    def working(self, name: str | None = None) -> str:
+        """The worked solution as text: all of it, or one answer's own line."""
+        lines = self.key() if name is None else self.key([name])[-1:]
+        return "\n".join(map(plain, lines))
+
+    def hint(self, name: str) -> str:
+        """The rule to use for one answer, with no numbers in it."""
+        if (name := self._asked(name)) in self._draft.reasons:
+            return "Compare each rule with (F(z + h) − F(z − h))/2h, for a small h."
+        return self._worked.hint(name)
 
     def picture(self) -> Picture:
         """The graph, left blank to be filled in."""
         return blank(self.f)
 
-    def steps(self) -> Steps:
-        """The worked solution."""
-        return steps(self.f, lr=self._lr)
+    def solved_picture(self) -> Picture | None:
+        """The graph filled in, if there is room for it on the page of the key."""
+        if len(self._worked.needed_for(self.solution)) > MOST_LINES_BESIDE_A_PICTURE:
+            return None
+        solved = rerun(self.f, {})[self.f]
+        solved.backward()
+        return draw(solved)
 
-    def _lines(self) -> list[str]:
-        return [
-            *self.prompt,
-            f"Find {', '.join(q.title for q in self.questions)}, to three significant digits.",
-        ]
+    def steps(self) -> Steps:
+        """The worked solution, to step through."""
+        return steps(self.f, lr=self._draft.lr)
 
     def __repr__(self) -> str:
-        return "\n".join(self._lines())
+        return "\n".join([*self.prompt, plain(self.request)])
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{escape(line)}</p>" for line in self._lines()).replace(
-            " = ", "&nbsp;=&nbsp;"
-        )
+        return "".join(f"<p>{html_line(line)}</p>" for line in (*self.statement, self.request))
 
 
 def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
     """A question of one of the kinds, or on a formula of your own. Each seed gives another.
 
-    The kinds are chain, paths, gradient, jacobian, neuron, network, softmax, update and bug. In
-    a formula, a letter is drawn at random unless you fix it, as in `exercise("(a - x)^3", a=5)`.
+    The kinds are chain, paths, gradient, jacobian, neuron, network, relu, softmax, update and bug.
+    In a formula, a letter is drawn at random unless you fix it: `exercise("(a - x)^3", a=5)`.
 
     >>> question = exercise("chain", seed=1)
     >>> question.check(question.solution).correct
     True
     """
+    kind = full_kind(kind, fixed)
+    if kind in KINDS:
+        next_draft = partial(KINDS[kind].draw, Random(f"{kind} {int(seed)}"))
+        return Exercise(kind, seed, _first_fair(next_draft, TRIES))
+    drawn = letters(kind)
+    next_draft = partial(own_formula, kind, drawn, Random(f" {int(seed)}"))
+    try:
+        return Exercise(kind, seed, _first_fair(next_draft, TRIES_FOR_A_FORMULA))
+    except _UnfairError:
+        if not drawn:
+            raise
+    # A fixed letter can hide a mistake whatever is drawn, as y = 1 hides the path through 1 − y.
+    return Exercise(kind, seed, _first_fair(next_draft, TRIES_FOR_A_FORMULA, drawn))
+
+
+def full_kind(kind: str, fixed: Mapping[str, float]) -> str:
+    """The name of a kind, or a formula with its fixed letters written in front."""
     kind = str(kind).strip()
-    own = kind.lower() not in KINDS
-    if own and (
-        kind.isalpha() or kind.isdecimal() or not kind or KINDS.keys() & kind.lower().split()
-    ):
+    if kind.lower() in KINDS:
+        if fixed:
+            raise ValueError(f"The {kind} kind draws its own numbers. Fix them only in a formula.")
+        return kind.lower()
+    words = kind.lower().split()
+    is_word = kind.isalpha() and len(letters(kind)) == 1 and letters(kind)[0] == kind
+    if is_word or kind.isdecimal() or not kind or (KINDS.keys() - {"relu"}) & set(words):
         raise ValueError(
             f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}, or give a formula."
         )
-    if fixed and not own:
-        raise ValueError(f"The {kind} kind draws its own numbers. Fix numbers only in a formula.")
-    kind = (
-        "".join(f"{name} = {exact(x)}; " for name, x in fixed.items()) + kind
-        if own
-        else kind.lower()
-    )
-    make, tries = (
-        (partial(from_formula, kind), TRIES_FOR_A_FORMULA) if own else (KINDS[kind], TRIES)
-    )
-    rng = Random(f"{'' if own else kind} {int(seed)}")
+    return "".join(f"{name} = {exact(x)}; " for name, x in fixed.items()) + kind
+
+
+class _UnfairError(ValueError):
+    """No draw gave a question whose answers can be marked."""
+
+
+def _first_fair(
+    next_draft: Callable[[], Draft], tries: int, moving: Container[str] | None = None
+) -> Draft:
     fault: Exception | None = None
     for attempt in range(tries):
         try:
-            draft = make(rng)
-            if questions := _fair_questions(draft, strict=attempt < tries // 2):
-                return Exercise(kind, seed, draft, questions)
-            fault = ValueError(
-                "At these numbers a common mistake gives the right answer, or nearly. Fix fewer "
-                "of them, or change the formula's constants."
-            )
-        except (FormulaError, ArithmeticError) as error:  # undefined at this draw, or misspelt
+            draft = next_draft()
+            if on_a_kink(draft.f):
+                fault = fault or ValueError(
+                    "At these numbers the formula has a corner, and so no derivative. Fix others."
+                )
+            elif is_fair(draft, attempt < tries // 2, moving):
+                return draft
+            else:
+                fault = _UnfairError(
+                    "At these numbers a common mistake gives the right answer, or nearly. Fix "
+                    "fewer of them, or change the formula's constants."
+                )
+        except (FormulaError, ArithmeticError) as error:  # undefined at this draw
             fault = fault or error
     assert fault
     raise fault
-
-
-def _fair_questions(draft: Draft, strict: bool) -> list[Question] | None:
-    questions = draft.ask(draft.f)
-    if strict and not all(SMALLEST <= abs(q.value) <= LARGEST for q in questions):
-        return None
-    if strict and any(q.size > MOST_CANCELLED * abs(q.value) for q in questions):
-        return None
-    clashes = [_clashes(question, draft, strict) for question in questions]
-    if any(not isclose(a, b, rel_tol=1e-9) for found in clashes for a, b in found.values()):
-        return None
-
-    # Answers that still agree at other numbers are the same thing, and no redraw will part them.
-    leaves = [n for n in topological_order(draft.f) if not n.parents]
-    moved = rerun(
-        draft.f, {n: n.data * (1 + 0.011 * (i + 1) ** 0.5) + 0.003 for i, n in enumerate(leaves)}
-    )
-    for question, found, twin in zip(questions, clashes, draft.ask(moved[draft.f]), strict=True):
-        there = _answers(twin)
-        if not all(
-            isclose(there.get(a, 0), there.get(b, 0), rel_tol=1e-9, abs_tol=1e-14) for a, b in found
-        ):
-            return None
-        question.slips = [
-            s for s in question.slips if not isclose(s.value, question.value, abs_tol=1e-14)
-        ]
-    return questions
-
-
-_Key = tuple[str, str]
-
-
-def _answers(question: Question) -> dict[_Key, float]:
-    return {("", ""): question.value} | {(s.name, s.where): s.value for s in question.slips}
-
-
-def _clashes(
-    question: Question, draft: Draft, strict: bool
-) -> dict[tuple[_Key, _Key], tuple[float, float]]:
-    """The pairs of answers too close to tell apart."""
-    # In a network the chain rule's slips only say less exactly what the network's own ones say.
-    in_network = any(node.role == "parameter" for node in topological_order(draft.f))
-    vague = {mistake.name for mistake in CHAIN_RULE} if in_network else set()
-    return {
-        (a, b): (x, y)
-        for (a, x), (b, y) in combinations(_answers(question).items(), 2)
-        if isclose(x, y, rel_tol=APART, abs_tol=1e-14)
-        and (a == ("", "") or (strict and a[0] != b[0] and vague.isdisjoint((a[0], b[0]))))
-    }

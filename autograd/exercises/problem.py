@@ -1,16 +1,21 @@
-"""One derivative to be worked out, and the backward pass replayed with faults in it."""
+"""One derivative to be worked out, and the backward pass replayed with faults in it.
 
-from collections.abc import Iterable, Iterator, Mapping
+The numbers on a sheet depend on this file, so it finds its own paths and asks nothing of the views.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from math import prod
+from typing import NamedTuple
 
 from autograd import ops
-from autograd.derivatives import gradients_of, numeric_edges, sweep
-from autograd.explain.views import View
+from autograd.derivatives import forward_sweep, gradients_of, numeric_edges, sweep
 from autograd.formula.typeset import name, text
 from autograd.formula.write import Term, formula
-from autograd.graph import downstream
-from autograd.support.notation import pretty, short, split_index
-from autograd.value import Value
+from autograd.graph import downstream, region, require_value
+from autograd.support.notation import pretty, short, spare_names, split_index
+from autograd.value import Value, topological_order
 
 MAX_OPERATIONS = 500  # between x and f; every one of them is tried as the site of every mistake
 
@@ -19,13 +24,24 @@ Fault = tuple[str, Value, Edges]  # where it is, the node, and the node's edges 
 Answers = Iterator[tuple[str, float]]  # a sentence that says where, and the number that results
 
 
+class Way(NamedTuple):
+    """A path from x to f, and the local derivative of each stride."""
+
+    nodes: tuple[Value, ...]
+    factors: tuple[float, ...]
+
+    @property
+    def product(self) -> float:
+        return prod(reversed(self.factors), start=1.0)
+
+
 class Problem:
     """∂f/∂x. `lr` is the learning rate, where weights are also being updated."""
 
     def __init__(self, f: Value, x: Value, lr: float | None = None) -> None:
-        self.f, self.x, self.lr = f, x, lr
-        self.view = View(f, "named", keep=[x])
-        self.order = downstream(self.view.order, [x])
+        self.f, self.x, self.lr = require_value(f), x, lr
+        self.graph = topological_order(f)
+        self.order = downstream(self.graph, [x])
         self.nodes = self.order[1:]  # everything computed from x
         if len(self.nodes) > MAX_OPERATIONS:
             raise ValueError(
@@ -34,13 +50,33 @@ class Problem:
             )
         self.gradients = gradients_of(f)
         self.right = self.gradients.get(x, 0.0)
-        self.tangents = {x: 1.0}  # ∂node/∂x
-        for node in self.nodes:
-            self.tangents[node] = sum(d * self.tangents.get(p, 0.0) for p, d in numeric_edges(node))
+
+    @cached_property
+    def tangents(self) -> dict[Value, float]:
+        """∂node/∂x, for x and everything computed from it."""
+        return forward_sweep(self.order, {self.x: 1.0}, numeric_edges)
+
+    @cached_property
+    def names(self) -> dict[Value, str]:
+        """The quantities that a sentence can name: inputs, labelled nodes, x and f."""
+        labels = [node.label for node in self.graph]
+        spare = spare_names(labels)
+        return {
+            node: node.label or ("f" if node is self.f and "f" not in labels else next(spare))
+            for node in self.graph
+            if node.label or not node.parents or node is self.x or node is self.f
+        }
+
+    def named_edges(self, node: Value) -> Edges:
+        """The named quantities that a named one is computed from, with the whole slope of each."""
+        if node not in self.names:
+            return []
+        reached = sweep(region(node, self.names))
+        return [(x, d) for x, d in reached.items() if x in self.names and x is not node]
 
     @cached_property
     def is_network(self) -> bool:
-        return any(node.role == "parameter" for node in self.view.order)
+        return any(node.role == "parameter" for node in self.graph)
 
     @cached_property
     def has_softmax(self) -> bool:
@@ -50,9 +86,23 @@ class Problem:
     @property
     def size(self) -> float:
         """The sum over the paths, without their signs."""
-        edges = self.view.edges.__getitem__ if self.has_softmax else numeric_edges
+        edges = self.named_edges if self.has_softmax else numeric_edges
         found = sweep(self.order, lambda node: [(x, abs(local)) for x, local in edges(node)])
         return float(found.get(self.x, 0.0))
+
+    def ways(self, edges: Callable[[Value], Iterable[tuple[Value, float]]], most: int) -> list[Way]:
+        """The first paths from x to f along these edges."""
+        onward = defaultdict[Value, Edges](list)
+        for node in self.nodes:
+            for source, local in edges(node):
+                onward[source].append((node, local))
+        found, pending = list[Way](), [Way((self.x,), ())]
+        while pending and len(found) < most:
+            nodes, factors = way = pending.pop()
+            if nodes[-1] is self.f:
+                found.append(way)
+            pending += [Way((*nodes, n), (*factors, d)) for n, d in reversed(onward[nodes[-1]])]
+        return found
 
     def replay(self, changes: Mapping[Value, Edges]) -> float:
         """The gradient of x when these nodes pass theirs back along other edges."""
@@ -74,14 +124,34 @@ class Problem:
 
     def call(self, node: Value) -> str:
         """What to call a node in a sentence: its name, its layer's name, or else its formula."""
-        if label := self.view.names.get(node):
+        if label := self.names.get(node):
             return pretty(split_index(label)[0] if self.is_network and node.parents else label)
-        term = formula(node, self._atoms, short)
+        return self._spell(node)
+
+    def _spell(self, node: Value) -> str:
+        term = formula(node, self._atoms, short, ln=True)
         return text(term.math) if term else f"the {node.op} that gives {short(node.data)}"
 
     @cached_property
     def _atoms(self) -> dict[Value, Term]:
-        return {node: Term(name(label)) for node, label in self.view.names.items()}
+        return {node: Term(name(label)) for node, label in self.names.items()}
+
+
+class Unworded(Problem):
+    """For the draw, which must tell places apart but not depend on how formulas are printed."""
+
+    def _spell(self, node: Value) -> str:
+        return self._shapes[node]
+
+    @cached_property
+    def _shapes(self) -> dict[Value, str]:
+        """One short word for all the nodes that have the same formula."""
+        shapes, words = dict(self.names), dict[object, str]()
+        for node in self.graph:
+            if node not in shapes:
+                operands = [shapes[x] if isinstance(x, Value) else x for x in node.operands]
+                shapes[node] = words.setdefault((node.op, *operands), f"#{len(words)}")
+        return shapes
 
 
 def changed(node: Value, i: int, local: float, parent: Value | None = None) -> Edges:

@@ -1,76 +1,104 @@
 """The quantities that an exercise asks for: each with its answer, and the ways to miss it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from math import isclose
 
-from autograd import ops
-from autograd.derivatives import numeric_edges
-from autograd.exercises.mistakes import Diagnosis, wrong_answers
-from autograd.exercises.problem import Edges, Problem
-from autograd.graph import find, rerun
-from autograd.support.notation import pretty
-from autograd.value import Value, topological_order
-
-Work = Mapping[str, float]  # a student's earlier answers
+from autograd.exercises.faulty_rules import WrongKey
+from autograd.exercises.mistakes import MISTAKES, Diagnosis, Mistake, wrong_answers
+from autograd.exercises.problem import Problem, Unworded
+from autograd.formula.typeset import Math, name, partial, row, text
+from autograd.graph import find
+from autograd.value import Value
 
 
-@dataclass
 class Question:
-    name: str
-    title: str  # the name with real subscripts
-    value: float
-    slips: list[Diagnosis] = field(default_factory=list)
-    follows: Callable[[Work], list[float]] = lambda work: []  # what sound work would give from them
-    size: float = 0.0  # what a gradient would be if none of its terms cancelled
+    """`name` is how a program or a table asks for it, and `math` how a sheet prints it."""
+
+    size = 0.0  # what a gradient would be if none of its terms cancelled
+    after_zeros = 0.0  # what the answer comes to if the answers before it are 0
+
+    def __init__(self, name: str, math: Math, value: float) -> None:
+        self.name, self.math, self.value = name, math, value
+
+    @property
+    def title(self) -> str:
+        return text(self.math)
+
+    def steering(self, frozen: Iterable[Mistake]) -> Iterator[Diagnosis]:
+        """The wrong answers that the draw keeps apart."""
+        return iter(())
+
+    def _wrong_answers(self) -> Iterator[Diagnosis]:
+        return iter(())
+
+    @cached_property
+    def slips(self) -> list[Diagnosis]:
+        """The wrong answers that marking can name, likeliest first."""
+        return [s for s in self._wrong_answers() if not isclose(s.value, self.value, abs_tol=1e-14)]
 
 
-def value_of(f: Value, label: str) -> Question:
-    node = find(f, label)
-    return Question(
-        label, pretty(label), node.data, follows=lambda work: [_redone(node, work)[node].data]
-    )
+class Quantity(Question):
+    """A value of the forward pass."""
+
+    def __init__(self, f: Value, label: str) -> None:
+        self.node = find(f, label)
+        super().__init__(label, name(label), self.node.data)
+
+    def _wrong_answers(self) -> Iterator[Diagnosis]:
+        for mistake in MISTAKES:
+            if isinstance(mistake.answers, WrongKey):
+                for where, value in mistake.answers.values(self.node):
+                    yield Diagnosis(mistake.name, where, mistake.hint, value)
 
 
-def gradient_of(f: Value, label: str, lr: float | None = None) -> Question:
-    x = find(f, label)
-    problem = Problem(f, x, lr)
+class Gradient(Question):
+    """A derivative. A kind may add wrong answers of its own to `traps`, which steer the draw."""
 
-    def follows(work: Work) -> list[float]:
-        copies, answers = _redone(f, work), []
-        for edges in (numeric_edges, _short_cuts):
-            sums = {copies[f]: 1.0}
-            for copy in reversed(copies.values()):
-                gradient = work.get(f"∂{f.label}/∂{copy.label}", sums.get(copy, 0.0))
-                for parent, local in edges(copy):
-                    sums[parent] = sums.get(parent, 0.0) + local * gradient
-            answers.append(sums.get(copies.get(x, x), 0.0))
-        return answers
+    def __init__(self, f: Value, label: str, lr: float | None = None) -> None:
+        self.problem = Unworded(f, find(f, label), lr)
+        self.size, self.traps = self.problem.size, list[Diagnosis]()
+        super().__init__(gradient_name(f.label, label), partial(f.label, label), self.problem.right)
 
-    title = f"∂{pretty(f.label)}/∂{pretty(label)}"
-    name = f"∂{f.label}/∂{label}"
-    return Question(name, title, problem.right, wrong_answers(problem), follows, problem.size)
+    def steering(self, frozen: Iterable[Mistake]) -> Iterator[Diagnosis]:
+        yield from wrong_answers(self.problem, frozen)
+        yield from self.traps
+
+    def _wrong_answers(self) -> Iterator[Diagnosis]:
+        yield from self.traps
+        yield from wrong_answers(Problem(self.problem.f, self.problem.x, self.problem.lr), MISTAKES)
 
 
-def new_weight(f: Value, label: str, lr: float) -> Question:
-    w, gradient = find(f, label).data, gradient_of(f, label, lr)
-    return Question(
-        f"new {label}",
-        f"new {pretty(label)}",
-        w - lr * gradient.value,
-        [slip._replace(value=w - lr * slip.value) for slip in gradient.slips],
-        lambda work: [w - lr * work[gradient.name]] if gradient.name in work else [],
-    )
+class NewWeight(Question):
+    """A weight after one step of descent."""
+
+    def __init__(self, gradient: Gradient, lr: float) -> None:
+        self.gradient, self.lr, w = gradient, lr, gradient.problem.x
+        self.old = self.after_zeros = w.data
+        super().__init__(f"new {w.label}", self.heading(w.label), self.old - lr * gradient.value)
+
+    @staticmethod
+    def heading(label: str) -> Math:
+        return row(("word", "new "), name(label))
+
+    def _stepped(self, slips: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
+        return (slip._replace(value=self.old - self.lr * slip.value) for slip in slips)
+
+    def steering(self, frozen: Iterable[Mistake]) -> Iterator[Diagnosis]:
+        return self._stepped(self.gradient.steering(frozen))
+
+    def _wrong_answers(self) -> Iterator[Diagnosis]:
+        # The gradient was asked already, so a fault in the step itself is the likeliest.
+        slips = self.gradient.slips
+        yield from self._stepped(slip for slip in slips if slip.name == "ascent")
+        yield Diagnosis(
+            "rate left out",
+            "The whole gradient was subtracted.",
+            "How long is the step?",
+            self.old - self.gradient.value,
+        )
+        yield from self._stepped(slip for slip in slips if slip.name != "ascent")
 
 
-def _redone(root: Value, work: Work) -> dict[Value, Value]:
-    """The graph with the student's own values in it."""
-    return rerun(
-        root, {node: work[node.label] for node in topological_order(root) if node.label in work}
-    )
-
-
-def _short_cuts(node: Value) -> Edges:
-    """The edges for a student who takes σ′ as h(1 − h) from an h of their own."""
-    if node.op is ops.sigmoid:
-        return [(node.parents[0], node.data * (1 - node.data))]
-    return list(numeric_edges(node))
+def gradient_name(top: str, bottom: str) -> str:
+    return f"∂{top}/∂{bottom}"

@@ -1,44 +1,58 @@
-"""Worksheets and their answer keys, as pages to print: one exercise to a sheet."""
+"""Worksheets and their answer keys, as pages to print from a browser: one exercise to a page."""
 
 from collections.abc import Iterable
 from html import escape
 
+from autograd.exercises.draft import Line, plain
 from autograd.exercises.exercise import Exercise
-from autograd.exercises.kinds import KINDS
-from autograd.formula.typeset import text
-from autograd.graph import rerun
-from autograd.render import Picture, draw
-from autograd.support.notation import short
+from autograd.exercises.html_lines import html_line
+from autograd.render import Picture
+
+# A long key is shrunk to its page. A row holds so many characters, and a page so many rows.
+ROW, PAGE, PICTURE = 110, 32, 9
 
 _STYLE = """
+@page { margin: 16mm; }
 body { max-width: 46rem; margin: auto; font: 12pt/1.5 Arial, "Liberation Sans", sans-serif; }
-section { padding: 1rem; break-after: page; }
+section { padding: 0.5rem; }
+section + section { break-before: page; }
 h1 { display: flex; justify-content: space-between; font-size: 14pt; border-bottom: 1px solid; }
 h1 span { font-size: 11pt; font-weight: normal; }
+p { margin: 0.5em 0; }
 svg { display: block; max-width: 100%; max-height: 22rem; height: auto; margin: 1rem auto; }
 ol { columns: 2; line-height: 2.6; }
-ol:has(+ p) { line-height: 1.5; }
-ul { font-size: 9.5pt; line-height: 1.35; }
+.key { font-size: 10.5pt; }
+.key svg { max-height: 13rem; margin: 0.5rem auto; }
+.key ol { line-height: 1.5; font-weight: bold; }
+.key ul { padding-left: 2em; text-indent: -2em; font-size: 10pt; list-style: none; }
+.key ul li { margin: 0.3em 0; }
 """
 
 
-def worksheets(exercises: Iterable[Exercise]) -> str:
-    def body(exercise: Exercise) -> str:
-        blanks = (f"{q.title} = {'_' * 16}" for q in exercise.questions)
-        return _inline(exercise.picture()) + _list("ol", blanks)
+def worksheets(sheets: Iterable[Exercise]) -> str:
+    def section(sheet: Exercise) -> str:
+        blanks: list[Line] = [[question.math, f" = {'_' * 16}"] for question in sheet.questions]
+        return (
+            f"<section><h1>Worksheet: {escape(sheet.heading)}<span>Name: {'_' * 28}</span></h1>"
+            f"{sheet._repr_html_()}{_inline(sheet.picture())}{_list('ol', blanks)}</section>"
+        )
 
-    return _page("Worksheet", ((e, f"Name: {'_' * 28}", body(e)) for e in exercises))
+    return _page("Worksheet", map(section, sheets))
 
 
-def answer_key(exercises: Iterable[Exercise]) -> str:
-    def body(exercise: Exercise) -> str:
-        answers = (f"{q.title} = {short(q.value, 4)}" for q in exercise.questions)
-        working = (";   ".join(map(text, s.lines[1:] or s.lines)) for s in exercise.steps()[1:])
-        filled = rerun(exercise.f, {})[exercise.f]
-        filled.backward()
-        return f"{_inline(draw(filled))}{_list('ol', answers)}<p>Working:</p>{_list('ul', working)}"
+def answer_key(sheets: Iterable[Exercise]) -> str:
+    def section(sheet: Exercise) -> str:
+        picture, working = sheet.solved_picture(), sheet.key()
+        rows = sum(1 + len(plain(line)) // ROW for line in (*sheet.statement, *working))
+        rows += len(sheet.questions) // 2 + (PICTURE if picture else 0)
+        return (
+            f'<section class="key" style="zoom:{min(1, PAGE / rows):.2f}">'
+            f"<h1>Answer key: {escape(sheet.heading)}</h1>"
+            f"{sheet._repr_html_()}{_inline(picture) if picture else ''}"
+            f"{_list('ol', sheet.answers())}<p>Working:</p>{_list('ul', working)}</section>"
+        )
 
-    return _page("Answer key", ((e, "", body(e)) for e in exercises))
+    return _page("Answer key", map(section, sheets))
 
 
 def _inline(picture: Picture) -> str:
@@ -46,15 +60,11 @@ def _inline(picture: Picture) -> str:
     return svg[svg.index("<svg") :]
 
 
-def _list(tag: str, items: Iterable[str]) -> str:
-    return f"<{tag}>{''.join(f'<li>{escape(item)}</li>' for item in items)}</{tag}>"
+def _list(tag: str, lines: Iterable[Line]) -> str:
+    return f"<{tag}>{''.join(f'<li>{html_line(line)}</li>' for line in lines)}</{tag}>"
 
 
-def _page(title: str, sheets: Iterable[tuple[Exercise, str, str]]) -> str:
-    sections = "".join(
-        f"<section><h1>{title}: {f'{e.kind}, ' if e.kind in KINDS else ''}seed {e.seed}"
-        f"<span>{corner}</span></h1>{e._repr_html_()}{body}</section>\n"
-        for e, corner, body in sheets
-    )
+def _page(title: str, sections: Iterable[str]) -> str:
     head = f'<meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
-    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{sections}</body></html>\n'
+    body = "\n".join(sections)
+    return f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'

@@ -5,13 +5,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 import autograd
+from autograd.exercises import worksheet
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.kinds import KINDS
-from autograd.exercises.worksheet import answer_key, worksheets
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
+from nn.app.answer_table import AnswerTable, blank_table
 from nn.app.cli import graph_options as s
-from nn.app.grading import answer_sheet
+from nn.app.grading import read_answers
 from nn.data.csv_output import save_csv
 
 MAX_SHEETS, TRIES = 1000, 2
@@ -33,27 +34,41 @@ def exercise(
         Option(
             "--out",
             "-o",
-            help="An .html file for worksheets. A key and an answer table go beside it.",
+            help="Sheets and key as .html or .tex, or a Moodle bank as .xml.",
         ),
     ] = None,
 ) -> None:
-    """Take a quiz in the terminal, or write worksheets and their answer key."""
+    """Take a quiz in the terminal, or write worksheets and their key, or a bank for Moodle."""
+    if out and not out.suffix:
+        out /= "worksheets.html"
+    if out and out.suffix.lower() != ".html":
+        raise ValueError(f"End {out.name} in .html or .tex for paper, or in .xml for Moodle.")
     first = seed if seed is not None else 1 if out else random.randrange(10_000)
     sheets = _different(kind, first, count, s.point(at))
     if out is None:
         for sheet in sheets:
             _quiz(sheet)
-        return
-    out = out if out.suffix else out / "worksheets.html"
-    if out.suffix.lower() != ".html":
-        raise ValueError(f"Worksheets are pages to print from a browser. End {out.name} in .html.")
-    print("Wrote", write_whole(out, worksheets(sheets)))
-    print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), answer_key(sheets)))
-    answers = out.with_name(f"{out.stem}-answers.csv")
-    if answers.exists():  # it may have been filled in
-        print(f"Kept {answers} as it is. Delete it for a new blank one.")
     else:
-        print("Wrote", save_csv(answers, answer_sheet(sheets)))
+        _print(sheets, out)
+
+
+def _print(sheets: list[Exercise], out: Path) -> None:
+    """The sheets, their key, and a table for the answers unless one is being filled in."""
+    answers = out.with_name(f"{out.stem}-answers.csv")
+    table = AnswerTable(read_answers(answers)) if answers.exists() else None
+    in_use = table is not None and not table.is_untouched()
+    if table and in_use and sheets[0].kind not in table.kinds():
+        raise ValueError(
+            f"{answers} is filled in for other sheets than these. Choose another name, or move it."
+        )
+    writer = worksheet
+    pages, key = writer.worksheets(sheets), writer.answer_key(sheets)
+    print("Wrote", write_whole(out, pages))
+    print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), key))
+    if in_use:
+        print(f"Kept {answers}, which is filled in. Add a row to it for any new seed.")
+    else:
+        print("Wrote", save_csv(answers, blank_table(sheets)))
 
 
 def _different(kind: str, first: int, count: int, fixed: dict[str, float]) -> list[Exercise]:
@@ -86,7 +101,7 @@ def _quiz(sheet: Exercise) -> None:
             if mark.status == "missing":
                 break
             print(f"  {mark.comment or 'Correct.'}".replace("\n", "\n  "))
-            if mark.status in ("correct", "follows"):
+            if mark.credited:
                 break
             tries += mark.status == "wrong"
         if mark.status != "correct":
@@ -94,4 +109,4 @@ def _quiz(sheet: Exercise) -> None:
     feedback = sheet.check(answers)
     print(f"\n{feedback.credited} of {len(feedback.marks)}.\n")
     if not feedback.correct:
-        print(f"The worked solution:\n\n{sheet.steps()}\n")
+        print(f"The worked solution:\n\n{sheet.working()}\n")

@@ -1,0 +1,98 @@
+"""One draw of an exercise, and the pieces that its statement is written from."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from autograd import ops
+from autograd.exercises.questions import Gradient, Quantity, Question
+from autograd.exercises.routes import Route, backpropagation
+from autograd.formula.symbolic import as_read
+from autograd.formula.typeset import Math, name, row, text
+from autograd.formula.write import constant
+from autograd.value import Value, topological_order
+
+Line = list[str | Math]  # words and mathematics, side by side
+
+
+@dataclass
+class Draft:
+    """`ask` makes the questions from `f`, or from a copy of it at other numbers.
+
+    Most drafts are thrown away, so words and working are functions, called only for one that stays.
+    """
+
+    f: Value
+    ask: Callable[[Value], list[Question]]
+    statement: Callable[[], list[Line]]
+    routes: Callable[[Value], list[Route]] = backpropagation  # the first is the key's
+    reasons: dict[str, Callable[[], Line]] = field(default_factory=dict)  # for answers on no route
+    function: Callable[[Any], Any] | None = None  # for the student to run gradcheck on
+    point: list[float] = field(default_factory=list)
+    lr: float = 0.0  # if the exercise goes on to an update
+    words: dict[str, float] = field(default_factory=dict)  # other names that an answer may use
+    has_dead_units: bool = False  # so that a gradient of 0 is as welcome as any
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        return self.ask(self.f)
+
+
+def asking(values: Iterable[str], gradients: Iterable[str]) -> Callable[[Value], list[Question]]:
+    labels = list(values), list(gradients)
+    return lambda f: [*(Quantity(f, x) for x in labels[0]), *(Gradient(f, x) for x in labels[1])]
+
+
+def plain(line: Line) -> str:
+    return "".join(piece if isinstance(piece, str) else text(piece) for piece in line)
+
+
+def between(separator: str, pieces: Iterable[Math]) -> Line:
+    return [part for piece in pieces for part in (separator, piece)][1:]
+
+
+def equations(formulas: str) -> Line:
+    """Formulas that are separated by semicolons, as they were typed."""
+    return between("; ", (as_read(part).math for part in formulas.split(";")))
+
+
+def leaves(f: Value) -> list[Value]:
+    return [node for node in topological_order(f) if not node.parents]
+
+
+def equals(label: str, numbers: float | Sequence[Sequence[float]]) -> Math:
+    """A given number, or a given matrix."""
+    if not isinstance(numbers, Sequence):
+        return row(name(label), "=", constant(numbers).math)
+    rows = (row(*(constant(x).math for x in entries)) for entries in numbers)
+    return row(name(label), "=", ("matrix", *rows))
+
+
+def at(given: Iterable[Value]) -> Line:
+    return ["at ", *between(",  ", (equals(leaf.label, leaf.data) for leaf in given))]
+
+
+_DEFINITIONS = {
+    ops.sigmoid: ("σ(u)", "1/(1 + e^(-u))"),
+    ops.relu: ("relu(u)", "max(0, u)"),
+    ops.softplus: ("softplus(u)", "ln(1 + e^u)"),
+}
+
+
+def conventions(f: Value) -> list[Line]:
+    """What a student must be told about the functions in `f`, to solve the sheet alone."""
+    used = {node.op for node in topological_order(f)}
+    notes: Line = []
+    for op, (left, right) in _DEFINITIONS.items():
+        if op in used:
+            notes += [row(as_read(left).math, "=", as_read(right).math), ". "]
+    if ops.leaky_relu in used:
+        notes.append(
+            "leaky_relu(u, c) is u where u is positive, else c·u; c is 0.01 unless given. "
+        )
+    if ops.log in used:
+        notes.append("ln is the natural logarithm. ")
+    if used & {ops.sin, ops.cos, ops.tan, ops.atan}:
+        notes.append("Angles are in radians. ")
+    return [[*notes[:-1], str(notes[-1]).rstrip()]] if notes else []

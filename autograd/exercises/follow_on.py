@@ -1,0 +1,122 @@
+"""What an answer should be, given the student's own earlier ones, and how far rounding can move it.
+
+A slip may lie in a step that the sheet does not ask for. So each unasked step behind a wrong answer
+is solved for the number that would give that answer, and the later answers are tried with it.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from math import floor, isclose, isfinite, log10
+from typing import NamedTuple
+
+from autograd import ops
+from autograd.derivatives import sweep
+from autograd.exercises.answers import TOLERANCE
+from autograd.exercises.routes import Route
+from autograd.graph import region
+from autograd.value import Value
+
+MOST_DOUBT = 0.25  # an unasked step that an answer fixes less closely than this explains nothing
+MOST_STRIDES = 12
+
+
+class Estimate(NamedTuple):
+    """A number, and how far from it someone may land who rounds every step to three digits."""
+
+    value: float
+    radius: float
+
+    def admits(self, answer: float) -> bool:
+        return abs(answer - self.value) <= max(self.radius, TOLERANCE * abs(self.value))
+
+
+Work = Mapping[str, Estimate]  # a student's answers, by name
+Supposed = dict[Value, Estimate]  # the numbers that they had at some steps of a route
+
+
+def rounding(x: float) -> float:
+    """The most that rounding to three digits moves a number of this size."""
+    return 0.5 * 10.0 ** (floor(log10(abs(x))) - 2) if x and isfinite(x) else 0.0
+
+
+def expected(
+    route: Route, name: str, work: Work, slip: Supposed | None = None
+) -> Iterator[Estimate]:
+    """The answer that follows from the work along this route, if it has a value there."""
+    with suppress(ArithmeticError):
+        yield _estimate(route[name].node, _held(route, work) | (slip or {}))[0]
+
+
+def slips_behind(route: Route, wrong: str, work: Work, name: str) -> Iterator[Supposed]:
+    """Each unasked step that `wrong` shares with the next answer, and what `wrong` makes it."""
+    held = _held(route, work)
+    shared = _behind(route[name].node, held)
+    for step in _behind(route[wrong].node, held):
+        if step in shared:
+            with suppress(ArithmeticError):
+                yield from ({step: x} for x in _solve(step, route[wrong].node, held))
+
+
+def _held(route: Route, work: Work) -> dict[Value, Estimate]:
+    return {route[name].node: answer for name, answer in work.items() if name in route}
+
+
+def _behind(target: Value, held: Supposed) -> dict[Value, None]:
+    """The steps and given numbers between the student's answers and the target, in order."""
+    parents = (parent for node in region(target, held) for parent in node.parents)
+    return dict.fromkeys(parent for parent in parents if parent not in held)
+
+
+def _estimate(target: Value, held: Supposed) -> tuple[Estimate, dict[Value, float]]:
+    """The target worked out from the held numbers, and its derivative by each step on the way.
+
+    Each step's rounding reaches the target multiplied by that derivative, so the radius is one
+    more backward pass.
+    """
+    copies, radii, blurred = dict[Value, Value](), dict[Value, float](), set[Value]()
+    for node in region(target, held):
+        for parent in node.parents:
+            if parent not in copies:
+                start = held.get(parent, Estimate(parent.data, 0.0))
+                copies[parent], radii[parent] = Value(start.value), start.radius
+        assert node.op
+        copy = node.op(*(copies[x] if isinstance(x, Value) else x for x in node.operands))
+        is_copy = any(abs(copy.data) == abs(parent.data) for parent in copy.parents)
+        is_short = isclose(copy.data, float(f"{copy.data:.3g}"), rel_tol=1e-12)
+        if not is_short or any(radii[parent] or parent in blurred for parent in node.parents):
+            blurred.add(node)
+        copies[node] = copy
+        radii[node] = _rounding_in(copy) if node in blurred and not is_copy else 0.0
+    found = sweep(list(copies.values()))
+    slopes = {node: found.get(copy, 0.0) for node, copy in copies.items()}
+    value, radius = copies[target].data, sum(abs(slopes[n]) * radii[n] for n in copies)
+    if not isfinite(value + radius):
+        raise OverflowError("This work leads to no finite answer.")
+    # Someone who multiplies in another order rounds other numbers, so there is a little to spare.
+    return Estimate(value, radius + (TOLERANCE / 2 * abs(value) if radius else 0.0)), slopes
+
+
+def _rounding_in(step: Value) -> float:
+    y = step.data
+    if step.op is ops.sigmoid and y:  # by hand it is three steps: e⁻ᵘ, 1 + e⁻ᵘ, and 1 over that
+        return y * y * (rounding(1 / y - 1) + rounding(1 / y)) + rounding(y)
+    return rounding(y)
+
+
+def _solve(step: Value, wrong: Value, held: Supposed) -> Iterator[Estimate]:
+    """The numbers for `step` that give the wrong answer, by Newton's method from each side of 0."""
+    answer = held[wrong]
+    usual = _estimate(step, held)[0].value if step.parents else step.data
+    longest = max(abs(usual), 1.0)  # a long stride would overshoot a sigmoid's bend
+    for x in (usual, -usual):
+        with suppress(ArithmeticError):
+            for _ in range(MOST_STRIDES):
+                found, slopes = _estimate(wrong, held | {step: Estimate(x, 0.0)})
+                stride = (answer.value - found.value) / slopes[step]
+                doubt = (found.radius / 2 + answer.radius) / abs(slopes[step])
+                x += max(-longest, min(stride, longest))
+                if abs(stride) <= doubt / 10:
+                    if doubt <= MOST_DOUBT * max(abs(x), abs(usual), 0.1):
+                        yield Estimate(x, doubt)
+                    break
+                longest = max(longest, abs(x) / 2)

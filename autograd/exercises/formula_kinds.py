@@ -1,0 +1,98 @@
+"""Exercises on formulas, ours and a teacher's. The order of the random calls must not change."""
+
+import re
+from functools import partial
+from random import Random
+
+from autograd.exercises.draft import Draft, Line, asking, at, between, conventions, leaves
+from autograd.exercises.mistakes import MISTAKES, Diagnosis
+from autograd.exercises.questions import Gradient, Question
+from autograd.exercises.routes import backpropagation
+from autograd.formula import typeset
+from autograd.formula.parse import parse
+from autograd.formula.symbolic import as_read
+from autograd.formula.write import definitions
+from autograd.graph import find
+from autograd.support.notation import pretty
+from autograd.value import Value, topological_order
+
+POINTS = (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 3)
+_OWN_POINTS = [k / 10 for k in range(-20, 31) if k]
+
+
+def _formula(rng: Random, inputs: str, *choices: list[str]) -> Value:
+    """One line from each list of choices, with a small number for each #."""
+    text = re.sub("#", lambda _: str(rng.randint(2, 5)), "; ".join(map(rng.choice, choices)))
+    return parse(text, **{name: rng.choice(POINTS) for name in inputs.split()})
+
+
+def _statement(f: Value) -> list[Line]:
+    return [between("; ", definitions(f, ln=True)), at(leaves(f)), *conventions(f)]
+
+
+def _draft(f: Value, values: str, gradients: str) -> Draft:
+    return Draft(f, asking(values.split(), gradients.split()), partial(_statement, f))
+
+
+def chain(rng: Random) -> Draft:
+    g = ["g = # - #x", "g = #x^2 - #", "g = # - #x^3", "g = # - #exp(-0.5x)", "g = #/x - #"]
+    f = [
+        "f = g^2",
+        "f = g^3",
+        "f = #g^2",
+        "f = exp(0.#g)",
+        "f = ln(g^2 + #)",
+        "f = #/g",
+        "f = sqrt(g)",
+    ]
+    return _draft(_formula(rng, "x", g, f), "g f", "g x")
+
+
+def paths(rng: Random) -> Draft:
+    g = ["g = (# - #x)^2", "g = x*x", "g = # - #x"]
+    h = ["h = (# + #x)^2", "h = #x^3", "h = exp(0.#x)", "h = # + #x"]
+    f = ["f = #g + 0.5h", "f = g*h", "f = g^2 - #h", "f = g/h"]
+    return _draft(_formula(rng, "x", g, h, f), "g h", "g h x")
+
+
+def gradient(rng: Random) -> Draft:
+    g = ["g = #x1 - #x1x2", "g = #x1^2 - #x2", "g = x1x2 - #x2^2", "g = #x1/x2 - x2"]
+    f = ["f = g^2", "f = #x1 + g^2", "f = g^3"]
+    return _draft(_formula(rng, "x1 x2", g, f), "g f", "x1 x2")
+
+
+def jacobian(rng: Random) -> Draft:
+    u1 = ["u[1] = #x[1]x[2]", "u[1] = #x[1]^2 - #x[2]", "u[1] = #x[1] + x[2]^3"]
+    u2 = ["u[2] = #x[1] - #x[2]^2", "u[2] = x[1]^2 x[2]", "u[2] = #x[1]/x[2]"]
+    f = _formula(rng, "x[1] x[2]", u1, u2, ["f = #u[1] - #u[2]", "f = u[1]u[2]"])
+    return Draft(f, _ask_jacobian, partial(_statement, f), partial(backpropagation, jacobians=True))
+
+
+def _ask_jacobian(f: Value) -> list[Question]:
+    entries = [Gradient(find(f, f"u[{k}]"), f"x[{j}]") for k in (1, 2) for j in (1, 2)]
+    name = "transpose missing"
+    hint = next((mistake.hint for mistake in MISTAKES if mistake.name == name), "")
+    for entry, mirror in (entries[1:3], entries[2:0:-1]):
+        entry.traps.append(Diagnosis(name, f"This is {mirror.title}.", hint, mirror.value))
+    return [*entries, Gradient(f, "x[1]"), Gradient(f, "x[2]")]
+
+
+def own_formula(text: str, drawn: list[str], rng: Random) -> Draft:
+    """A teacher's formula, with a number for each of the letters that it gives no value."""
+    f = parse(text, **{name: rng.choice(_OWN_POINTS) for name in drawn})
+    if not f.parents:
+        raise ValueError("This formula computes nothing to differentiate. Try '(5 - 3x)^2'.")
+    nodes = [node for node in topological_order(f.named(f.label or "f")) if node.label]
+    inner = [node.label for node in nodes if node.parents]
+    inputs = [node.label for node in nodes if not node.parents]
+
+    def statement() -> list[Line]:
+        # The typed text is shown, and not the graph, in which 1/3 has become 0.333….
+        *lines, last = as_read(text).lines
+        named = last if typeset.text(last).startswith(f"{pretty(f.label)} = ") else None
+        fixed = tuple(f"{pretty(label)} = " for label in inputs)
+        lines = [line for line in lines if not typeset.text(line).startswith(fixed)]
+        formulas = between("; ", [*lines, named or typeset.row(typeset.name(f.label), "=", last)])
+        return [formulas, at(leaves(f)), *conventions(f)]
+
+    return Draft(f, asking(inner, inner[-2::-1] + inputs), statement)

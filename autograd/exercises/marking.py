@@ -1,0 +1,181 @@
+"""Marking: a wrong answer is explained, and real work that follows from it is credited."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from math import isclose
+from typing import Any
+
+from autograd import ops
+from autograd.exercises.answers import TOLERANCE, agrees, is_blank, readings
+from autograd.exercises.draft import Draft, leaves
+from autograd.exercises.feedback import Feedback, Mark
+from autograd.exercises.follow_on import (
+    MOST_DOUBT,
+    Estimate,
+    Supposed,
+    Work,
+    expected,
+    rounding,
+    slips_behind,
+)
+from autograd.exercises.mistakes import Diagnosis, matching
+from autograd.exercises.questions import Quantity, Question
+from autograd.exercises.routes import Route
+from autograd.formula.tokens import FormulaError
+from autograd.graph import rerun
+from autograd.value import topological_order
+
+CLOSE = 0.05  # of the right answer
+MOST_SLIPS = 2
+DATE_SERIALS = range(43_000, 55_000)  # how a spreadsheet stores the days of these years
+
+
+class Marker:
+    """Marks one student's answers, in the order asked."""
+
+    def __init__(self, draft: Draft, routes: Sequence[Route]) -> None:
+        self.draft, self.routes = draft, routes
+        self.given = {leaf.label: leaf.data for leaf in leaves(draft.f)}
+        self.marks: list[Mark] = []
+
+    def feedback(self, answers: Mapping[str, Any]) -> Feedback:
+        for question in self.draft.questions:
+            self.marks.append(self._read_and_mark(question, answers.get(question.name)))
+        if self._is_one_number():
+            self.marks = [m._replace(status="guessed") if m.credited else m for m in self.marks]
+        return Feedback(self.marks)
+
+    def _is_one_number(self) -> bool:
+        """Whether every blank holds the same number, which is right in a few by luck."""
+        right = sum(mark.status == "correct" for mark in self.marks)
+        is_same = len({mark.answer for mark in self.marks}) == 1
+        return is_same and len(self.marks) > 2 and right <= len(self.marks) / 2
+
+    def _read_and_mark(self, question: Question, answer: Any) -> Mark:
+        if is_blank(answer):
+            return Mark(question, "missing")
+        earlier = {m.question.name: m.answer for m in self.marks if m.answer is not None}
+        try:
+            numbers = readings(answer, self.draft.words | self.given | earlier)
+        except (ValueError, TypeError) as error:
+            problem = error.problem if isinstance(error, FormulaError) else str(error)
+            if word := getattr(error, "missing", ""):
+                problem = f"{word} is not a number, nor a quantity that is known by now."
+            return Mark(question, "unreadable", problem=f"Cannot read {answer!r:.40}. {problem}")
+        for number in numbers:
+            if status := self._credit(question, number):
+                return Mark(question, status, number)
+        if numbers[0] in DATE_SERIALS and abs(question.value) < 1000:
+            problem = f"{answer} may be a date, which a spreadsheet makes of a fraction."
+            return Mark(question, "unreadable", problem=problem)
+        return self._wrong(question, numbers[0])
+
+    def _credit(self, question: Question, answer: float) -> str | None:
+        if agrees(answer, question.value):
+            return "correct"
+        if question.name not in self.routes[0]:
+            return None
+        if any(e.admits(answer) for e in self._expected(question, self._work("correct"))):
+            return "correct"
+        return "follows" if self._follows(question, answer) else None
+
+    def _work(self, *statuses: str) -> dict[str, Estimate]:
+        """The answers so far. Each may have been carried on with more digits than were written."""
+        filler = self._filler()
+        return {
+            m.question.name: Estimate(x, min(rounding(x), abs(x - m.question.value)))
+            for m in self.marks
+            if m.status in statuses and (x := m.answer) is not None and x not in filler
+        }
+
+    def _filler(self) -> set[float | None]:
+        """A number that is wrong in two blanks is there to fill them. Nothing follows from it."""
+        counts = Counter(mark.answer for mark in self.marks if mark.status == "wrong")
+        return {number for number, count in counts.items() if count > 1}
+
+    def _expected(self, question: Question, work: Work) -> Iterator[Estimate]:
+        return (e for route in self.routes for e in expected(route, question.name, work))
+
+    def _follows(self, question: Question, answer: float) -> bool:
+        work = self._work("correct", "follows", "wrong")
+        wrong = [m.question.name for m in self.marks if m.status == "wrong"]
+        wrong = [name for name in wrong if name in work and name in self.routes[0]]
+        if not wrong or self._is_idle(question, answer, work, wrong):
+            return False
+        widest = MOST_DOUBT * max(abs(answer), abs(question.value))
+        return any(
+            Estimate(e.value, min(e.radius, widest)).admits(answer)
+            for e in self._consequences(question, work, wrong)
+        )
+
+    def _is_idle(self, question: Question, answer: float, work: Work, wrong: list[str]) -> bool:
+        """Whether this is only what zeros lead to, which is no work.
+
+        A dead ReLU's 0 is work. It is told apart by staying 0 when the wrong answers move a little.
+        """
+        zeros = (m for m in self.marks if m.answer == 0 and m.question.value != 0)
+        if answer != question.after_zeros or not any(zeros):
+            return False
+        moved = {name: x for name, x in work.items() if x.value != 0}
+        moved |= {name: Estimate(work[name].value + 1e-6, 0.0) for name in wrong}
+        return all(e.value != answer for e in self._expected(question, moved))
+
+    def _consequences(self, question: Question, work: Work, wrong: list[str]) -> Iterator[Estimate]:
+        yield from self._expected(question, work)
+        # With more slips than this, so many things could be supposed that a guess would fit one.
+        slips = sum(mark.status == "wrong" for mark in self.marks)
+        for name in wrong if slips <= MOST_SLIPS else ():
+            # It may have been miscopied into its blank, or passed by on another route.
+            yield from self._expected(question, {k: x for k, x in work.items() if k != name})
+            for route in self.routes:
+                for slip in slips_behind(route, name, work, question.name):
+                    witnesses = (other for other in work if other in route and other not in wrong)
+                    if all(self._fits(route, other, work, slip) for other in witnesses):
+                        yield from expected(route, question.name, work, slip)
+
+    def _fits(self, route: Route, name: str, work: Work, slip: Supposed) -> bool:
+        """Whether a credited answer is as well explained with this slip as without it."""
+        before, after = (list(expected(route, name, work, s)) for s in (None, slip))
+        return before == after or any(e.admits(work[name].value) for e in after)
+
+    def _wrong(self, question: Question, answer: float) -> Mark:
+        slips = question.slips + self._slips_at_own_numbers(question)
+        mistakes = matching(slips, answer) or matching(slips, answer, self._spread(question))
+        if mistakes:
+            return Mark(question, "wrong", answer, tuple(mistakes))
+        return Mark(question, "wrong", answer, problem=self._advice(question, answer))
+
+    def _slips_at_own_numbers(self, question: Question) -> list[Diagnosis]:
+        """After a slip in the forward pass, a mistake gives other numbers."""
+        own = {
+            m.question.node: m.answer
+            for m in self.marks
+            if isinstance(m.question, Quantity) and m.status != "correct" and m.answer is not None
+        }
+        with suppress(ArithmeticError):
+            if own:
+                redone = rerun(self.draft.f, own)[self.draft.f]
+                return self.draft.ask(redone)[self.draft.questions.index(question)].slips
+        return []
+
+    def _spread(self, question: Question) -> float:
+        """The relative error that rounding leaves in this answer, and so in a mistaken one."""
+        if not question.value or question.name not in self.routes[0]:
+            return TOLERANCE
+        radius = max((e.radius for e in expected(self.routes[0], question.name, {})), default=0)
+        return min(max(radius / abs(question.value), 2 * TOLERANCE), CLOSE)
+
+    def _advice(self, question: Question, answer: float) -> str:
+        if question.name not in self.routes[0]:
+            return "This is not the one."
+        if isclose(answer, question.value, rel_tol=CLOSE):
+            return "This is close. Keep at least three significant digits at every step."
+        node = question.node if isinstance(question, Quantity) else self.draft.f
+        used = {step.op for step in topological_order(node)}
+        advice = "This is no common mistake. Check the arithmetic."
+        if used & {ops.sin, ops.cos, ops.tan, ops.atan}:
+            advice += " Angles are in radians."
+        if ops.log in used:
+            advice += " The logarithm is ln."
+        return advice

@@ -1,0 +1,307 @@
+"""Simulated students. They read a sheet's text, and use nothing of the library.
+
+Every step of arithmetic passes through a `Pencil`, which may round it or slip. `habit` is the name
+of a mistake that the student makes wherever it applies.
+"""
+
+import ast
+import math
+import re
+
+PLAIN = str.maketrans("₀₁₂₃₄₅₆₇₈₉−·", "0123456789-*")
+RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+
+
+def three_digits(x):
+    return float(f"{x:.3g}")
+
+
+class Pencil:
+    """`slip` is a function that spoils step number `at`."""
+
+    def __init__(self, rounds=False, at=None, slip=None):
+        self.rounds, self.at, self.slip, self.steps = rounds, at, slip, 0
+
+    def __call__(self, x):
+        x = self.slip(x) if self.steps == self.at else x
+        self.steps += 1
+        return three_digits(x) if self.rounds else x
+
+
+def σ(u):
+    return 1 / (1 + math.exp(-u))
+
+
+def python(text):
+    """A printed formula as a Python expression."""
+    text = re.sub("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda m: f"**({m[0].translate(RAISED)})", text)
+    text = text.translate(PLAIN).replace("^", "**").replace("√", "sqrt").strip()
+    text = re.sub(r"(?<![\w.])([0-9.]+(?:e-?[0-9]+)?+)(?=[^\W\d]|\()", r"\1*", text)
+    return ast.parse(text.replace(")(", ")*("), mode="eval").body
+
+
+def given(text):
+    """The numbers after "at". A matrix is a list of its rows, and a column is a list."""
+    line = re.search(r"(?:^|  )at (.*)", text, re.MULTILINE)[1].translate(PLAIN)
+    numbers = {}
+    for name, value in re.findall(r"(\S+) = (\[.*?\]|[-0-9.]+)", line):
+        rows = [[float(x) for x in row.split()] for row in value.strip("[]").split(";")]
+        rows = [row[0] if len(row) == 1 else row for row in rows]
+        numbers[name] = rows if "[" in value else rows[0]
+    return numbers
+
+
+def asked(text):
+    return re.search("Find (.*), to three", text)[1].translate(PLAIN).split(", ")
+
+
+class Calculus:
+    """The rules of a textbook, applied to formulas one step at a time."""
+
+    def __init__(self, numbers, pencil, habit=""):
+        self.numbers, self.p, self.habit, self.done = numbers, pencil, habit, {}
+
+    def value(self, e):
+        match e:
+            case ast.Constant():
+                return e.value
+            case ast.Name():
+                return self.numbers[e.id]
+            case ast.UnaryOp():
+                return -self.value(e.operand)
+        if (key := ast.dump(e)) not in self.done:
+            if isinstance(e, ast.Call):
+                x = self.function(e.func.id)(*map(self.value, e.args))
+            else:
+                a, b = self.value(e.left), self.value(e.right)
+                results = {ast.Add: lambda: a + b, ast.Sub: lambda: a - b, ast.Mult: lambda: a * b}
+                results |= {ast.Div: lambda: a / b, ast.Pow: lambda: math.pow(a, b)}
+                x = results[type(e.op)]()
+            self.done[key] = self.p(x)
+        return self.done[key]
+
+    def function(self, name):
+        if self.habit == "degrees" and name in ("sin", "cos"):
+            return lambda x: getattr(math, name)(math.radians(x))
+        ln = math.log10 if self.habit == "log₁₀ for ln" else math.log
+        return {"ln": ln, "σ": σ, "max": max}.get(name) or getattr(math, name)
+
+    def slope(self, e, x):
+        """None where the formula does not hold x."""
+        p, v, habit = self.p, self.value, self.habit
+        match e:
+            case ast.Constant():
+                return None
+            case ast.Name():
+                return 1 if e.id == x else None
+            case ast.UnaryOp():
+                return (d := self.slope(e.operand, x)) and -d
+            case ast.Call(func=ast.Name(id="max")):
+                ds = [self.slope(a, x) for a in e.args]
+                return None if ds == [None, None] else ds[v(e.args[0]) < v(e.args[1])] or 0
+            case ast.Call():
+                d = self.slope(e.args[0], x)
+                return None if d is None else p(self.outer(e) * d)
+        da, db = self.slope(e.left, x), self.slope(e.right, x)
+        if da is None and db is None:
+            return None
+        match e.op:
+            case ast.Add() | ast.Sub():
+                return p((da or 0) + (db or 0) * (1 if isinstance(e.op, ast.Add) else -1))
+            case ast.Pow():
+                n = v(e.right)
+                lowered = n if habit == "power rule slip" else n - 1
+                return p(p(n * p(math.pow(v(e.left), lowered))) * da)
+            case ast.Mult():
+                if habit == "x·x counted once" and da and db:
+                    return p(da * v(e.right))
+                return p((p(da * v(e.right)) if da else 0) + (p(db * v(e.left)) if db else 0))
+        if db is None:
+            return p(da / v(e.right))
+        sign = 1 if habit == "rule's sign lost" else -1
+        top = p((p(da * v(e.right)) if da else 0) + sign * p(db * v(e.left)))
+        return p(top / (v(e.right) if habit == "quotient rule slip" else p(v(e.right) ** 2)))
+
+    def outer(self, e):
+        p, a, y = self.p, self.value(e.args[0]), self.value(e)
+        rules = {
+            "exp": lambda: y,
+            "ln": lambda: p(1 / a),
+            "sqrt": lambda: p((1 if self.habit == "√'s ½ lost" else 0.5) / y),
+            "sin": lambda: p(self.function("cos")(a)),
+            "cos": lambda: p(-self.function("sin")(a)),
+            "tanh": lambda: p(1 - p(y * y)),
+            "σ": lambda: p(y * p(1 - y)),
+        }
+        return rules[e.func.id]()
+
+
+def formulas(text, p, habit=""):
+    """Any sheet that is a row of equations."""
+    parts = (part.split(" = ") for part in text.splitlines()[0].split("; "))
+    lines = {name.translate(PLAIN): python(formula) for name, formula in parts}
+    inputs = given(text)
+    lines = {name: e for name, e in lines.items() if name not in inputs}
+    found, f = dict(inputs), list(lines)[-1]
+    work = Calculus(found, p, habit)
+    for name, e in lines.items():
+        found[name] = work.value(e)
+    local = {(y, x): work.slope(e, x) for y, e in lines.items() for x in [*inputs, *lines]}
+    local = {edge: d for edge, d in local.items() if d is not None}
+    if habit == "f′(x) for f′(g)":
+        local[f, "g"] = Calculus({"g": found["x"]}, p).slope(lines[f], "g")
+    found |= {f"∂{y}/∂{x}": d for (y, x), d in local.items()}
+    for x in [*reversed(list(lines)[:-1]), *inputs]:
+        pairs = [(found[f"∂{f}/∂{y}"], d) for (y, z), d in local.items() if z == x and y != f]
+        if habit == "transpose missing" and x in inputs:
+            pairs = [(found[f"∂f/∂u{k}"], local[f"u{x[1]}", f"x{k}"]) for k in (1, 2)]
+        terms = [p(ALONG_A_PATH.get(habit, lambda a, b: a * b)(*pair)) for pair in pairs]
+        terms += [local[f, x]] if (f, x) in local else []
+        found[f"∂{f}/∂{x}"] = p(OVER_THE_PATHS.get(habit, sum)(terms)) if pairs else terms[0]
+        if habit == "local derivative given alone" and pairs:
+            found[f"∂{f}/∂{x}"] = pairs[0][1]
+    if habit == "(gh)′ taken as g′h′" and ast.unparse(lines[f]) == "g * h":
+        found["∂f/∂x"] = local["g", "x"] * local["h", "x"]
+    return [found[name] for name in asked(text)]
+
+
+ALONG_A_PATH = {
+    "inner derivative forgotten": lambda outer, inner: outer,
+    "inner sign lost": lambda outer, inner: outer * abs(inner),
+    "factors added": lambda outer, inner: outer + inner,
+}
+OVER_THE_PATHS = {
+    "path omitted": lambda terms: terms[0],
+    "overwritten instead of summed": lambda terms: terms[-1],
+    "paths multiplied": math.prod,
+}
+
+
+def level(p, weights, inputs, bias):
+    return p(p(p(weights[0] * inputs[0]) + p(weights[1] * inputs[1])) + bias)
+
+
+def sigmoid(p, u):
+    return p(1 / p(1 + p(math.exp(-u))))
+
+
+def sigmoid_slope(p, u, h, habit):
+    wrong = {
+        "σ′ omitted": 1,
+        "σ′ taken as u(1 − u)": u * (1 - u),
+        "σ′ evaluated at h": σ(h) * (1 - σ(h)),
+        "output for slope": h,
+    }
+    return wrong[habit] if habit in wrong else p(h * p(1 - h))
+
+
+def loss_slope(p, output, y, habit):
+    return p({"sign of y − ŷ": -2, "factor 2": 1}.get(habit, 2) * p(output - y))
+
+
+def neuron(text, p, habit=""):
+    n = given(text)
+    x = n["x1"], n["x2"]
+    u = level(p, (n["w1"], n["w2"]), x, n["b"])
+    output = sigmoid(p, u)
+    error = loss_slope(p, output, n["y"], habit)
+    signal = p(error * sigmoid_slope(p, u, output, habit))
+    return [
+        u,
+        output,
+        error,
+        signal,
+        *(p(signal * (1 if habit == "input omitted" else a)) for a in x),
+    ]
+
+
+def _first_layer(n, p, signal, slopes, habit):
+    """The hidden units' error signals, and the gradient of the first input."""
+    onward = [1, 1] if habit == "outgoing weight omitted" else n["w2"]
+    hidden = [p(p(signal * w) * slope) for w, slope in zip(onward, slopes, strict=True)]
+    back = n["W1"][0] if habit == "transpose missing" else [row[0] for row in n["W1"]]
+    terms = [p(d * w) for d, w in zip(hidden, back, strict=True)]
+    return hidden, p(OVER_THE_PATHS.get(habit, sum)(terms))
+
+
+def network(text, p, habit=""):
+    n = given(text)
+    u = [level(p, w, n["x"], b) for w, b in zip(n["W1"], n["b1"], strict=True)]
+    h = [sigmoid(p, a) for a in u]
+    u2 = level(p, n["w2"], h, n["b2"])
+    output = sigmoid(p, u2)
+    signal = p(loss_slope(p, output, n["y"], habit) * sigmoid_slope(p, u2, output, habit))
+    slopes = [sigmoid_slope(p, a, b, habit) for a, b in zip(u, h, strict=True)]
+    hidden, by_x = _first_layer(n, p, signal, slopes, habit)
+    h1, x2 = (1, 1) if habit == "input omitted" else (h[0], n["x"][1])
+    return [*h, output, signal, p(signal * h1), hidden[0], p(hidden[0] * x2), by_x]
+
+
+def relu(text, p, habit=""):
+    n = given(text)
+    u = [level(p, w, n["x"], b) for w, b in zip(n["W1"], n["b1"], strict=True)]
+    h = [p(a if habit == "ReLU not applied" else max(0, a)) for a in u]
+    output = level(p, n["w2"], h, n["b2"])
+    signal = loss_slope(p, output, n["y"], habit)
+    slopes = h if habit == "output for slope" else [a > 0 or "dead" in habit for a in u]
+    hidden, by_x = _first_layer(n, p, signal, slopes, habit)
+    h1, x1 = (1, 1) if habit == "input omitted" else (h[0], n["x"][0])
+    return [*u, output, signal, p(signal * h1), hidden[0], p(hidden[1] * x1), by_x]
+
+
+def softmax(text, p, habit=""):
+    k = int(re.search(r"ln\(ŷ(.)\)", text.translate(PLAIN))[1]) - 1
+    powers = [p(math.exp(u)) for u in given(text).values()]
+    total = p(sum(powers))
+    shares = [p(power / total) for power in powers]
+    loss = p(-(math.log10 if habit == "log₁₀ for ln" else math.log)(shares[k]))
+    rules = {
+        "sign of y − ŷ": lambda share, y: y - share,
+        "−1 forgotten": lambda share, y: share,
+        "−1 for every class": lambda share, y: share - 1,
+        "only the diagonal of softmax": lambda share, y: y * (share - 1),
+    }
+    rule = rules.get(habit, lambda share, y: share - y)
+    return [*shares, loss, *(p(rule(share, j == k)) for j, share in enumerate(shares))]
+
+
+def update(text, p, habit=""):
+    n, rate = given(text), float(re.search(r"rate ([0-9.]+)", text)[1])
+    x, y, w1, w2 = (n["x1"], n["x2"]), (n["y1"], n["y2"]), n["w1"], n["w2"]
+    h = [p(w1 * a) for a in x]
+    outputs = [p(w2 * a) for a in h]
+    count = 1 if habit == "sum for mean" else 2
+    errors = [p(loss_slope(p, a, b, habit) / count) for a, b in zip(outputs, y, strict=True)]
+    step = {"ascent": -rate, "rate left out": 1}.get(habit, rate)
+    by_w2 = p(p(errors[0] * h[0]) + p(errors[1] * h[1]))
+    new_w2 = p(w2 - p(step * by_w2))
+    onward = new_w2 if habit == "updated weight used too early" else w2
+    by_w1 = p(sum(p(p(error * onward) * a) for error, a in zip(errors, x, strict=True)))
+    return [*outputs, by_w2, by_w1, new_w2, p(w1 - p(step * by_w1))]
+
+
+def bug(text, p, habit=""):
+    z = exact = given(text)["x"]
+    product, faulty = 1, None
+    for i, (value, rule) in enumerate(re.findall(r"Rule .:.*? = (.*),  .*? = (.*)", text), 1):
+        value, rule = python(value), python(rule)
+        up, here, down = (
+            Calculus({"z": exact + h}, Pencil()).value(value) for h in (1e-6, 0, -1e-6)
+        )
+        claimed = Calculus({"z": exact}, Pencil()).value(rule)
+        if not math.isclose(claimed, (up - down) / 2e-6, rel_tol=1e-4):
+            faulty = i
+        work = Calculus({"z": z}, p)
+        product = p(
+            product * (work.value(rule) if habit == "wrong rule kept" else work.slope(value, "z"))
+        )
+        z, exact = work.value(value), here
+    return [faulty, product]
+
+
+def solve(kind, text, pencil=None, habit=""):
+    """The answers, in the order asked and written to three digits."""
+    solver = {f.__name__: f for f in (neuron, network, relu, softmax, update, bug)}.get(
+        kind, formulas
+    )
+    return [three_digits(x) for x in solver(text, pencil or Pencil(), habit)]
