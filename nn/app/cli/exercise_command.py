@@ -5,9 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import autograd
-from autograd.exercises import worksheet
+from autograd.exercises import exam, worksheet
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.kinds import KINDS
+from autograd.exercises.moodle import question_bank
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.answer_table import AnswerTable, blank_table
@@ -41,13 +42,15 @@ def exercise(
     """Take a quiz in the terminal, or write worksheets and their key, or a bank for Moodle."""
     if out and not out.suffix:
         out /= "worksheets.html"
-    if out and out.suffix.lower() != ".html":
+    if out and out.suffix.lower() not in (".html", ".tex", ".xml"):
         raise ValueError(f"End {out.name} in .html or .tex for paper, or in .xml for Moodle.")
     first = seed if seed is not None else 1 if out else random.randrange(10_000)
     sheets = _different(kind, first, count, s.point(at))
     if out is None:
         for sheet in sheets:
             _quiz(sheet)
+    elif out.suffix.lower() == ".xml":
+        print("Wrote", write_whole(out, question_bank(sheets, out.stem)))
     else:
         _print(sheets, out)
 
@@ -61,7 +64,7 @@ def _print(sheets: list[Exercise], out: Path) -> None:
         raise ValueError(
             f"{answers} is filled in for other sheets than these. Choose another name, or move it."
         )
-    writer = worksheet
+    writer = exam if out.suffix.lower() == ".tex" else worksheet
     pages, key = writer.worksheets(sheets), writer.answer_key(sheets)
     print("Wrote", write_whole(out, pages))
     print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), key))

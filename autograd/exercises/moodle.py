@@ -1,0 +1,79 @@
+"""A question bank in Moodle's XML: one question with embedded answers for each sheet.
+
+A blank is {1:NUMERICAL:=12:0.07#feedback~4:0.02#feedback}. Each answer has an absolute tolerance,
+and Moodle takes the first one that fits.
+"""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from html import escape
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from autograd.exercises.answers import TOLERANCE, agrees
+from autograd.exercises.exercise import Exercise
+from autograd.exercises.follow_on import expected
+from autograd.exercises.html_lines import html_line
+from autograd.exercises.mistakes import Diagnosis, matching
+from autograd.exercises.questions import Question
+from autograd.support.notation import printable
+
+# These end an answer or begin a blank. Moodle has no escape for ~, but it decodes entities.
+_RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\"})
+_ADVICE = "Keep at least four digits in your working. Type numbers only, as in -0.0123 or 1.23e-2."
+
+
+def question_bank(sheets: Iterable[Exercise], name: str) -> str:
+    """All the sheets in one category, from which a quiz can draw at random."""
+    quiz, name = Element("quiz"), printable(name)
+    category = SubElement(quiz, "question", type="category")
+    _add_text(category, "category", f"$course$/top/{name.replace('/', '//')}")
+    for sheet in sheets:
+        question = SubElement(quiz, "question", type="cloze")
+        _add_text(question, "name", f"{name}: {sheet.heading}")
+        body = _add_text(question, "questiontext", _question(sheet), format="html")
+        picture = SubElement(body, "file", name="graph.svg", path="/", encoding="base64")
+        picture.text = b64encode(sheet.picture().render("svg")).decode()
+        working = "".join(f"<p>{html_line(line)}</p>" for line in sheet.key())
+        _add_text(question, "generalfeedback", working, format="html")
+    indent(quiz)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(quiz, encoding="unicode")}\n'
+
+
+def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Element:
+    element = SubElement(parent, tag, attributes)
+    SubElement(element, "text").text = text
+    return element
+
+
+def _question(sheet: Exercise) -> str:
+    picture = '<img src="@@PLUGINFILE@@/graph.svg" alt="The graph" style="max-width:100%">'
+    blanks = "".join(
+        f"<p>{html_line([question.math]).translate(_RESERVED)} = "
+        f"{{1:NUMERICAL:{'~'.join(_answers(sheet, question))}}}</p>"
+        for question in sheet.questions
+    )
+    return f"{sheet._repr_html_().translate(_RESERVED)}<p>{_ADVICE}</p><p>{picture}</p>{blanks}"
+
+
+def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
+    yield _answer("=", question.value, "Correct.")
+    listed = [question.value]
+    for slip in question.slips:
+        if not any(agrees(slip.value, number, TOLERANCE / 10) for number in listed):
+            listed.append(slip.value)
+            yield _answer("", slip.value, _explained(matching(question.slips, slip.value, 1e-9)))
+    # This comes last, so that its wide tolerance hides no mistake.
+    if question.name in (route := sheet.routes[0]):
+        for rounded in expected(route, question.name, {}):
+            if rounded.radius > TOLERANCE * abs(question.value):
+                yield _answer("%100%", question.value, "Right, but for rounding.", rounded.radius)
+
+
+def _answer(credit: str, number: float, feedback: str, tolerance: float | None = None) -> str:
+    tolerance = TOLERANCE * abs(number) if tolerance is None else tolerance
+    text = escape(escape(feedback)).translate(_RESERVED)  # the importer decodes it once, to HTML
+    return f"{credit}{number + 0.0:.6g}:{tolerance:.3g}#{text}"
+
+
+def _explained(mistakes: list[Diagnosis]) -> str:
+    return " Or: ".join(map(repr, mistakes[:2]))
