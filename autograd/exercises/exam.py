@@ -22,17 +22,17 @@ _LAYOUT = r"""\usepackage[margin=2cm]{geometry}
 def worksheets(sheets: Iterable[Exercise]) -> str:
     def page(sheet: Exercise) -> str:
         blanks = [_line([q.math]) + r" $=$ \rule[-0.4em]{3.5cm}{0.4pt}" for q in sheet.questions]
-        body = [*_statement(sheet), _picture(sheet.picture(), "9cm"), _columns(blanks, "1.4em")]
-        return _page(f"Worksheet: {sheet.heading}", r"Name: \rule{6cm}{0.4pt}", body)
+        body = [*_statement(sheet), _picture(sheet.picture(), "9cm"), _columns(blanks, "1.8em")]
+        return _page(f"Worksheet: {sheet.heading}", r"Name:\hspace*{6cm}", body)
 
     return _document(map(page, sheets))
 
 
 def answer_key(sheets: Iterable[Exercise]) -> str:
     def page(sheet: Exercise) -> str:
-        answers = _columns([_line(answer) for answer in sheet.answers()], "0.3em")
+        answers = _columns([_line(answer) for answer in sheet.answers()], "1.2em")
         working = (rf"\hangindent=2em {_line(line)}" for line in sheet.key())
-        body = [*_statement(sheet), _picture(sheet.solved_picture(), "5cm")]
+        body = [*_statement(sheet), _picture(sheet.solved_picture(), "6cm")]
         body += [rf"{{\boldmath\bfseries{answers}}}", "Working:", *working]
         return _page(f"Answer key: {sheet.heading}", "", body)
 

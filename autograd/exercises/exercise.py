@@ -25,7 +25,7 @@ from autograd.support.notation import exact
 
 # In the second half of the tries, only the right answer still has to stand apart.
 TRIES, TRIES_FOR_A_FORMULA = 2000, 120
-MOST_LINES_BESIDE_A_PICTURE = 16
+MOST_LINES_BESIDE_A_PICTURE, HIGHEST_PICTURE = 10, 260  # in points
 
 
 class Exercise:
@@ -129,12 +129,13 @@ class Exercise:
         return blank(self.f)
 
     def solved_picture(self) -> Picture | None:
-        """The graph filled in, if there is room for it on the page of the key."""
+        """The graph filled in, if there is room to read it on the page of the key."""
         if len(self._worked.needed_for(self.solution)) > MOST_LINES_BESIDE_A_PICTURE:
             return None
         solved = rerun(self.f, {})[self.f]
         solved.backward()
-        return draw(solved)
+        picture = draw(solved)
+        return picture if picture.scene.height <= HIGHEST_PICTURE else None
 
     def steps(self) -> Steps:
         """The worked solution, to step through."""

@@ -9,7 +9,7 @@ from autograd.exercises.html_lines import html_line
 from autograd.render import Picture
 
 # A long key is shrunk to its page. A row holds so many characters, and a page so many rows.
-ROW, PAGE, PICTURE = 110, 32, 9
+ROW, PAGE, PICTURE = 110, 30, 10
 
 _STYLE = """
 @page { margin: 16mm; }
@@ -22,7 +22,7 @@ p { margin: 0.5em 0; }
 svg { display: block; max-width: 100%; max-height: 22rem; height: auto; margin: 1rem auto; }
 ol { columns: 2; line-height: 2.6; }
 .key { font-size: 10.5pt; }
-.key svg { max-height: 13rem; margin: 0.5rem auto; }
+.key svg { max-height: 15rem; margin: 0.5rem auto; }
 .key ol { line-height: 1.5; font-weight: bold; }
 .key ul { padding-left: 2em; text-indent: -2em; font-size: 10pt; list-style: none; }
 .key ul li { margin: 0.3em 0; }
