@@ -27,7 +27,7 @@ from autograd.graph import rerun
 from autograd.value import topological_order
 
 CLOSE = 0.05  # of the right answer
-MOST_SLIPS = 2
+MOST_SLIPS = 2  # with more, so many hidden ones could be supposed that a guess would fit
 DATE_SERIALS = range(43_000, 55_000)  # how a spreadsheet stores the days of these years
 
 
@@ -94,6 +94,9 @@ class Marker:
         counts = Counter(mark.answer for mark in self.marks if mark.status == "wrong")
         return {number for number, count in counts.items() if count > 1}
 
+    def _count_wrong(self) -> int:
+        return sum(mark.status == "wrong" for mark in self.marks)
+
     def _expected(self, question: Question, work: Work) -> Iterator[Estimate]:
         return (e for route in self.routes for e in expected(route, question.name, work))
 
@@ -104,9 +107,24 @@ class Marker:
         if not wrong or self._is_idle(question, answer, work, wrong):
             return False
         widest = MOST_DOUBT * max(abs(answer), abs(question.value))
+
+        def gives_it(estimates: Iterator[Estimate]) -> bool:
+            return any(Estimate(e.value, min(e.radius, widest)).admits(answer) for e in estimates)
+
+        if gives_it(self._expected(question, work)):
+            return True
+        if self._count_wrong() > MOST_SLIPS:
+            return False
+        for name in wrong:
+            # It may have been miscopied into its blank, or passed by on another route.
+            if gives_it(self._expected(question, {k: x for k, x in work.items() if k != name})):
+                return True
         return any(
-            Estimate(e.value, min(e.radius, widest)).admits(answer)
-            for e in self._consequences(question, work, wrong)
+            gives_it(expected(route, question.name, work, slip))
+            and all(self._fits(route, other, work, slip) for other in work.keys() - wrong)
+            for name in wrong
+            for route in self.routes
+            for slip in slips_behind(route, name, work, question.name)
         )
 
     def _is_idle(self, question: Question, answer: float, work: Work, wrong: list[str]) -> bool:
@@ -121,26 +139,17 @@ class Marker:
         moved |= {name: Estimate(work[name].value + 1e-6, 0.0) for name in wrong}
         return all(e.value != answer for e in self._expected(question, moved))
 
-    def _consequences(self, question: Question, work: Work, wrong: list[str]) -> Iterator[Estimate]:
-        yield from self._expected(question, work)
-        # With more slips than this, so many things could be supposed that a guess would fit one.
-        slips = sum(mark.status == "wrong" for mark in self.marks)
-        for name in wrong if slips <= MOST_SLIPS else ():
-            # It may have been miscopied into its blank, or passed by on another route.
-            yield from self._expected(question, {k: x for k, x in work.items() if k != name})
-            for route in self.routes:
-                for slip in slips_behind(route, name, work, question.name):
-                    witnesses = (other for other in work if other in route and other not in wrong)
-                    if all(self._fits(route, other, work, slip) for other in witnesses):
-                        yield from expected(route, question.name, work, slip)
-
     def _fits(self, route: Route, name: str, work: Work, slip: Supposed) -> bool:
         """Whether a credited answer is as well explained with this slip as without it."""
+        if name not in route:
+            return True
         before, after = (list(expected(route, name, work, s)) for s in (None, slip))
         return before == after or any(e.admits(work[name].value) for e in after)
 
     def _wrong(self, question: Question, answer: float) -> Mark:
-        slips = question.slips + self._slips_at_own_numbers(question)
+        slips = question.slips
+        if not matching(slips, answer) and self._count_wrong() <= MOST_SLIPS:
+            slips = slips + self._slips_at_own_numbers(question)
         mistakes = matching(slips, answer) or matching(slips, answer, self._spread(question))
         if mistakes:
             return Mark(question, "wrong", answer, tuple(mistakes))
@@ -155,8 +164,8 @@ class Marker:
         }
         with suppress(ArithmeticError):
             if own:
-                redone = rerun(self.draft.f, own)[self.draft.f]
-                return self.draft.ask(redone)[self.draft.questions.index(question)].slips
+                redone = self.draft.ask(rerun(self.draft.f, own)[self.draft.f])
+                return redone[self.draft.questions.index(question)].slips
         return []
 
     def _spread(self, question: Question) -> float:

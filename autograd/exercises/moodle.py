@@ -5,15 +5,16 @@ and Moodle takes the first one that fits.
 """
 
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from autograd.exercises.answers import TOLERANCE, agrees
+from autograd.exercises.answers import TOLERANCE
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.follow_on import expected
 from autograd.exercises.html_lines import html_line
-from autograd.exercises.mistakes import Diagnosis, matching
+from autograd.exercises.mistakes import Diagnosis
 from autograd.exercises.questions import Question
 from autograd.support.notation import printable
 
@@ -57,11 +58,11 @@ def _question(sheet: Exercise) -> str:
 
 def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
     yield _answer("=", question.value, "Correct.")
-    listed = [question.value]
+    alike = defaultdict[str, dict[str, Diagnosis]](dict)
     for slip in question.slips:
-        if not any(agrees(slip.value, number, TOLERANCE / 10) for number in listed):
-            listed.append(slip.value)
-            yield _answer("", slip.value, _explained(matching(question.slips, slip.value, 1e-9)))
+        alike[f"{slip.value:.4g}"].setdefault(slip.name, slip)
+    for likeliest, *others in map(dict.values, alike.values()):
+        yield _answer("", likeliest.value, " Or: ".join(map(repr, [likeliest, *others[:1]])))
     # This comes last, so that its wide tolerance hides no mistake.
     if question.name in (route := sheet.routes[0]):
         for rounded in expected(route, question.name, {}):
@@ -73,7 +74,3 @@ def _answer(credit: str, number: float, feedback: str, tolerance: float | None =
     tolerance = TOLERANCE * abs(number) if tolerance is None else tolerance
     text = escape(escape(feedback)).translate(_RESERVED)  # the importer decodes it once, to HTML
     return f"{credit}{number + 0.0:.6g}:{tolerance:.3g}#{text}"
-
-
-def _explained(mistakes: list[Diagnosis]) -> str:
-    return " Or: ".join(map(repr, mistakes[:2]))

@@ -58,11 +58,13 @@ class Gradient(Question):
     def __init__(self, f: Value, label: str, lr: float | None = None) -> None:
         self.problem = Unworded(f, find(f, label), lr)
         self.size, self.traps = self.problem.size, list[Diagnosis]()
+        self._steering: list[Diagnosis] | None = None
         super().__init__(gradient_name(f.label, label), partial(f.label, label), self.problem.right)
 
     def steering(self, frozen: Iterable[Mistake]) -> Iterator[Diagnosis]:
-        yield from wrong_answers(self.problem, frozen)
-        yield from self.traps
+        if self._steering is None:  # a new weight asks for them again
+            self._steering = [*wrong_answers(self.problem, frozen), *self.traps]
+        return iter(self._steering)
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         yield from self.traps
