@@ -8,6 +8,7 @@ from random_graphs import random_graph
 
 from autograd import Value, dot, parse, vector
 from autograd.explain.formulas import Formulas
+from autograd.explain.paths import MOST_STOPS, Paths
 from autograd.explain.script import Options, Script, script
 from autograd.explain.views import VIEWS, View
 from autograd.formula.typeset import name, number, partial, row, text, transposed
@@ -25,6 +26,9 @@ def check_everything_about(seed):
     for kind, by in zip(VIEWS, paces, strict=True):
         check_script(Script(View(f, kind, digits=digits), Options(), by))
     check_script(Script(View(f, VIEWS[seed % 3], [x], digits), Options(forward=x)))
+    paths = Paths(x, View(f, "named", [x], digits))
+    products = [path.line[2] for path in paths[:3] if len(path.factors) <= MOST_STOPS]
+    check_lines(paths.view, [paths.sum_line, *products])
 
 
 @pytest.mark.parametrize("share", range(SHARES))

@@ -103,10 +103,11 @@ def test_names_are_made_distinct():
 def test_a_large_batch_becomes_matrices():
     model = MLP(2, [3, 2], bias=False, seed=0)
     loss = sum(squared_error(model([i, 1]), [0, 1]) for i in range(6))
-    steps = script(loss, "layers")
+    steps = script(loss.named("ℓ"), "layers")
     check_script(steps)
-    assert {box.name: box.shape for box in steps.view.boxes}["h"] == (6, 3)
-    assert "u₁ = x·W₁ᵀ" in repr(steps) and "∂f/∂W₁ = (∂f/∂u₁)ᵀ·x" in repr(steps)
+    shapes = {box.name: box.shape for box in steps.view.boxes}
+    assert (shapes["h"], shapes["each ℓ"], shapes["ℓ"]) == ((6, 3), (6,), ())
+    assert "u₁ = x·W₁ᵀ" in repr(steps) and "∂ℓ/∂W₁ = (∂ℓ/∂u₁)ᵀ·x" in repr(steps)
 
 
 def test_no_number_of_a_vector_is_left_out():
@@ -166,6 +167,14 @@ def test_a_hidden_answer_is_not_a_side_of_any_line(seed):
             assert step.reveals and answer not in sides, step
 
 
+@pytest.mark.parametrize("by", ["neuron", "layer"])
+def test_a_line_does_not_give_away_the_answer_of_the_line_before(by):
+    for step in script(classifier_loss(), by=by, digits=9):
+        answers = [*step.sums.values(), *(box.values for box in step.computed)]
+        hidden = " ".join(said([step], hide=1))
+        assert not [x for xs in answers for x in xs if x % 1 and short(abs(x), 9) in hidden], step
+
+
 def test_the_update_is_one_table_with_what_the_optimiser_remembers():
     model, loss = reference_network()
 
@@ -174,7 +183,7 @@ def test_the_update_is_one_table_with_what_the_optimiser_remembers():
         check_script(steps)
         return [text(cell) for cell in steps[-2].lines[-1][1][2:]]
 
-    assert header(SGD(model.parameters(), 0.5)) == ["value", "∂ℓ/∂θ", "new value"]
+    assert header(SGD(model.parameters(), 0.5)) == ["value", "∂ℓ/∂w", "new value"]
     assert "velocity" in header(SGD(model.parameters(), 0.5, momentum=0.9))
     assert len(header(Adam(model.parameters()))) == 5
 

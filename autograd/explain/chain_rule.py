@@ -8,7 +8,7 @@ from autograd.explain.formulas import Formulas
 from autograd.explain.rows import as_rows
 from autograd.explain.vector_rules import Rule
 from autograd.explain.views import Link
-from autograd.formula.typeset import ONE, Math, equation, name, operand, row, transposed
+from autograd.formula.typeset import COLOURS, ONE, Math, equation, name, operand, row, transposed
 
 
 class Product(NamedTuple):
@@ -35,11 +35,16 @@ def slope_line(formulas: Formulas, link: Link) -> Math:
     return ("local", row(formulas.signs.local(link), "=", ("slope", slope_sides(formulas, link))))
 
 
-def product_along(formulas: Formulas, link: Link, upstream: list[float]) -> Product:
+def product_along(
+    formulas: Formulas, link: Link, upstream: list[float], is_asked: bool = False
+) -> Product:
+    """`is_asked` says that the upstream gradient is itself an answer of the same step."""
     signs = formulas.signs
     colour = "reused" if is_error_signal(link) else "upstream"
     delta: Math = (colour, signs.gradient(link.target))
     numbers: Math = (colour, signs.factor(as_rows(link.target, upstream)))
+    if is_asked:
+        numbers = ("answer", numbers)
     is_last = formulas.view.root in link.target.members  # so δ is 1, and goes without saying
     if link.is_scalar:
         local, slope = ("local", signs.local(link)), _asked(signs.factor([[link.local]]))
@@ -99,7 +104,13 @@ def _times(rule: Rule, factor: Math, delta: Math) -> Math:
             return row(factor, "⊙", delta)
         case "after":
             return row(delta, "·", factor)
-    return row((delta[0], transposed(delta[1])), "·", factor)
+    return row(_turned(delta), "·", factor)
+
+
+def _turned(marked: Math) -> Math:
+    """The transpose, inside whatever colours or hides it."""
+    kind, inner, *_ = marked
+    return (kind, _turned(inner)) if kind in (*COLOURS, "answer") else transposed(marked)
 
 
 def _is_loose(factor: Math) -> bool:

@@ -1,13 +1,13 @@
 """The steps of the forward pass: what is given, and then each quantity in turn."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from autograd import ops
 from autograd.explain.example import Reading
 from autograd.explain.formulas import Formulas
 from autograd.explain.remarks import on_example, on_merging, on_vectors
 from autograd.explain.stages import title_of
-from autograd.explain.steps import Step
+from autograd.explain.steps import Step, together
 from autograd.explain.views import Box
 from autograd.formula.typeset import Math, equation, joined, name, row, table
 from autograd.support.notation import counted, pretty, printable
@@ -37,7 +37,7 @@ def given(formulas: Formulas, plan: str = "") -> Step:
         on_vectors(view),
         plan or "The forward pass works out each quantity from those before it.",
     ]
-    return Step("given", "What is given", lines, " ".join(filter(None, notes)))
+    return Step("given", "What is given", lines, together(notes))
 
 
 def _without_parameters(leaves: list[Box]) -> tuple[list[Box], str]:
@@ -59,10 +59,13 @@ def _row_of_data(formulas: Formulas, readings: list[Reading]) -> Math:
     return table([("word", words) for words in ("input", "column", "as read", "value")], rows)
 
 
-def value_line(formulas: Formulas, box: Box) -> Math:
-    """u = its formula = the same with numbers = its value."""
+def value_line(formulas: Formulas, box: Box, asked: Collection[Box] = ()) -> Math:
+    """u = its formula = the same with numbers = its value. `asked` are the same step's boxes."""
+    in_numbers = formulas.of_box(box, "values")
+    if in_numbers and any(link.source in asked for link in box.incoming):
+        in_numbers = ("answer", in_numbers)
     answer = ("answer", formulas.signs.shown(box, box.values))
-    return equation(name(box.name), formulas.of_box(box), formulas.of_box(box, "values"), answer)
+    return equation(name(box.name), formulas.of_box(box), in_numbers, answer)
 
 
 def unwritten_note(formulas: Formulas, boxes: list[Box]) -> str:
@@ -84,8 +87,8 @@ def forward(formulas: Formulas, stages: list[list[Box]]) -> Iterator[Step]:
         yield Step(
             "forward",
             f"Forward: {title_of(boxes)}",
-            [value_line(formulas, box) for box in boxes],
-            " ".join(filter(None, notes)),
+            [value_line(formulas, box, boxes) for box in boxes],
+            together(notes),
             boxes[-1],
             [link for box in boxes for link in box.incoming],
             computed=boxes,

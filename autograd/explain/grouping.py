@@ -56,15 +56,19 @@ def _whole(family: Family) -> list[Group]:
 def _stacked(families: list[Family]) -> list[Group]:
     """The same, with the copies of a number or a vector made into one box, a row for each."""
     copies = defaultdict[str, list[Group]](list)
-    for family in families:
-        copies[family.label] += _whole(family)
-    names = {group.name for alike in copies.values() for group in alike}
     groups = []
+    for family in families:
+        if family.name == family.label:
+            groups += _whole(family)
+        else:
+            copies[family.label] += _whole(family)
+    taken = {family.name for family in families}
     for label, alike in copies.items():
         shape, kinds = alike[0].shape, {(g.shape, g.members[0].role) for g in alike}
-        if len(alike) > 1 and len(kinds) == 1 and len(shape) < 2 and label not in names:
+        if len(alike) > 1 and len(kinds) == 1 and len(shape) < 2:
             members = [member for group in alike for member in group.members]
-            groups.append(Group(label, members, (len(alike), *shape)))
+            name = f"each {label}" if label in taken else label
+            groups.append(Group(name, members, (len(alike), *shape)))
         else:
             groups += alike
     return groups

@@ -29,8 +29,8 @@ class Family:
 def families(nodes: Sequence[Value], roots: Sequence[Value]) -> list[Family]:
     """The nodes, sorted into families with distinct names.
 
-    A name that comes again, as in a layer used at each time step, is numbered: h⁽¹⁾, h⁽²⁾. A
-    target that shares its name with a prediction becomes t.
+    A name that comes again, as in a layer used at each time step, is numbered: h⁽¹⁾, h⁽²⁾. The
+    result keeps its own, and a target that shares its name with a prediction becomes t.
     """
     found = _gathered(nodes, _labels(nodes, roots))
     others = {family.label for family in found if not family.is_target}
@@ -43,7 +43,8 @@ def families(nodes: Sequence[Value], roots: Sequence[Value]) -> list[Family]:
     for family in found:
         seen[family.label] += 1
         family.name = family.label
-        if uses[family.label] > 1:
+        is_the_result = len(roots) == 1 and family.members.get("") is roots[0]
+        if uses[family.label] > 1 and not is_the_result:
             family.name = numbered(family.label, seen[family.label])
         later = count(max(2, seen[family.label] + 1))
         while not taken.isdisjoint(printed := family.as_printed()):

@@ -41,7 +41,9 @@ class Path:
 
     @property
     def working(self) -> Math:
-        factors = [factor(x, self.digits) for x in self.factors[:MOST_STOPS] or [1.0]]
+        if len(self.factors) < 2:
+            return number(self.product, self.digits)
+        factors = [factor(x, self.digits) for x in self.factors[:MOST_STOPS]]
         if len(self.factors) > MOST_STOPS:
             factors.append(("symbol", "…"))
         return joined("·", factors)

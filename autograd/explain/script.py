@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from autograd.explain.backward_pass import Backward
+from autograd.explain.backward_pass import ByEdge
+from autograd.explain.backward_stages import ByStage
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_pass import forward, given
 from autograd.explain.lookup import quantity
@@ -41,13 +42,13 @@ class Script(Sequence[Step]):
                 "Some .data has changed since this graph was computed. Compute it again first."
             )
         self.view, self.options, self.forward = view, options, options.forward
-        self.by = by or self._usual_pace()
+        self.by = by or self._usual_pace(view)
         self._steps = list(self._written())
         for earlier, later in pairwise(self._steps):
             later.previous = earlier
 
-    def _usual_pace(self) -> str:
-        is_large = self.view.kind == "neurons" and len(self.view.links) > MOST_EDGE_STEPS
+    def _usual_pace(self, view: View) -> str:
+        is_large = view.kind == "neurons" and len(view.links) > MOST_EDGE_STEPS
         return "neuron" if is_large and self.forward is None else "edge"
 
     def _written(self) -> Iterator[Step]:
@@ -92,10 +93,10 @@ class Script(Sequence[Step]):
                     views.setdefault(outline(view), view)
         offer: dict[str, tuple[View, str]] = {}
         for view in sorted(views.values(), key=lambda view: VIEWS.index(view.kind)):
-            is_large = view.kind == "neurons" and len(view.links) > MOST_EDGE_STEPS
-            paces = {self.by if view is self.view else "edge"}
-            if is_large and self.forward is None:
-                paces = {"neuron", "layer", self.by if view is self.view else "neuron"}
+            usual = self._usual_pace(view)
+            paces = {usual, "layer"} if usual == "neuron" else {usual}
+            if view is self.view:
+                paces.add(self.by)
             offer |= {_name(view.kind, by): (view, by) for by in PACES if by in paces}
         return offer
 
@@ -139,12 +140,12 @@ def _passed_through(step: Step) -> set[Value]:
 
 
 def _passes(formulas: Formulas, by: str) -> Iterator[Step]:
-    view, backward = formulas.view, Backward(formulas)
+    view, backward = formulas.view, (ByEdge if by == "edge" else ByStage)(formulas)
     groups = [[box] for box in view.boxes if box.incoming] if by == "edge" else stages(view)
     yield given(formulas)
     yield from forward(formulas, groups)
     yield backward.start()
-    steps = list(backward.by_edge() if by == "edge" else backward.by_stage(groups))
+    steps = list(backward.steps())
     if steps and (closing := closing_formulas(formulas, backward.gradients)):
         steps[-1].lines += closing
         steps[-1].note = f"{steps[-1].note} By hand, the same comes out as one formula.".strip()

@@ -76,6 +76,11 @@ class Signs:
         free = (letter for letter in letters if letter not in self._letters)
         return next(free, numbered(letters[0], 0))
 
+    def stand_in(self, *letters: str) -> str:
+        """A letter to head a table's column of names. It may be w where there is only a w₂."""
+        names = {family.name for family in self.view.families}
+        return next((letter for letter in letters if letter not in names), self.spare(*letters))
+
     @cached_property
     def _letters(self) -> set[str]:
         return {split_name(family.name)[0] for family in self.view.families}

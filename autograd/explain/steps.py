@@ -1,6 +1,6 @@
 """One step of an explanation: what it says, and what it changes in the picture."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Any, Literal
@@ -85,3 +85,8 @@ class Step:
     def __repr__(self) -> str:
         body = [*map(text, self.lines), self.note]
         return "\n".join([self.title, *(indent(line, "  ") for line in body if line)])
+
+
+def together(remarks: Iterable[str]) -> str:
+    """Several remarks as one note, with none said twice."""
+    return " ".join(dict.fromkeys(filter(None, remarks)))

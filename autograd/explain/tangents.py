@@ -7,7 +7,7 @@ from autograd.explain.chain_rule import slope_line, slope_sides
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_pass import given, unwritten_note, value_line
 from autograd.explain.shortcuts import as_a_formula
-from autograd.explain.steps import Step
+from autograd.explain.steps import Step, together
 from autograd.explain.views import Box, Link
 from autograd.formula.typeset import Math, equation, joined, name, partial, row, table
 from autograd.support.notation import pretty
@@ -70,7 +70,7 @@ class Tangents:
             "tangent",
             f"Forward mode: {pretty(box.name)}",
             lines,
-            " ".join(filter(None, notes)),
+            together(notes),
             box,
             box.incoming,
             computed=[box],
@@ -100,7 +100,7 @@ class Tangents:
         return [*(slope_line(self.formulas, link) for link in links if is_short), line]
 
     def _summary(self) -> Step:
-        v, last = self.signs.spare("v", "q", "z"), self.view.box_of[self.view.root]
+        v, last = self.signs.stand_in("v", "q", "z"), self.view.box_of[self.view.root]
         boxes = [box for box in self.view.boxes if not box.hidden or box is self.x]
         rows = [
             [name(box.name), *map(self.signs.number, (*box.values, self.of(box)))]

@@ -88,7 +88,7 @@ def _update(
     )
     remembered = [] if is_plain else [key for key in columns if key not in ("rate", "new weight")]
 
-    w = signs.spare("w", "θ", "p")
+    w = signs.stand_in("w", "θ", "p")
     gradient = ("upstream", partial(view.names[view.root], w))
     rule = row(name(w), "−", signs.number(rate), "·", gradient) if is_plain else None
     header: list[Math] = [name(w), ("word", "value"), gradient]
