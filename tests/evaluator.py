@@ -284,10 +284,10 @@ class Reader:
         self.nudged = None
         return 1.2 * slack
 
-    def expect(self, items, right):
-        found = self.sum(items)
-        is_right = close(found, right) or close(found, right, self.rounding(items))
-        if not is_right:
+    def expect(self, items, right, written=None):
+        """`written` is the side that gave the right value, if that too is rounded."""
+        found, sides = self.sum(items), filter(None, (items, written))
+        if not (close(found, right) or close(found, right, sum(map(self.rounding, sides)))):
             raise Untrue(f"{text(('row', *items))} is {found.tolist()}, not {right.tolist()}")
 
     def equation(self, items):
@@ -304,10 +304,10 @@ class Reader:
         whole = self.sum(first)
         for side in others:
             if side[-1] != ("symbol", "…"):
-                self.expect(side, whole)
+                self.expect(side, whole, first)
         for side in unfinished:
             known = self.sum(unfinished[0]) if self.so_far is None else self.so_far
-            self.expect(side, known.reshape(whole.shape))
+            self.expect(side, known.reshape(whole.shape), unfinished[0])
 
     def table(self, header, *rows):
         letter, *columns = header[1:]
