@@ -21,7 +21,7 @@ from autograd import (
 )
 from autograd.tape import back_ends
 from autograd.tape.lower import lower
-from autograd.tape.native import compiler
+from autograd.tape.native import compiler, partner
 from autograd.tape.native.on_processor import NativeMachine
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.on_floats import FloatMachine
@@ -168,6 +168,27 @@ def test_layers_larger_than_any_tile(back_end, sizes, batch):
         fit(model, X, X[:, : sizes[-1]], engine=engine, **settings)
         outcomes.append([p.data for p in model.parameters()])
     np.testing.assert_allclose(*outcomes, rtol=1e-10, atol=1e-13)
+
+
+@pytest.mark.parametrize("batch", [37, 200])
+def test_the_numbers_do_not_depend_on_a_second_thread(monkeypatch, batch):
+    monkeypatch.setattr(partner, "REST", 0)
+    X = np.random.default_rng(0).normal(size=(410, 40))
+
+    def trained(cores, engine, epochs):
+        monkeypatch.setattr(partner, "CORES", cores)
+        model = MLP(40, [40, 3], seed=0)
+        history = fit(model, X, X[:, :3], batch_size=batch, epochs=epochs, engine=engine)
+        return [
+            *history,
+            *(p.data for p in model.parameters()),
+            *model.predict(X, engine=engine).flat,
+        ]
+
+    visits = []
+    monkeypatch.setattr(partner, "threads", lambda real=partner.threads: visits.append(1) or real())
+    assert trained(1, "tape", 300) == trained(2, "tape", 300) and visits
+    assert trained(2, "tape", 1) == approx(trained(1, "eager", 1), rel=1e-9, abs=1e-11)
 
 
 def test_a_trainer_that_is_kept_between_bursts(back_end):

@@ -7,10 +7,12 @@ from autograd.tape.machine import Machine
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.on_floats import FloatMachine
 from autograd.tape.program import Program
+from autograd.tape.trace import collector_paused
 
 OPERATIONS_PER_CALL = 100  # what plain Python does in the time that NumPy needs for one instruction
 
 
+@collector_paused()
 def machine_for(program: Program, rows: int) -> Machine:
     """The quickest machine that can run here, for `rows` examples at a time."""
     return (compiled() or uncompiled(program, rows))(program, rows)

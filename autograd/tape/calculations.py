@@ -11,7 +11,7 @@ from autograd.tape.placeholder import NotRecordableError
 from autograd.tape.program import PythonCall
 from autograd.tape.rules import Rules
 from autograd.tape.trace import Trace
-from autograd.value import Value, topological_order
+from autograd.value import Value
 
 Quantity = Any  # a float, or whatever stands for a result that is not known yet
 
@@ -67,12 +67,12 @@ class Calculations:
 
     def copy(self, graph: Trace, inputs: Sequence[Quantity]) -> list[Quantity]:
         """The outputs of a traced function at these inputs."""
-        found = dict(zip(map(id, graph.inputs), inputs, strict=True))
-        for node in topological_order(*graph.outputs):
-            if id(node) not in found:
-                operands = (found[id(x)] if isinstance(x, Value) else x for x in node.operands)
-                found[id(node)] = self.value(node.op, *operands) if node.op else node.data
-        return [found[id(y)] for y in graph.outputs]
+        found = dict(zip(graph.inputs, inputs, strict=True))
+        for node in graph.order:
+            if node not in found:
+                operands = (found[x] if isinstance(x, Value) else x for x in node.operands)
+                found[node] = self.value(node.op, *operands) if node.op else node.data
+        return [found[y] for y in graph.outputs]
 
     def _shared(self, op: Op | PythonCall, operands: tuple[Quantity, ...]) -> Quantity:
         if (op, operands) not in self._made:

@@ -5,7 +5,7 @@ Both passes go group by group, so a rule of the table is applied once to a whole
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from itertools import chain, count, filterfalse, zip_longest
 from operator import attrgetter
 
 from autograd import ops
@@ -32,12 +32,13 @@ from autograd.tape.program import (
     Sums,
     is_run,
 )
-from autograd.tape.trace import Trace
+from autograd.tape.trace import Trace, collector_paused
 from autograd.value import Value
 
-_row = attrgetter("row")
+_row, _detail = attrgetter("row"), attrgetter("detail")
 
 
+@collector_paused()
 def lower(
     graph: Trace, slopes: bool = False, trained: Sequence[Value] = (), batched: bool = True
 ) -> Program:
@@ -51,8 +52,8 @@ def lower(
             "This model cannot be replayed: it uses a Value that was computed beforehand. "
             "Compute it inside the model."
         )
-    chosen = set(map(id, trained))
-    learners = {node for node in nodes.weights if id(node.detail) in chosen}
+    chosen = set(trained)
+    learners = {node for node in nodes.weights if node.detail in chosen}
     matrices = find_matrices(nodes, learners)
     groups = group_nodes(nodes, set(nodes.inputs) if slopes else learners)
 
@@ -64,9 +65,11 @@ def lower(
     if slopes or trained:
         if trained and batched:
             (program.share,) = builder.reserve(1)
-        root.terms.append(builder.constant(1.0) if program.share is None else program.share)
+        builder.terms[root].append(
+            builder.constant(1.0) if program.share is None else program.share
+        )
         for group in reversed(groups):
-            if group.varies and any(node.terms or node.products for node in group.nodes):
+            if group.varies and any(map(builder.is_reached, group.nodes)):
                 builder.backward(group)
         if slopes:
             program.outputs += builder.gradients(nodes.inputs)
@@ -83,6 +86,9 @@ class _Builder:
         self._make, self._emit = Calculations(self._elementwise), self.program.instructions.append
         self._matrices: dict[Dense, Matrix] = {}
         self._place_weights(nodes.weights, matrices, trained)
+        # A node's gradient is the sum of some rows, and of the products of some pairs of rows.
+        self.terms = defaultdict[Node, list[int]](list)
+        self._products = defaultdict[Node, list[tuple[int, int]]](list)
         self._outer = defaultdict[Dense, list[tuple[Rows, Rows]]](list)
 
         # A weight that is used outside a matrix needs a row. They get them in order of use.
@@ -97,24 +103,27 @@ class _Builder:
     def _place_weights(
         self, nodes: list[Node], matrices: list[Dense], trained: Sequence[Value]
     ) -> None:
-        weights, zero = self.program.weights, PADDING_WEIGHT
-        for trains, values in ((True, trained), (False, [node.detail for node in nodes])):
+        weights, place = self.program.weights, self.program.place
+        for trains, values in ((True, trained), (False, map(_detail, nodes))):
+            start = len(weights)
             for dense in (x for x in matrices if x.trained == trains):
-                height, padding = len(dense.rows), [zero] * (-len(dense.rows) % PADDING)
-                shape = height, len(dense.rows[0]), height + len(padding)
-                self._matrices[dense] = Matrix(len(weights), *shape)
-                for column in zip(*dense.rows, strict=True):
-                    weights += [node.detail for node in column] + padding
-            placed = set(map(id, weights))
-            weights += [value for value in values if id(value) not in placed]
+                height, width = len(dense.rows), len(dense.rows[0])
+                matrix = Matrix(len(weights), height, width, height + -height % PADDING)
+                self._matrices[dense] = matrix
+                weights += [PADDING_WEIGHT] * (width * matrix.stride)
+                for i, row in enumerate(dense.rows):
+                    weights[matrix.start + i :: matrix.stride] = map(_detail, row)
+            place.update(zip(weights[start:], count(start)))
+            for value in filterfalse(place.__contains__, values):
+                place[value] = len(weights)
+                weights.append(value)
             if trains:
-                weights += [zero] * (-len(weights) % PADDING)
+                weights += [PADDING_WEIGHT] * (-len(weights) % PADDING)
                 self.program.trained = len(weights)
-        self._place = dict(zip(map(id, weights), range(len(weights)), strict=True))
 
-    def reserve(self, count: int) -> Rows:
-        self.program.size += count
-        return tuple(range(self.program.size - count, self.program.size))
+    def reserve(self, n: int) -> Rows:
+        self.program.size += n
+        return tuple(range(self.program.size - n, self.program.size))
 
     def constant(self, number: float) -> int:
         if number not in self._constants:
@@ -132,7 +141,7 @@ class _Builder:
             elif node.row < 0:
                 node.row = self._spread[len(self._loose)]
                 self._loose.append(node)
-                self._spread_places.append(self._place[id(node.detail)])
+                self._spread_places.append(self.program.place[node.detail])
         return tuple(map(_row, nodes))
 
     def _operand(self, rows: Rows) -> Operand:
@@ -140,8 +149,8 @@ class _Builder:
         is_number = rows[0] in self.program.constants and len(set(rows)) == 1
         return self.program.constants[rows[0]] if is_number else rows
 
-    def _rows_of(self, x: Operand, count: int) -> Rows:
-        return x if isinstance(x, tuple) else (self.constant(x),) * count
+    def _rows_of(self, x: Operand, n: int) -> Rows:
+        return x if isinstance(x, tuple) else (self.constant(x),) * n
 
     def _elementwise(self, op: Op | PythonCall, operands: tuple[Operand, ...]) -> Rows:
         out = self.reserve(max((len(x) for x in operands if isinstance(x, tuple)), default=1))
@@ -191,19 +200,23 @@ class _Builder:
             self._emit(Sums(out, terms, padded))
         return out
 
+    def is_reached(self, node: Node) -> bool:
+        return node in self.terms or node in self._products
+
     def gradients(self, nodes: Sequence[Node]) -> Rows:
         """Add up what each node has been sent."""
-        if not any(node.products for node in nodes):
-            columns = list(zip_longest(*(node.terms for node in nodes), fillvalue=-1))
+        plain = [self.terms.get(node, ()) for node in nodes]
+        if self._products.keys().isdisjoint(nodes):
+            columns = list(zip_longest(*plain, fillvalue=-1))
             if len(columns) == 1:
-                return tuple(self.constant(0.0) if row < 0 else row for row in columns[0])
+                return tuple([self.constant(0.0) if row < 0 else row for row in columns[0]])
             if 0 < len(columns) < LONG_SUM and all(-1 not in c and is_run(c) for c in columns):
                 total = self._make.value(ops.total, *map(self._operand, columns))
                 return self._rows_of(total, len(nodes))
         sums = []
-        for node in nodes:
-            terms, factors = zip(*node.products, strict=True) if node.products else ((), ())
-            sums.append(((*terms, *node.terms), factors))
+        for pairs, rows in zip(map(self._products.get, nodes), plain, strict=True):
+            terms, factors = zip(*pairs, strict=True) if pairs else ((), ())
+            sums.append(((*terms, *rows), factors))
         return self._sums(sums)
 
     def backward(self, group: Group) -> None:
@@ -214,11 +227,11 @@ class _Builder:
         elif group.op in (Kind.SUM, Kind.SPELLED):
             one = self.constant(1.0)
             for node, signal in zip(group.nodes, signals, strict=True):
-                for operand, slope in self._edges(node, one) if node.terms or node.products else ():
+                for operand, slope in self._edges(node, one) if self.is_reached(node) else ():
                     if slope == one:
-                        operand.terms.append(signal)
+                        self.terms[operand].append(signal)
                     elif operand.group.varies:
-                        operand.products.append((slope, signal))
+                        self._products[operand].append((slope, signal))
         elif isinstance(group.op, Op):  # any others are only steps in a spelled-out value
             columns, operands = self._operands(group)
             output, upstream = self._operand(self.rows(group.nodes)), self._operand(signals)
@@ -227,7 +240,7 @@ class _Builder:
                 if column[0].group.varies and slope != 0:
                     sent = self._rows_of(self._make.value(ops.mul, slope, upstream), len(column))
                     for operand, row in zip(column, sent, strict=True):
-                        operand.terms.append(row)
+                        self.terms[operand].append(row)
 
     def _edges(self, node: Node, one: int) -> "zip[tuple[Node, int]]":
         """Each operand, with the row of its local derivative."""
@@ -253,14 +266,16 @@ class _Builder:
             out = self.reserve(part.width * len(vectors))
             self._emit(Product(out, part, signals, transposed=True))
             for operand, row in zip(chain(*(v[first:end] for v in vectors)), out, strict=True):
-                operand.terms.append(row)
+                self.terms[operand].append(row)
 
     def gather_gradients(self) -> None:
         for dense, uses in self._outer.items():
             signals, vectors = zip(*uses, strict=True)
             self._emit(Outer(self._matrices[dense], signals, vectors))
         if loose := [node for node in self._loose if node.group.varies]:
-            self._emit(Collect(self.gradients(loose), [self._place[id(x.detail)] for x in loose]))
+            self._emit(
+                Collect(self.gradients(loose), [self.program.place[x.detail] for x in loose])
+            )
 
 
 def _follow_operands(nodes: list[Node]) -> None:

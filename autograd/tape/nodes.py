@@ -5,9 +5,9 @@ in simpler ones, and so are its slopes.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from enum import Enum
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 from autograd import ops
@@ -15,7 +15,7 @@ from autograd.ops import Op
 from autograd.tape.program import PythonCall
 from autograd.tape.rules import Rules
 from autograd.tape.trace import Trace
-from autograd.value import Value, topological_order
+from autograd.value import Value
 
 LONG_SUM = 4  # terms; fewer are quicker as separate additions
 
@@ -31,18 +31,31 @@ class Kind(Enum):
     SPELLED = "its real operands and their slopes; its one operand here is its value"
     WEIGHTED = "its matrix and its row in that; the operands are the vector"
 
+    __hash__ = object.__hash__  # several times quicker than an Enum's own
+
 
 class Node:
-    __slots__ = ("detail", "group", "op", "operands", "products", "row", "terms")
+    __slots__ = ("detail", "group", "op", "operands", "row")
 
     def __init__(self, op: Any, operands: tuple["Node", ...] = (), detail: Any = None) -> None:
         self.op, self.operands, self.detail = op, operands, detail
         # Lowering fills in the rest: the nodes that it is computed with, and where it is kept.
         self.group: Any = None
         self.row = -1
-        # Its gradient is the sum of these rows, and of the products of these pairs of rows.
-        self.terms: list[int] = []
-        self.products: list[tuple[int, int]] = []
+
+
+class _Known(dict[Any, Node]):
+    """The node for each `Value` so far, and for any number."""
+
+    def __init__(self, nodes: "Nodes", values: Iterable[Value], known: Iterable[Node]) -> None:
+        super().__init__(zip(values, known, strict=True))
+        self._constant = nodes.constant
+
+    def __missing__(self, number: float) -> Node:
+        return self.setdefault(number, self._constant(number))
+
+    def all(self, operands: Iterable[Any]) -> tuple[Node, ...]:
+        return tuple(map(self.__getitem__, operands))
 
 
 class Nodes:
@@ -54,11 +67,10 @@ class Nodes:
         self.inner: list[Node] = []
         self.constants: dict[float, Node] = {}
         self.inputs = [Node(Kind.INPUT) for _ in graph.inputs]
-        order = topological_order(*graph.outputs)
-        captured = list(filter(graph.is_captured, order))
-        self.weights = [Node(Kind.WEIGHT, (), value) for value in captured]
-        known = dict(zip(map(id, graph.inputs + captured), self.inputs + self.weights, strict=True))
-        self.outputs = self._copy(order[len(captured) :], graph.outputs, known, in_rule=False)
+        captured, kind = list(takewhile(graph.is_captured, graph.order)), Kind.WEIGHT
+        self.weights = [Node(kind, (), value) for value in captured]
+        known = _Known(self, graph.inputs + captured, self.inputs + self.weights)
+        self.outputs = self._copy(graph.made, graph.outputs, known, in_rule=False)
 
     def constant(self, number: float) -> Node:
         if number not in self.constants:
@@ -66,33 +78,26 @@ class Nodes:
         return self.constants[number]
 
     def _make(self, op: Any, operands: tuple[Node, ...], detail: Any = None) -> Node:
-        node = self._made.get(key := (op, operands, detail))
-        if node is None:
-            node = self._made[key] = Node(op, operands, detail)
+        node = self._made.setdefault((op, operands, detail), new := Node(op, operands, detail))
+        if node is new:
             self.inner.append(node)
         return node
 
     def _copy(
-        self, order: list[Value], outputs: list[Value], known: dict[int, Node], in_rule: bool
+        self, order: list[Value], outputs: list[Value], known: _Known, in_rule: bool
     ) -> list[Node]:
-        def nodes_for(operands: Sequence[Any]) -> tuple[Node, ...]:
-            try:
-                return tuple(map(known.__getitem__, map(id, operands)))
-            except KeyError:
-                return tuple([known.get(id(x)) or self.constant(x) for x in operands])
-
         chains = _Chains(order, outputs, known, in_rule)
         for value in order:
-            if (key := id(value)) in known or key in chains.absorbed:
+            if value in known or value in chains.absorbed:
                 continue
-            if key in chains.found:
-                kind, operands, detail = chains.found[key]
-                known[key] = self._make(kind, nodes_for(operands), detail)
+            if value in chains.found:
+                kind, operands, detail = chains.found[value]
+                known[value] = self._make(kind, known.all(operands), detail)
             elif value.op is None:
-                known[key] = self.constant(value.data)
+                known[value] = self.constant(value.data)
             else:
-                known[key] = self._apply(value.op, nodes_for(value.operands))
-        return list(nodes_for(outputs))
+                known[value] = self._apply(value.op, known.all(value.operands))
+        return list(known.all(outputs))
 
     def _apply(self, op: Op, operands: tuple[Node, ...]) -> Node:
         if op is ops.identity:
@@ -124,8 +129,8 @@ class Nodes:
         if (graph := self._rules.graph(rule, constants)) is None:
             return []
         variables = (x for x in given if x.op is not Kind.CONSTANT)
-        known = dict(zip(map(id, graph.inputs), variables, strict=True))
-        return self._copy(topological_order(*graph.outputs), graph.outputs, known, in_rule=True)
+        known = _Known(self, graph.inputs, variables)
+        return self._copy(graph.order, graph.outputs, known, in_rule=True)
 
 
 class _Chains:
@@ -135,21 +140,21 @@ class _Chains:
     """
 
     def __init__(
-        self, order: list[Value], outputs: list[Value], known: dict[int, Node], in_rule: bool
+        self, order: list[Value], outputs: list[Value], known: _Known, in_rule: bool
     ) -> None:
-        self.found: dict[int, tuple[Kind, list[Any], int | None]] = {}  # by the last step's id
-        self.absorbed: set[int] = set()
+        self.found: dict[Value, tuple[Kind, list[Any], int | None]] = {}  # by the last step
+        self.absorbed: set[Value] = set()
         self._known = known
         ends = (ops.add, ops.total, ops.maximum) if in_rule else (ops.add, ops.total)
         candidates = [value for value in reversed(order) if value.op in ends]
         parents: Iterable[Value] = chain(outputs, *(value.parents for value in order))
-        self._uses = Counter(map(id, parents) if candidates else ())
+        self._uses = Counter(parents if candidates else ())
         for value in candidates:
-            if id(value) not in self.absorbed:
+            if value not in self.absorbed:
                 self._examine(value)
 
     def _is_private(self, x: Any, op: Op | None) -> bool:
-        return getattr(x, "op", None) is op and self._uses[id(x)] == 1 and id(x) not in self._known
+        return getattr(x, "op", None) is op and self._uses[x] == 1 and x not in self._known
 
     def _examine(self, last: Value) -> None:
         steps = [last]
@@ -157,8 +162,8 @@ class _Chains:
             steps.append(steps[-1].operands[0])  # type: ignore[arg-type]
         terms = [*steps[-1].operands, *(step.operands[1] for step in steps[-2::-1])]
         if last.op is ops.maximum:
-            self.found[id(last)] = Kind.LARGEST, terms, None
-            self.absorbed.update(map(id, steps[1:]))
+            self.found[last] = Kind.LARGEST, terms, None
+            self.absorbed.update(steps[1:])
             return
 
         products: list[Any] = []
@@ -176,8 +181,8 @@ class _Chains:
             products.append(weighted)
         elif last.op is not ops.total and len(terms) < LONG_SUM and len(products) < 2:
             return
-        self.found[id(last)] = Kind.SUM, left + right + plain, len(left)
-        self.absorbed.update(map(id, steps[1:] + products))
+        self.found[last] = Kind.SUM, left + right + plain, len(left)
+        self.absorbed.update(steps[1:] + products)
 
     def _is_weight(self, x: Any) -> bool:
-        return id(x) in self._known and self._known[id(x)].op is Kind.WEIGHT
+        return x in self._known and self._known[x].op is Kind.WEIGHT

@@ -65,7 +65,10 @@ class ArrayMachine(Machine):
         self._memory = np.zeros((program.size, self.lanes))
         self._memory[list(program.constants)] = np.array([*program.constants.values()])[:, None]
         self._gradients, self._calls = np.zeros(len(self.weights)), _Calls()
-        for instruction in program.instructions:
+        for instruction in program.instructions[: program.forward_length()]:
+            self._prepare(instruction)
+        self._forward = _Calls(self._calls)
+        for instruction in program.instructions[program.forward_length() :]:
             self._prepare(instruction)
 
     def _read(self, rows: Sequence[int]) -> Array:
@@ -119,14 +122,14 @@ class ArrayMachine(Machine):
             case Collect(rows, places):
                 calls.add(_collect, self._gradients, np.array(places), read(rows))
 
-    def _run(self, examples: Array) -> bool:
+    def _run(self, calls: _Calls, examples: Array) -> bool:
         """Whether every number came out finite. Spare lanes repeat the last example."""
         inputs = self._memory[: self.program.inputs]
         if len(examples) == self.lanes:
             inputs[:] = examples.T
         else:
             inputs[:, : len(examples)], inputs[:, len(examples) :] = examples.T, examples[-1:].T
-        self._calls.run()
+        calls.run()
         return isfinite(np.add.reduce(self._memory, None))
 
     def train_with(self, rule: Procedure, constants: list[float], memory: Array) -> None:
@@ -162,7 +165,7 @@ class ArrayMachine(Machine):
                     self._memory[share] = 1 / size if mean else 1.0
                     if count < self.lanes:
                         self._memory[share, count:] = 0.0
-                if not self._run(examples[start : start + count]):
+                if not self._run(self._calls, examples[start : start + count]):
                     return first, total
                 loss += sum(losses[:count].tolist())
             self._factors[:] = numbers
@@ -177,7 +180,7 @@ class ArrayMachine(Machine):
         examples, outputs = np.hstack([X, Y]), list(self.program.outputs)
         for start in range(0, len(X), self.lanes):
             count = min(self.lanes, len(X) - start)
-            if not self._run(examples[start : start + count]):
+            if not self._run(self._forward, examples[start : start + count]):
                 return start
             results[start : start + count] = self._memory[outputs, :count].T
         return len(X)

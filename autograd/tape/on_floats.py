@@ -69,7 +69,9 @@ class FloatMachine(Machine):
         self._functions: dict[Callable[..., Any], str] = {}
         self._watched: dict[str, None] = {}  # what could hide an infinity, such as tanh's operand
         self._places: set[int] = set()  # of the weights that get a gradient
-        self._lines = [line for x in program.instructions for line in self._write(x)]
+        self._lines = self._write_all(program.instructions[: program.forward_length()])
+        self._forward = list(self._lines), list(self._watched)
+        self._lines += self._write_all(program.instructions[program.forward_length() :])
         self._rule: Procedure | None = None
 
     def _name(self, row: int) -> str:
@@ -83,6 +85,9 @@ class FloatMachine(Machine):
             return _SIGNS[op].format(*operands)
         name = self._functions.setdefault(op.value, f"f{len(self._functions)}")
         return f"{name}({', '.join(operands)})"
+
+    def _write_all(self, instructions: list[Instruction]) -> list[str]:
+        return [line for instruction in instructions for line in self._write(instruction)]
 
     def _write(self, instruction: Instruction) -> Iterator[str]:
         if isinstance(instruction, Outer | Collect):
@@ -128,12 +133,11 @@ class FloatMachine(Machine):
             for place, errors in zip(column, signals, strict=True):
                 yield place, _dot(errors, xs)
 
-    def _define(self, name: str, template: str, depth: int, **parts: str) -> Any:
+    def _define(self, name: str, template: str, watched: Iterable[str], **parts: str) -> Any:
         source = template.format(
             weights=_numbered("w", len(self.weights)),
             inputs=_numbered("r", self.program.inputs),
-            example=_indented(self._lines, depth),
-            watched=_sum([*self._watched, *self._names(self.program.outputs)]),
+            watched=_sum([*watched, *self._names(self.program.outputs)]),
             **parts,
         )
         scope = {text: function for function, text in self._functions.items()}
@@ -164,7 +168,8 @@ class FloatMachine(Machine):
             self._define(
                 "train",
                 _TRAIN,
-                depth=3,
+                self._watched,
+                example=_indented(self._lines, 3),
                 memory=", ".join(
                     f"[{_numbered(f'm{k}_', len(row))}]" for k, row in enumerate(memory)
                 ),
@@ -192,7 +197,8 @@ class FloatMachine(Machine):
 
     @cached_property
     def _fill(self) -> Any:
-        return self._define("fill", _FILL, 2, outputs=", ".join(self._names(self.program.outputs)))
+        (lines, watched), outputs = self._forward, ", ".join(self._names(self.program.outputs))
+        return self._define("fill", _FILL, watched, example=_indented(lines, 2), outputs=outputs)
 
     def fill(self, X: Array, Y: Array, results: Array) -> int:
         found: list[list[float]] = []

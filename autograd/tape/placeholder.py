@@ -35,8 +35,10 @@ class Placeholder(Value):
     __slots__ = ()
 
     def __init__(self, op: Op | None = None, operands: tuple[Any, ...] = ()) -> None:
-        self.op, self.operands = op, operands
-        self.parents = tuple([x for x in operands if type(x) is not float])
+        self.op = op
+        self.parents = self.operands = operands
+        if float in map(type, operands):
+            self.parents = tuple([x for x in operands if type(x) is not float])
         self.local_grads, self.grad, self.label = (), 0, ""
         self.role = "result" if op else "input"
         self.birth = next(clock)
@@ -45,7 +47,12 @@ class Placeholder(Value):
     def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
         if op.arity not in (None, len(operands)):
             raise miscounted(op, operands)
-        return Placeholder(op, tuple([x if type(x) in _PLAIN else real(x) for x in operands]))
+        # This is `real` for each, with the usual cases written out for speed.
+        kept = [
+            x.original if type(x) is StandIn else x if type(x) in _PLAIN else real(x)
+            for x in operands
+        ]
+        return Placeholder(op, tuple(kept))
 
     @property
     def data(self) -> float:
@@ -77,9 +84,9 @@ class StandIn(Placeholder):
     __slots__ = ("original",)
 
     def __init__(self, original: Value) -> None:
-        super().__init__()
         self.original, self.label, self.role = original, original.label, original.role
-        self.birth = original.birth
+        self.op, self.birth, self.grad = None, original.birth, 0
+        self.operands = self.parents = self.local_grads = ()
 
     __eq__, __hash__ = Value.__eq__, Value.__hash__
 

@@ -124,6 +124,7 @@ class Program:
     constants: dict[int, float] = field(default_factory=dict)  # by row
     outputs: Rows = ()
     weights: list[Value] = field(default_factory=list)
+    place: dict[Value, int] = field(default_factory=dict)  # of each in `weights`
     trained: int = 0
     share: int | None = None  # the row that says how much each example counts in its batch
 
@@ -136,9 +137,13 @@ class Program:
                 kept.append(instruction)
         return replace(self, instructions=kept[::-1])
 
+    def forward_length(self) -> int:
+        """How many instructions it takes to reach the outputs. The rest gather gradients."""
+        outputs, numbered = set(self.outputs), enumerate(self.instructions, 1)
+        return max((i for i, x in numbered if not outputs.isdisjoint(x.out)), default=0)
+
     def without_gradients(self) -> "Program":
-        forward = [x for x in self.instructions if not isinstance(x, Outer | Collect)]
-        return replace(self, instructions=forward, share=None).pruned()
+        return replace(self, instructions=self.instructions[: self.forward_length()]).pruned()
 
     def work(self) -> int:
         """Roughly, the arithmetic operations for one example."""

@@ -1,22 +1,28 @@
 """Running a function on placeholders, to see its graph."""
 
+import gc
 import random
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, dropwhile
+from typing import Any
 
 import numpy as np
 
 from autograd import derivatives
 from autograd.derivatives import as_list
-from autograd.graph import outline
 from autograd.tape.placeholder import NotRecordableError, Placeholder, real, refusals, settle
 from autograd.tape.understudy import Understudy
 from autograd.value import Value, topological_order
 
 MOST_RERUNS = 32
+RERUN_EDGES = 500  # a graph is run again until about this many have been compared
 
 
-class Trace(NamedTuple):
+@dataclass
+class Trace:
     """A graph of ordinary `Value`s. Those that depend on the inputs hold NaN."""
 
     inputs: list[Value]
@@ -26,13 +32,48 @@ class Trace(NamedTuple):
         """Whether the node was there before the function ran, as a model's weights are."""
         return node.birth < self.inputs[0].birth
 
+    @cached_property
+    def order(self) -> list[Value]:
+        """The captured nodes, and then the others, each after its parents."""
+        return topological_order(*self.outputs)
+
+    @cached_property
+    def made(self) -> list[Value]:
+        """The nodes that the function made, without its inputs."""
+        last = self.inputs[-1].birth
+        return list(dropwhile(lambda node: node.birth <= last, self.order))
+
     def is_like(self, other: "Trace") -> bool:
         """Whether the two compute the same function of their inputs and of the same weights."""
-        weights = list(filter(self.is_captured, topological_order(*self.outputs)))
-        ours, theirs = (outline(each.outputs, each.inputs + weights) for each in (self, other))
-        return ours == theirs
+        ours, theirs = (
+            [(x.op, len(x.operands)) if x.op else x.data for x in each.made]
+            for each in (self, other)
+        )
+        if ours != theirs:
+            return False
+        twin = dict(zip(other.inputs + other.made, self.inputs + self.made, strict=True)).get
+        our_links, their_links = self._links(), other._links()
+        return our_links == list(map(twin, their_links, their_links)) and (
+            list(map(type, our_links)) == list(map(type, their_links))  # a Value can equal a number
+        )
+
+    def _links(self) -> list[Any]:
+        return list(chain(self.outputs, *(node.operands for node in self.made)))
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Python would search a growing graph for cycles again and again, and find none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def trace(f: Callable[..., Any], n: int, trusted: bool = False) -> Trace:
     """The graph of f(x₁, …, xₙ). Only the library's own code is `trusted` to be pure."""
     if trusted:
@@ -42,8 +83,8 @@ def trace(f: Callable[..., Any], n: int, trusted: bool = False) -> Trace:
     try:
         first = _run(understudy.function, n)
         # In a small graph, two draws from a generator that is out of our sight may well agree.
-        edges = sum(len(node.parents) for node in topological_order(*first.outputs))
-        reruns = range(min(MOST_RERUNS, 1 + 5000 // (edges + 1)))
+        edges = sum(len(node.parents) for node in first.made)
+        reruns = range(min(MOST_RERUNS, 1 + RERUN_EDGES // (edges + 1)))
         steady = all(first.is_like(_run(understudy.function, n)) for _ in reruns)
         if steady and understudy.randomness() == before:
             return first

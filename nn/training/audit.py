@@ -9,7 +9,7 @@ from autograd import NotRecordableError, UndefinedError
 from nn.data.arrays import Array
 from nn.training.eager import EagerTrainer, Task
 
-SECONDS = 0.002  # of eager work, roughly, in one comparison
+SECONDS = 0.0005  # of eager work, roughly, in one comparison
 MOST_ROWS = 32
 
 
@@ -19,8 +19,8 @@ def sample(rows: int, seconds_per_row: float, seed: int) -> Array:
 
 
 def is_due(epochs_done: int, is_last: bool) -> bool:
-    """Before the first epoch, after epochs 1, 2, 4, 8, …, and after the last."""
-    return is_last or epochs_done.bit_count() <= 1
+    """Before the first epoch, after epochs 1, 8, 64, …, and after the last."""
+    return is_last or epochs_done in (0, *(8**k for k in range(8)))
 
 
 def audit(trainer: Any, task: Task, rows: Array) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd import ops, topological_order
+from autograd import ops
 from autograd.tape import NotRecordableError
 from autograd.tape.back_ends import machine_for
 from autograd.tape.calculations import Procedure, update_procedure
@@ -20,6 +20,8 @@ from nn.data.arrays import Array
 from nn.optim import Optimizer
 from nn.support.provenance import is_own
 from nn.training.eager import EagerTrainer, Model, Task, numbers
+
+MANY_ROWS = 32
 
 
 class TapeTrainer:
@@ -42,20 +44,17 @@ class TapeTrainer:
         self._program = lower(
             self._graph, trained=optimizer.parameters, batched=task.batch_size > 1
         )
-        place = {id(weight): i for i, weight in enumerate(self._program.weights)}
-        self._places = np.array([place[id(p)] for p in optimizer.parameters])
+        self._places = np.array([*map(self._program.place.get, optimizer.parameters)])
         self._machine = machine_for(self._program, task.batch_size)
         shape = len(optimizer.memory), self._program.trained
         self._memory = aligned(prod(shape)).reshape(shape)
         self._X, self._Y = (np.ascontiguousarray(x, np.float64) for x in (task.X, task.Y))
-        self._judges: dict[int, Machine] = {}  # for the loss alone, by the number of rows
         self.rows_at_once = max(1, self._machine.rows_per_call // task.batch_size) * task.batch_size
         self.refresh()
 
     def is_outdated(self) -> bool:
         """Whether the user's model or loss has changed since it was recorded."""
-        nodes = topological_order(*self._graph.outputs)
-        if any(node.op not in ops.TABLE for node in nodes if node.op):
+        if not {node.op for node in self._graph.made} <= {None, *ops.TABLE}:
             return True  # a primitive's rules are recorded too, and its constants may have changed
         try:
             return not self._record(self.task.is_own).is_like(self._graph)
@@ -103,11 +102,14 @@ class TapeTrainer:
             self.publish()
             return [EagerTrainer(self.task).mean_loss(X[row : row + 1], Y[row : row + 1])]
 
-        if len(X) not in self._judges:
-            self._judges[len(X)] = machine_for(self._program.without_gradients(), len(X))
-        judge = self._judges[len(X)]
+        judge = self._judge if len(X) > MANY_ROWS else self._machine
         judge.weights[:] = self._machine.weights
         return float(judge.evaluate(X, Y, eager).mean())
+
+    @cached_property
+    def _judge(self) -> Machine:
+        """A machine for the loss alone, on many rows."""
+        return machine_for(self._program.without_gradients(), 2 * MANY_ROWS)
 
     @cached_property
     def _surveyor(self) -> tuple[Machine, Array]:

@@ -6,6 +6,7 @@ on_processor   holds the memory, and calls the driver
 schedule       fuses and gathers, and gives each row its place in memory
 records        turns instructions into records
 driver         the routines that go through batches and records
+partner        shares a batch with a second thread
 loops, tiles   the routines that records name
 elementary     exp, log and tanh on whole registers
 ir             writes a routine in LLVM's language

@@ -4,6 +4,7 @@ A file in the cache is named after a hash of the routine's text, the processor a
 and starts with a hash of its own contents. So a file that does not fit is never run.
 """
 
+import ctypes
 import os
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -27,6 +28,9 @@ _TARGET = f"{llvm.get_process_triple()} {_PROCESSOR} {_FEATURES.flatten()} {llvm
 
 WIDEST = 8 if _FEATURES.get("avx512f") else 4  # floats in a register
 
+ROUTINE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
+Routine = Callable[[int], int]
+
 _lock = RLock()
 _addresses: dict[str, int] = {}
 
@@ -45,6 +49,12 @@ def routine(write: Callable[..., None], *options: Hashable) -> int:
             _engine().finalize_object()
             _addresses[name] = _engine().get_function_address(name)
         return _addresses[name]
+
+
+@cache
+def callable_routine(write: Callable[..., None], *options: Hashable) -> Routine:
+    """The same, for Python to call. Other threads may run meanwhile."""
+    return ROUTINE(routine(write, *options))
 
 
 def _read(path: Path) -> bytes | None:

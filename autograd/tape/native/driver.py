@@ -4,85 +4,106 @@ from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 from types import SimpleNamespace
+from typing import Any
 
 from autograd.tape.native.ir import FLOAT, Code, Term, Variable, any_set, floats, unsound, words
 
-# The words of a job. The first are set once, the middle ones for each call, and it sets the last.
-JOB = (
-    *("routine", "records", "records_end", "lanes", "inputs", "shares", "outputs", "output_count"),
-    *("spare", "update", "factors", "factor_count"),
-    *("X", "x_width", "Y", "y_width", "rows", "count", "table", "batch", "mean"),
-    "loss",
+# What Python sets for each call, and what `train` sets for each batch.
+CALL = ("X", "x_width", "Y", "y_width", "rows", "count", "table", "batch", "mean")
+BATCH = ("first", "end", "share")
+# A worker's record. It takes `most` rows of each batch, after the first `skip`.
+WORKER = (
+    *("routine", "job", "records", "forward_end", "records_end", "lanes", "inputs", "shares"),
+    *("outputs", "output_count", "spare", "skip", "most", "loss"),
 )
 
 
-def train(code: Code, one_lane: bool) -> None:
-    """`table` has the factors for each batch. Returns how many rows ran before any trouble."""
-    job, total = _job(code), Variable(code.constant(0.0, FLOAT))
-    factors = Variable(job.table)
+def train(code: Code) -> None:
+    """The job's `table` has the factors for each batch. Returns how many rows ran before trouble.
+
+    Their summed loss goes to `total`. Two workers leave theirs at `losses`.
+    """
+    address, work, update, factors, factor_count, total, *losses = code.fields(8)
+    job = _named(address, CALL)
+    source = Variable(job.table)
+    total.store(code.constant(0.0, FLOAT))
     for first in code.loop(0, job.count, job.batch):
         end = (first + job.batch).at_most(job.count)
-        loss, trouble = Variable(code.constant(0.0, FLOAT)), Variable(code.constant(0))
         share = job.mean.differs(0).choose(1.0 / (end - first).cast("sitofp", FLOAT), 1.0)
-        for k in code.loop(0, 8 * job.factor_count, 8):
-            (job.factors + k).store((factors.value + k).load())
-        factors.value += 8 * job.factor_count
-        for start in code.loop(first, end, job.lanes):
-            count = (end - start).at_most(job.lanes)
-            for lane in code.loop(0, job.lanes):
-                (job.shares + 8 * lane).store((lane < count).choose(share, 0.0))
-            trouble.value |= _run(code, job, start, count, one_lane)
-            losses = job.outputs.load()
-            for lane in code.loop(0, count):
-                loss.value += (losses + 8 * lane).load(FLOAT)
+        for k, term in enumerate((first, end, share), len(CALL)):
+            (address + 8 * k).store(term)
+        for k in code.loop(0, 8 * factor_count, 8):
+            (factors + k).store((source.value + k).load())
+        source.value += 8 * factor_count
+        trouble = work.run()
+        loss = losses[0].load(FLOAT) + losses[1].load(FLOAT)
         # The update also clears the gradients, so it is made even after trouble.
-        trouble.value |= job.update.load().call(job.update) | unsound(loss.value)
-        with code.when(trouble.value.differs(0)):
+        with code.when((trouble | update.run() | unsound(loss)).differs(0)):
             code.finish(first)
-        total.value += loss.value
-        (code.record + 8 * JOB.index("loss")).store(total.value)
+        total.store(total.load(FLOAT) + loss)
     code.finish(job.count)
 
 
+def accumulate(code: Code, one_lane: bool) -> None:
+    """Add the gradients of a worker's part of the batch."""
+    worker = _named(code.record, WORKER)
+    job = _named(worker.job, CALL + BATCH)
+    first, loss = job.first + worker.skip, Variable(code.constant(0.0, FLOAT))
+    end, trouble = (first + worker.most).at_most(job.end), Variable(code.constant(0))
+    with code.when(first < end):
+        for start in code.loop(first, end, worker.lanes):
+            count = (end - start).at_most(worker.lanes)
+            for lane in code.loop(0, worker.lanes):
+                (worker.shares + 8 * lane).store((lane < count).choose(job.share, 0))
+            _load(worker, job, start, count, one_lane)
+            trouble.value |= _run(worker.records, worker.records_end)
+            losses = worker.outputs.load()
+            for lane in code.loop(0, count):
+                loss.value += (losses + 8 * lane).load(FLOAT)
+    worker.loss.store(loss.value)
+    code.finish(trouble.value)
+
+
 def fill(code: Code, one_lane: bool) -> None:
-    """`table` receives each row's outputs. Returns how many rows ran before any trouble."""
-    job = _job(code)
-    for start in code.loop(0, job.count, job.lanes):
-        count, pitch = (job.count - start).at_most(job.lanes), 8 * job.output_count
-        trouble = _run(code, job, start, count, one_lane)
-        trouble |= _turn(job.table + start * pitch, pitch, job.outputs, job.output_count, count)
+    """The job's `table` receives each row's outputs. Returns how many rows ran before trouble."""
+    worker = _named(code.record, WORKER)
+    job, n = _named(worker.job, CALL), worker.output_count
+    for start in code.loop(0, job.count, worker.lanes):
+        count = (job.count - start).at_most(worker.lanes)
+        _load(worker, job, start, count, one_lane)
+        trouble = _run(worker.records, worker.forward_end)
+        trouble |= _turn(job.table + start * 8 * n, 8 * n, worker.outputs, n, count)
         with code.when(trouble.differs(0)):
             code.finish(start)
     code.finish(job.count)
 
 
-def _job(code: Code) -> SimpleNamespace:
-    return SimpleNamespace(**dict(zip(JOB, words(code.record, len(JOB)), strict=True)))
+def _named(address: Term, names: tuple[str, ...]) -> Any:
+    return SimpleNamespace(**dict(zip(names, words(address, len(names)), strict=True)))
 
 
-def _run(code: Code, job: SimpleNamespace, start: Term, count: Term, one_lane: bool) -> Term:
-    """Put one example in each lane, and run the records. Spare lanes repeat the last example."""
-    pitch, trouble = 8 * job.lanes, Variable(code.constant(0))
-    tables = (
-        (job.X, job.x_width, job.inputs),
-        (job.Y, job.y_width, job.inputs + job.x_width * pitch),
-    )
-    for table, width, target in tables:
+def _run(records: Term, end: Term) -> Term:
+    code = records.code
+    trouble = Variable(code.constant(0))
+    with code.when(records < end):
+        for entry in code.loop(records, end, 8):
+            trouble.value |= entry.load().run()
+    return trouble.value
 
-        def example(k: Term, table: Term = table, width: Term = width) -> Term:
-            return table + 8 * width * (job.rows + 8 * k).load()
 
+def _load(worker: Any, job: Any, start: Term, count: Term, one_lane: bool) -> None:
+    """Put one example in each lane. Spare lanes repeat the last."""
+    code, pitch = start.code, 8 * worker.lanes
+    targets = worker.inputs + job.x_width * pitch
+    for table, width, place in ((job.X, job.x_width, worker.inputs), (job.Y, job.y_width, targets)):
         with code.when(width > 0):
             if one_lane:
-                _copy(target, example(start), width)
+                _copy(place, table + 8 * width * (job.rows + 8 * start).load(), width)
             else:
-                for lane in code.loop(0, job.lanes):
-                    (job.spare + 8 * lane).store(example(start + lane.at_most(count - 1)))
-                _turn(target, pitch, job.spare, job.lanes, width)
-    for entry in code.loop(job.records, job.records_end, 8):
-        record = entry.load()
-        trouble.value |= record.load().call(record)
-    return trouble.value
+                for lane in code.loop(0, worker.lanes):
+                    row = (job.rows + 8 * (start + lane.at_most(count - 1))).load()
+                    (worker.spare + 8 * lane).store(table + 8 * width * row)
+                _turn(place, pitch, worker.spare, worker.lanes, width)
 
 
 def _blocks(code: Code, count: Term) -> Iterator[Term]:
@@ -133,7 +154,3 @@ def _turned(rows: list[Term]) -> list[Term]:
         even, odd = a.shuffle(c, range(4)), b.shuffle(d, range(4))
         columns += [even.shuffle(odd, [0, 4, 2, 6]), even.shuffle(odd, [1, 5, 3, 7])]
     return columns
-
-
-def rest(code: Code) -> None:
-    """The one record of a program that has nothing to compute."""

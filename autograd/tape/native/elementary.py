@@ -6,7 +6,8 @@ network's cost. These have no branches, and are accurate to a few units in the l
 
 import operator
 from collections.abc import Callable
-from math import factorial, inf, nan
+from functools import reduce
+from math import inf, nan
 from typing import Any
 
 from autograd.tape.native.ir import Term
@@ -14,7 +15,23 @@ from autograd.tape.native.ir import Term
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k·high is exact
 _ROUNDER = 1.5 * 2**52  # adding this leaves the nearest whole number in a float's low bits
 _ROUNDER_BITS = 0x4338 << 48
-_C = tuple(1 / factorial(k) for k in range(14))
+# (eʳ − 1 − r)/r² for |r| ≤ ½·ln 2: Taylor's 1/2, 1/6, 1/24, …, as mpmath's chebyfit adjusts them.
+_EXP = (
+    *(0.5000000000000001, 0.16666666666666669, 0.04166666666662404, 0.008333333333330055),
+    *(0.0013888888917258759, 0.00019841269863088255, 2.4801521225986432e-05),
+    *(2.7557268406190795e-06, 2.7620121717381933e-07, 2.51004110820149e-08),
+)
+_LOG = tuple(1 / k for k in range(3, 22, 2))  # log m = 2·(s + s³/3 + s⁵/5 + …)
+
+
+def _polynomial(coefficients: tuple[float, ...], x: Term) -> Term:
+    """The even and odd powers are summed apart, so that neither waits for the other."""
+    square = x * x
+    even, odd = (
+        reduce(lambda total, c: total * square + c, reversed(part))
+        for part in (coefficients[::2], coefficients[1::2])
+    )
+    return even + odd * x
 
 
 def _split(x: Term) -> tuple[Term, Term]:
@@ -22,12 +39,7 @@ def _split(x: Term) -> tuple[Term, Term]:
     shifted = x * 1.4426950408889634 + _ROUNDER
     k = shifted - _ROUNDER
     r = x - k * _LN2_HIGH - k * _LN2_LOW
-    r2 = r * r
-    r4 = r2 * r2
-    low = _C[2] + _C[3] * r + (_C[4] + _C[5] * r) * r2  # Taylor's series, in three parts at once
-    middle = _C[6] + _C[7] * r + (_C[8] + _C[9] * r) * r2
-    high = _C[10] + _C[11] * r + (_C[12] + _C[13] * r) * r2
-    return shifted, r + r2 * (low + r4 * (middle + r4 * high))
+    return shifted, r + r * r * _polynomial(_EXP, r)
 
 
 def _two_to(shifted: Term, offset: Any) -> Term:
@@ -73,12 +85,8 @@ def log(x: Term) -> Term:
     m = (bits - (k << 52)).as_floats()
     s = (m - 1.0) / (m + 1.0)
     z = s * s
-    z2 = z * z
-    z4 = z2 * z2
-    low = 1 / 3 + z * (1 / 5) + (1 / 7 + z * (1 / 9)) * z2  # log m = 2·(s + s³/3 + s⁵/5 + …)
-    high = 1 / 11 + z * (1 / 13) + (1 / 15 + z * (1 / 17)) * z2 + (1 / 19 + z * (1 / 21)) * z4
     power = (k + _ROUNDER_BITS).as_floats() - tiny.choose(_ROUNDER + 60, _ROUNDER)
-    result = power * _LN2_HIGH + (2.0 * s + (2.0 * s * z * (low + z4 * high) + power * _LN2_LOW))
+    result = power * _LN2_HIGH + (2.0 * s + (2.0 * s * z * _polynomial(_LOG, z) + power * _LN2_LOW))
     return (x > 0.0).choose(result, x.equals(0.0).choose(-inf, nan))
 
 

@@ -107,15 +107,21 @@ class Term:
     def store(self, term: "Term") -> None:
         self.code.lines.append(f"store {term}, {self._pointer()}, align 8")
 
-    def call(self, record: "Term") -> "Term":
-        """Call the routine at this address."""
-        return self.code.emit(WORD, f"call i64 {self._pointer().name}({record})")
+    def run(self) -> "Term":
+        """Call the routine that the record at this address names."""
+        return self.code.emit(WORD, f"call i64 {self.load()._pointer().name}({self})")
 
-    def prefetch(self) -> None:
-        self.code.declarations["declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"] = None
-        self.code.lines.append(
-            f"call void @llvm.prefetch.p0({self._pointer()}, i32 0, i32 2, i32 1)"
-        )
+    def peek(self) -> "Term":
+        """The word at this address, with all that another thread wrote before posting it."""
+        return self.code.emit(WORD, f"load atomic i64, {self._pointer()} acquire, align 8")
+
+    def post(self, word: Any) -> None:
+        term = self.code.constant(word)
+        self.code.lines.append(f"store atomic {term}, {self._pointer()} release, align 8")
+
+    def take(self) -> "Term":
+        """The word at this address, which becomes 0. No other thread can get it too."""
+        return self.code.emit(WORD, f"atomicrmw xchg {self._pointer()}, i64 0 acq_rel")
 
     def _pointer(self) -> "Term":
         return self.cast("inttoptr", Type("ptr"))
@@ -176,11 +182,17 @@ class Code:
 
     def loop(self, start: Any, end: Any, step: Any = 1) -> Iterator[Term]:
         """A `for` over this writes its body once. The body runs at least once, as in do-while."""
-        counter, (body, after) = Variable(self.constant(start)), self._labels()
+        counter = Variable(self.constant(start))
+        for _ in self.until(lambda: counter.value >= end):
+            yield counter.value
+            counter.value += step
+
+    def until(self, condition: Callable[[], Term]) -> Iterator[None]:
+        """Likewise, but the body repeats until the condition holds."""
+        body, after = self._labels()
         self.lines += [f"br label %{body}", f"{body}:"]
-        yield counter.value
-        counter.value += step
-        self.lines += [f"br {counter.value < end}, label %{body}, label %{after}", f"{after}:"]
+        yield
+        self.lines += [f"br {condition()}, label %{after}, label %{body}", f"{after}:"]
 
     @contextmanager
     def when(self, condition: Term) -> Iterator[None]:

@@ -15,17 +15,21 @@ from autograd.tape.program import PADDING
 
 
 def elementwise(
-    code: Code, procedure: Procedure, scalar: tuple[bool, ...], width: int, is_update: bool
+    code: Code, procedure: Procedure, scalar: tuple[bool, ...], width: int, gradients: int
 ) -> None:
     """The record lists runs: a length in bytes, then where each operand and result starts.
 
     Operands that are one `scalar` for every run come first, once. `mask` says how much of a run's
-    last register counts. An update has its results checked, and clears its gradient.
+    last register counts. An update has its results checked. Its second operand is the sum of so
+    many `gradients`, which it clears; any beyond the first are listed last.
     """
-    type, listed = floats(width), scalar.count(False) + len(procedure.results)
+    type, vectors, results = floats(width), scalar.count(False), len(procedure.results)
+    listed = vectors + results + max(gradients - 1, 0)
     runs, end, mask, *places = code.fields(3 + sum(scalar))
     scalars = [place.load(FLOAT).broadcast(width) for place in places]
     faults = Variable(code.constant(0.0, type).as_bits())
+    hidden = {i for op, operands in procedure.steps if op not in TRANSPARENT for i in operands}
+    watched = sorted(procedure.results if gradients else hidden)
 
     def apply(name: str, *operands: Term | float) -> Term:
         return part(name, *(code.constant(x, type) for x in operands))
@@ -33,19 +37,21 @@ def elementwise(
     for run in code.loop(runs, end, 8 * (1 + listed)):
         length, *starts = words(run, 1 + listed)
         for offset in code.loop(0, length, 8 * width):
-            given = iter(scalars), (start + offset for start in starts)
-            known = [next(given[0]) if flag else next(given[1]).load(type) for flag in scalar]
-            watched = set(procedure.results if is_update else ())
+            here = [start + offset for start in starts]
+            fixed, sources = iter(scalars), iter(here)
+            known = [next(fixed) if flag else next(sources).load(type) for flag in scalar]
+            if gradients:
+                parts = [here[1], *here[vectors + results :]]
+                known[1] = reduce(add, [place.load(type) for place in parts])
+                for place in parts:
+                    place.store(code.constant(0.0, type))
             for op, operands in procedure.steps:
                 result = evaluate(sharpened(expression_of(op)), [known[i] for i in operands], apply)
                 known.append(code.constant(result, type))
-                watched.update(() if op in TRANSPARENT or is_update else operands)
-            for i, target in zip(procedure.results, given[1], strict=True):
+            for i, target in zip(procedure.results, here[vectors:], strict=False):
                 target.store(known[i])
-            if is_update:
-                (starts[1] + offset).store(code.constant(0.0, type))
             before = faults.value
-            faults.value = reduce(or_, [unsound(known[i]) for i in sorted(watched)], before)
+            faults.value = reduce(or_, [unsound(known[i]) for i in watched], before)
         faults.value = before | (faults.value & mask.load(before.type))
     code.finish(any_set(faults.value))
 

@@ -1,119 +1,153 @@
 """A program with its memory, run by the driver."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache, cached_property
+from concurrent.futures import wait
+from contextlib import AbstractContextManager, nullcontext
 from math import ceil
 
 import numpy as np
 
 from autograd.tape.calculations import Procedure
 from autograd.tape.machine import Array, Machine, no_targets
-from autograd.tape.native import compiler, driver
-from autograd.tape.native.records import ROUTINE, Records, Words
+from autograd.tape.native import compiler, driver, loops, partner
+from autograd.tape.native.records import Records, Words
 from autograd.tape.native.schedule import Schedule
-from autograd.tape.program import Elementwise, Program
+from autograd.tape.program import PADDING, Elementwise, Program
 
-CORES = min(os.cpu_count() or 1, 4)
+MOST_THREADS = 4
 MOST_LANES = 64
 ROOM = 2**15  # floats of working memory that still fit a core's own cache
 
-_FIELD = {name: i for i, name in enumerate(driver.JOB)}
-_PER_CALL = slice(_FIELD["X"], None)
+# Two threads share a batch with this much work in all, and for each weight that they must pass.
+SHARED_WORK, SHARED_WORK_PER_WEIGHT = 200_000, 128
+SHARED_TABLE = 2**21  # the work of evaluating a table, from which waking other threads pays
 
 
 class _Worker:
-    """What one thread needs to run a schedule."""
+    """One thread's memory, and its job: the words that the driver calls CALL and BATCH."""
 
     def __init__(self, program: Program, schedule: Schedule, lanes: int, weights: Array) -> None:
         self.records = records = Records(schedule, lanes, weights)
-        self._one_lane, words = lanes == 1, records.words
-        nothing = words.add([compiler.routine(driver.rest)])
-        self.job = np.zeros(len(driver.JOB), np.int64)
-        self._address = self.job.ctypes.data
-        first, end = words.span(records.listed or [nothing])
-        self.set(
-            records=first,
-            records_end=end,
-            lanes=lanes,
-            inputs=records.address[0],
-            shares=records.address[program.share] if program.share else words.add([0] * lanes),
-            outputs=words.add([records.address[row] for row in program.outputs]),
-            output_count=len(program.outputs),
-            spare=words.add([0] * lanes),
-        )
+        self.job = np.zeros(len(driver.CALL + driver.BATCH), np.int64)
+        words, self._one_lane = records.words, lanes == 1
+        first, end = words.span(records.listed)
+        self.loss = words.add([0] * 16) + 64  # on a cache line of its own
+        self._fields = {
+            "records": first,
+            "forward_end": first + 8 * records.forward,
+            "records_end": end,
+            "lanes": lanes,
+            "inputs": records.address[0],
+            "shares": records.address[program.share] if program.share else words.add([0] * lanes),
+            "outputs": words.add([records.address[row] for row in program.outputs]),
+            "output_count": len(program.outputs),
+            "spare": words.add([0] * lanes),
+            "loss": self.loss,
+        }
+        self._alone = self.record(0, self.job, 0, 0)
 
-    def set(self, **fields: int) -> None:
-        for name, word in fields.items():
-            self.job[_FIELD[name]] = word
+    def record(self, routine: int, job: Array, skip: int, most: int) -> int:
+        given = {"routine": routine, "job": job.ctypes.data, "skip": skip, "most": most}
+        return self.records.words.add([(self._fields | given)[name] for name in driver.WORKER])
 
     def aim(self, X: Array, Y: Array, rows: Array, table: Array, batch: int, mean: bool) -> None:
         tables = X.ctypes.data, X.shape[1], Y.ctypes.data, Y.shape[1]
-        self.job[_PER_CALL] = (
-            *tables,
-            rows.ctypes.data,
-            len(rows),
-            table.ctypes.data,
-            batch,
-            mean,
-            0,
-        )
+        call = *tables, rows.ctypes.data, len(rows), table.ctypes.data, batch, mean
+        self.job[: len(call)] = call
 
-    def run(self, training: bool) -> int:
-        done: int = _driver(training, self._one_lane)(self._address)
+    def run(self, routine: compiler.Routine, record: int) -> int:
+        done = routine(record)
         if self.records.interrupts:
             raise self.records.interrupts.pop()
         return done
 
+    def fill_as_aimed(self) -> int:
+        return self.run(compiler.callable_routine(driver.fill, self._one_lane), self._alone)
+
     def fill(self, X: Array, Y: Array, results: Array) -> int:
         rows = np.arange(len(X), dtype=np.int64)
         self.aim(X, Y, rows, results, 0, False)
-        return self.run(training=False)
+        return self.fill_as_aimed()
 
 
 class NativeMachine(Machine):
+    """A large batch is always added up in two halves, however many cores there are to do it."""
+
     speed = 2**30
 
     def __init__(self, program: Program, rows: int) -> None:
-        self._schedule = Schedule(program, one_lane=rows == 1)
-        super().__init__(program, _lanes(self._schedule.size, rows))
-        self._worker = self._new_worker()
+        self._schedule, self._work = Schedule(program, one_lane=rows == 1), program.work()
         self._calls_python = any(isinstance(x, Elementwise) for x in self._schedule.steps)
+        least = max(SHARED_WORK, SHARED_WORK_PER_WEIGHT * program.trained)
+        is_large = rows >= 4 * compiler.WIDEST and rows * self._work >= least
+        self._parts = 2 if program.share and is_large and not self._calls_python else 1
+        super().__init__(program, _lanes(self._schedule.size, ceil(rows / self._parts)))
+        self._part = ceil(rows / self._parts / self.lanes) * self.lanes
+        self._workers: list[_Worker] = []
+        self._hire(self._parts)
+        self._point: tuple[Array, ...] = ()
+        self._shares: list[int] = []  # each worker's record for its part of a batch
+        self._partner: AbstractContextManager[None] = nullcontext()
+        if self._parts == 2:
+            self._partner = partner.Partner(rows * self._work // 2)
 
-    def _new_worker(self) -> _Worker:
-        return _Worker(self.program, self._schedule, self.lanes, self.weights)
+    def _hire(self, count: int) -> None:
+        while len(self._workers) < count:
+            self._workers.append(_Worker(self.program, self._schedule, self.lanes, self.weights))
 
     def train_with(self, rule: Procedure, constants: list[float], memory: Array) -> None:
-        self._held = words, _ = Words(), memory  # the driver knows only their addresses
+        words, crew = Words(), self._workers[: self._parts]
+        if not self._shares:
+            routine = compiler.routine(driver.accumulate, self.lanes == 1)
+            job, part = crew[0].job, self._part
+            self._shares = [x.record(routine, job, k * part, part) for k, x in enumerate(crew)]
         count = rule.inputs - 2 - len(memory) - len(constants)
-        factors = words.add([0] * (count + 1))
+        factors, self._total = words.add([0] * (count + 1)), np.zeros(1)
         scalars = [*range(factors, factors + 8 * count, 8), *map(words.number, constants)]
-        state = [self.weights[: self.program.trained], *memory]
-        update = self._worker.records.update(rule, state, scalars, words)
-        self._worker.set(update=update, factors=factors, factor_count=count)
+        flags = (False,) * (2 + len(memory)) + (True,) * len(scalars)
+        routine = compiler.routine(loops.elementwise, rule, flags, PADDING, len(crew))
+
+        state = [x.ctypes.data for x in (self.weights, *memory)]
+        gradients = [x.records.gradients.ctypes.data for x in crew]
+        starts = [state[0], gradients[0], *state[1:], *state, *gradients[1:]]
+        size, updates = 8 * self.program.trained, []
+        ends = [size // 128 * 64, size] if len(crew) == 2 and size >= 128 else [size]
+        for first, end in zip([0, *ends], ends, strict=False):
+            run = words.span([end - first, *(start + first for start in starts)])
+            updates.append(words.add([routine, *run, words.mask(PADDING), *scalars]))
+
+        def together(records: list[int]) -> int:
+            if isinstance(self._partner, partner.Partner) and len(records) == 2:
+                return words.add([compiler.routine(partner.both), self._partner.board, *records])
+            return records[0]
+
+        losses = [*(x.loss for x in crew), words.number(0.0)][:2]
+        steps = crew[0].job.ctypes.data, together(self._shares), together(updates)
+        self._training = words.add([0, *steps, factors, count, self._total.ctypes.data, *losses])
+        self._held = words, memory  # the driver knows only their addresses
 
     def train(
         self, X: Array, Y: Array, rows: Array, factors: Array, batch: int, mean: bool
     ) -> tuple[int, float]:
         if not len(rows):
             return 0, 0.0
-        rows = np.ascontiguousarray(rows, np.int64)
-        self._worker.aim(X, Y, rows, factors, batch, mean)
-        done = self._worker.run(training=True)
-        return done, self._worker.job.view(float).item(-1)
+        rows, first = np.ascontiguousarray(rows, np.int64), self._workers[0]
+        first.aim(X, Y, rows, factors, batch, mean)
+        with self._partner:
+            done = first.run(compiler.callable_routine(driver.train), self._training)
+        return done, self._total.item()
 
     def fill(self, X: Array, Y: Array, results: Array) -> int:
-        if CORES == 1 or len(X) < self.rows_per_call // 512 + 2 * self.lanes or self._calls_python:
-            return self._worker.fill(X, Y, results)
-        size = ceil(len(X) / CORES / self.lanes) * self.lanes
+        if len(X) * self._work < SHARED_TABLE or self._calls_python:
+            return self._workers[0].fill(X, Y, results)
+        size = ceil(len(X) / min(partner.CORES, MOST_THREADS) / self.lanes) * self.lanes
         spans = [slice(start, start + size) for start in range(0, len(X), size)]
-        first, *rest = [(X[span], Y[span], results[span]) for span in spans]
+        self._hire(len(spans))
         others = [
-            _pool(os.getpid()).submit(twin.fill, *tables)
-            for twin, tables in zip(self._twins, rest, strict=False)
+            partner.threads().submit(worker.fill, X[span], Y[span], results[span])
+            for worker, span in zip(self._workers[1:], spans[1:], strict=False)
         ]
         try:
-            done = self._worker.fill(*first)
+            done = self._workers[0].fill(X[:size], Y[:size], results[:size])
         finally:
             wait(others)
         for span, other in zip(spans[1:], others, strict=True):
@@ -121,39 +155,21 @@ class NativeMachine(Machine):
                 done += other.result()
         return done
 
-    @cached_property
-    def _twins(self) -> list[_Worker]:
-        return [self._new_worker() for _ in range(CORES - 1)]
-
-    @cached_property
-    def _point(self) -> tuple[Array, Array, Array]:
-        """Room for one point and its outputs, and the job that runs it."""
-        X, results = np.empty((1, self.program.inputs)), np.empty(len(self.program.outputs))
-        self._first_row = np.zeros(1, np.int64)
-        self._worker.aim(X, no_targets(1), self._first_row, results, 0, False)
-        return X, results, self._worker.job.copy()
-
     def evaluate_one(self, point: Array) -> Array | None:
-        X, results, job = self._point
-        X[0], self._worker.job[:] = point, job
-        return results.copy() if self._worker.run(training=False) else None
-
-
-@cache
-def _driver(training: bool, one_lane: bool):  # type: ignore[no-untyped-def]
-    return ROUTINE(compiler.routine(driver.train if training else driver.fill, one_lane))
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """A forked process has none of its parent's threads, so each has its own pool."""
-    return ThreadPoolExecutor(CORES - 1)
+        """Finding an array's address takes longer than the work, so these arrays are kept."""
+        worker = self._workers[0]
+        if not self._point:
+            X, results = np.empty((1, self.program.inputs)), np.empty(len(self.program.outputs))
+            worker.aim(X, no_targets(1), rows := np.zeros(1, np.int64), results, 0, False)
+            self._point = X, results, worker.job.copy(), rows
+        X, results, job, _ = self._point
+        X[0], worker.job[:] = point, job
+        return results.copy() if worker.fill_as_aimed() else None
 
 
 def _lanes(size: int, rows: int) -> int:
     """One, or whole registers: as many as fit the cache, dividing the rows evenly."""
     if rows == 1:
         return 1
-    width = compiler.WIDEST
     most = min(MOST_LANES, max(ROOM // size // 8 * 8, 8))
-    return ceil(rows / ceil(rows / most) / width) * width
+    return ceil(rows / ceil(rows / most) / compiler.WIDEST) * compiler.WIDEST

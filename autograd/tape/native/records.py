@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.tape.calculations import Procedure
+from autograd import ops
 from autograd.tape.machine import Array, aligned
 from autograd.tape.native import compiler, loops, tiles
 from autograd.tape.native.schedule import Fused, Schedule, Step
@@ -27,9 +27,10 @@ from autograd.tape.program import (
     is_run,
 )
 
-ROUTINE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 NEAR = 2**14  # bytes that can be gone over again and again in the fastest cache
 DEEPEST = 128  # terms of a product that are added in one go
+SLOW = {ops.exp, ops.log, ops.log1p, ops.tanh, ops.sigmoid, ops.softplus}
+SLOW |= {ops.one_minus_sigmoid, ops.one_minus_tanh_squared}
 
 
 class Words:
@@ -55,12 +56,12 @@ class Words:
     def number(self, x: float) -> int:
         return self.add(np.array([x] * PADDING).view(np.int64).tolist())
 
-    def mask(self, count: int, whole: bool = False) -> int:
-        """Set bits for `count` numbers, or for those in their last register; then clear ones."""
-        return self.add([-1] * (count if whole else (count - 1) % PADDING + 1) + [0] * PADDING)
+    def mask(self, count: int, width: int = PADDING) -> int:
+        """Set bits for those of `count` numbers that lie in the last `width`, then clear ones."""
+        return self.add([-1] * ((count - 1) % width + 1) + [0] * PADDING)
 
     def callback(self, function: Callable[[int], int]) -> int:
-        self._kept.append(ROUTINE(function))
+        self._kept.append(compiler.ROUTINE(function))
         return ctypes.cast(self._kept[-1], ctypes.c_void_p).value or 0
 
 
@@ -79,9 +80,12 @@ class Records:
             self._memory[schedule.place[row]] = number
         self.gradients = aligned(len(weights))
         self._weights, self._gradients = weights.ctypes.data, self.gradients.ctypes.data
-        self._zero, self._all = self.words.number(0.0), self.words.add([-1] * 16)
-        for step in schedule.steps:
+        self._zero, self._all = self.words.number(0.0), self.words.add([-1] * 64)
+        self.forward = 0  # how many records it takes to reach the outputs
+        for i, step in enumerate(schedule.steps, 1):
             self._write(step)
+            if i == schedule.forward:
+                self.forward = len(self.listed)
 
     def _record(self, write: Callable[..., None], options: Iterable[Hashable], *words: int) -> None:
         self.listed.append(self.words.add([compiler.routine(write, *options), *words]))
@@ -141,17 +145,16 @@ class Records:
         runs: list[int] = []
         for start, end in pairwise(sorted(breaks)):
             runs += [(end - start) * self._pitch, *(column[start] for column in columns)]
-        mask = self.words.mask(count) if self._lanes == 1 else self._all
-        options = step.procedure(), tuple(flags), self._width, False
+        # A long formula waits on its own steps, unless it has several registers on the go.
+        procedure, width = step.procedure(), self._width
+        if any(op in SLOW for op, _ in procedure.steps):
+            lengths = runs[:: 1 + len(columns)]
+            if self._lanes == 1:
+                lengths = [-(-count // PADDING) * 8 * PADDING]
+            width *= max(k for k in (1, 2, 4) if not any(x % (8 * width * k) for x in lengths))
+        mask = self.words.mask(count, width) if self._lanes == 1 else self._all
+        options = procedure, tuple(flags), width, 0
         self._record(loops.elementwise, options, *self.words.span(runs), mask, *scalars)
-
-    def update(self, rule: Procedure, state: list[Array], scalars: list[int], words: Words) -> int:
-        """The record for an optimiser's rule. `state` is the trained weights and their memory."""
-        weights, *memory = (x.ctypes.data for x in state)
-        flags = (False,) * (2 + len(memory)) + (True,) * len(scalars)
-        run = [8 * len(state[0]), weights, self._gradients, *memory, weights, *memory]
-        routine = compiler.routine(loops.elementwise, rule, flags, PADDING, True)
-        return words.add([routine, *words.span(run), self._all, *scalars])
 
     def _sums_by_lanes(self, out: int, parts: list[list[list[int]]], largest: bool) -> None:
         listed: list[int] = []
@@ -255,7 +258,7 @@ class Records:
         is_gradient: bool,
     ) -> None:
         """out[i, j] = Σₖ left[k][i]·right[k][j], for vectors of this length."""
-        n, m, mask = len(left[0]), len(right[0]), self.words.mask(length, whole=True)
+        n, m, mask = len(left[0]), len(right[0]), self.words.mask(length, length)
         us, (vs, end) = self.words.add([*chain(*left)]), self.words.span([*chain(*right)])
         for j in reversed(range(0, m, PADDING)):  # the last may run over, as in `_scaled`
             columns = min(PADDING, m - j)

@@ -64,6 +64,9 @@ class Schedule:
         if one_lane:
             self._gather()
         self._allocate()
+        outputs, numbered = self._blocks(program.outputs), enumerate(self.steps, 1)
+        writers = (i for i, step in numbered if any(x[0] in outputs for x in _writes(step)))
+        self.forward = max(writers, default=0)  # how many steps it takes to reach the outputs
 
     def _blocks(self, rows: Iterable[int]) -> set[int]:
         return set(map(self._block.__getitem__, rows))
@@ -151,7 +154,7 @@ class Schedule:
         for block in last_use.keys() - self._blocks(self._program.outputs):
             ending[id(last_use[block])].append(block)
         for step in self.steps:
-            for rows in filter(None, step.results if isinstance(step, Fused) else [step.out]):
+            for rows in _writes(step):
                 held[rows[0]] = reserve(rows)
             for size, start in (held[block] for block in ending[id(step)] if block in held):
                 free[size].append(start)
@@ -161,6 +164,10 @@ def _reads(step: Step) -> Iterable[int]:
     if isinstance(step, Fused):
         return chain(*(x for x in step.operands.values() if isinstance(x, tuple)))
     return rows_read(step)
+
+
+def _writes(step: Step) -> Iterable[Rows]:
+    return step.results if isinstance(step, Fused) else filter(None, [step.out])
 
 
 def _can_join(host: Step, step: Elementwise, inner: list[Rows]) -> bool:

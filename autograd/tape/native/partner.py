@@ -1,0 +1,88 @@
+"""Sharing work with a second thread, in such a way that it never matters whether one comes.
+
+An update takes microseconds, far less than waking a thread, so the partner watches a board for
+records to run. Whatever it has not taken in time, the first thread runs itself.
+"""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from time import monotonic
+
+import numpy as np
+
+from autograd.tape.machine import aligned
+from autograd.tape.native import compiler
+from autograd.tape.native.ir import Code, Variable
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+LEAST_PATIENCE = 2**19  # looks at the board, which take a cycle or two each
+REST = 0.05  # seconds to work alone, once the two have been held up by other programs
+
+# The board's words. Each has a cache line to itself.
+OFFER, RESULT, DISMISSED, BUSY, PATIENCE = range(0, 40, 8)
+_FINISHED = 2  # added to a result, so that it is never 0
+
+
+def both(code: Code) -> None:
+    """Offer one record, and run another."""
+    board, own, other = code.fields(3)
+    (board + 8 * OFFER).post(other)
+    trouble = own.run()
+    with code.when((board + 8 * OFFER).take().differs(0)):
+        code.finish(trouble | other.run())
+    looks = Variable(code.constant(0))
+    for _ in code.until(lambda: (board + 8 * RESULT).peek().differs(0)):
+        looks.value += 1
+    with code.when(looks.value > (board + 8 * PATIENCE).load()):
+        (board + 8 * DISMISSED).post(1)
+    code.finish(trouble | ((board + 8 * RESULT).take() - _FINISHED))
+
+
+def assist(code: Code) -> None:
+    """The record is the board itself. Returns 1 if either thread was held up."""
+    board, looks = code.record, Variable(code.constant(0))
+    patience = (board + 8 * PATIENCE).load()
+    for _ in code.until(lambda: looks.value > patience):
+        looks.value += 1
+        with code.when((board + 8 * OFFER).peek().differs(0)):
+            with code.when((board + 8 * DISMISSED).peek().differs(0)):
+                code.finish(1)
+            record = (board + 8 * OFFER).take()
+            with code.when(record.differs(0)):
+                (board + 8 * RESULT).post(record.run() + _FINISHED)
+                looks.value = code.constant(0)
+    code.finish((board + 8 * BUSY).peek())
+
+
+class Partner:
+    """`with partner:` asks a thread to help, if there is a core to spare."""
+
+    def __init__(self, work: int) -> None:
+        self._board = aligned(40).view(np.int64)
+        self._board[PATIENCE] = LEAST_PATIENCE + work // 16  # long halves differ more in length
+        self.board = self._board.ctypes.data
+        self._visit: Future[None] | None = None
+        self._welcome = 0.0  # from when
+
+    def __enter__(self) -> None:
+        self._board[BUSY] = 1
+        if CORES > 1 and (not self._visit or self._visit.done()) and monotonic() > self._welcome:
+            self._board[DISMISSED] = 0
+            self._visit = threads().submit(self._assist, compiler.callable_routine(assist))
+
+    def __exit__(self, *_: object) -> None:
+        self._board[BUSY] = 0
+
+    def _assist(self, routine: compiler.Routine) -> None:
+        if routine(self.board):
+            self._welcome = monotonic() + REST
+
+
+def threads() -> ThreadPoolExecutor:
+    return _pool(os.getpid())  # a forked process has none of its parent's threads
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(CORES - 1, 1))
