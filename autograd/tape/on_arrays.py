@@ -209,6 +209,6 @@ def _collect(gradients: Array, places: Array, rows: Array) -> None:
 def _call_python(call: PythonCall, operands: list[Array], out: Array) -> None:
     columns = [np.broadcast_to(x, out.shape).ravel().tolist() for x in operands]
     try:
-        out.flat = list(map(call.value, *columns))
+        out.flat[:] = list(map(call.value, *columns))
     except Exception:  # the eager engine will meet it too, and report it properly
         out.fill(nan)

@@ -105,10 +105,10 @@ class FloatMachine(Machine):
                     self._names(x) if isinstance(x, tuple) else [repr(x)] * len(out)
                     for x in operands
                 ]
-                for names in zip(*columns, strict=True):
+                for given in zip(*columns, strict=True):
                     if op not in TRANSPARENT:
-                        self._watched |= dict.fromkeys(names)
-                    yield self._operation(op, names)
+                        self._watched |= dict.fromkeys(given)
+                    yield self._operation(op, given)
             case Sums(_, terms, factors):
                 for rows, others in zip(terms, factors or repeat(None), strict=False):
                     names = self._names(rows)
@@ -192,7 +192,7 @@ class FloatMachine(Machine):
         state = self.weights.tolist(), self._memory.tolist()
         with suppress(Exception):  # the eager engine will meet it too, and report it properly
             self.weights[:], memory = self._train(batches, *state, self._constants, mean, losses)
-            self._memory.flat = [x for row in memory for x in row]
+            self._memory.flat[:] = [x for row in memory for x in row]
         return min(len(losses) * batch, len(rows)), sum(losses)
 
     @cached_property

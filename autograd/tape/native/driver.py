@@ -30,8 +30,8 @@ def train(code: Code) -> None:
     for first in code.loop(0, job.count, job.batch):
         end = (first + job.batch).at_most(job.count)
         share = job.mean.differs(0).choose(1.0 / (end - first).cast("sitofp", FLOAT), 1.0)
-        for k, term in enumerate((first, end, share), len(CALL)):
-            (address + 8 * k).store(term)
+        for i, term in enumerate((first, end, share), len(CALL)):
+            (address + 8 * i).store(term)
         for k in code.loop(0, 8 * factor_count, 8):
             (factors + k).store((source.value + k).load())
         source.value += 8 * factor_count

@@ -6,7 +6,6 @@ network's cost. These have no branches, and are accurate to a few units in the l
 
 import operator
 from collections.abc import Callable
-from functools import reduce
 from math import inf, nan
 from typing import Any
 
@@ -24,14 +23,14 @@ _EXP = (
 _LOG = tuple(1 / k for k in range(3, 22, 2))  # log m = 2·(s + s³/3 + s⁵/5 + …)
 
 
-def _polynomial(coefficients: tuple[float, ...], x: Term) -> Term:
+def _polynomial(coefficients: tuple[float, ...], x: Term) -> Any:
     """The even and odd powers are summed apart, so that neither waits for the other."""
     square = x * x
-    even, odd = (
-        reduce(lambda total, c: total * square + c, reversed(part))
-        for part in (coefficients[::2], coefficients[1::2])
-    )
-    return even + odd * x
+
+    def horner(first: float, *rest: float) -> Any:
+        return first + square * horner(*rest) if rest else first
+
+    return horner(*coefficients[::2]) + x * horner(*coefficients[1::2])
 
 
 def _split(x: Term) -> tuple[Term, Term]:
@@ -43,7 +42,8 @@ def _split(x: Term) -> tuple[Term, Term]:
 
 
 def _two_to(shifted: Term, offset: Any) -> Term:
-    return ((shifted.as_bits() + offset + 1023) << 52).as_floats()
+    bits: Term = (shifted.as_bits() + offset + 1023) << 52
+    return bits.as_floats()
 
 
 def exp(x: Term) -> Term:

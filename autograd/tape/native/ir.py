@@ -75,10 +75,12 @@ class Term:
         return self.code.emit(type, f"select {self}, {yes}, {no}")
 
     def at_most(self, limit: Any) -> "Term":
-        return (self < limit).choose(self, limit)
+        is_within: Term = self < limit
+        return is_within.choose(self, limit)
 
     def at_least(self, limit: Any) -> "Term":
-        return (self > limit).choose(self, limit)
+        is_within: Term = self > limit
+        return is_within.choose(self, limit)
 
     def intrinsic(self, name: str, *others: "Term") -> "Term":
         suffix = f"v{self.type.width}f64" if self.type.width else "f64"

@@ -132,11 +132,12 @@ class Records:
     def _fused(self, step: Fused) -> None:
         count, scalars, vectors, flags = len(step.results[0]), [], [], []
         for x in step.operands.values():
-            flags.append(not isinstance(x, tuple) or (len(x) == 1 and self._lanes == 1))
-            if flags[-1]:
-                scalars.append(self.address[x[0]] if isinstance(x, tuple) else self.words.number(x))
-            else:
+            if isinstance(x, tuple) and (len(x) > 1 or self._lanes > 1):
                 vectors.append(x)
+                flags.append(False)
+            else:
+                scalars.append(self.address[x[0]] if isinstance(x, tuple) else self.words.number(x))
+                flags.append(True)
         columns = [self._at(rows) for rows in vectors + step.results]
         breaks = {0, count}
         for column in columns[: len(vectors)]:

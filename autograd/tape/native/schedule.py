@@ -57,7 +57,8 @@ class Schedule:
         self.constants = dict(program.constants)
         for rows in (x.out for x in program.instructions if x.out):
             self._block[rows[0] : rows[-1] + 1] = [rows[0]] * len(rows)
-        self._fixed = [(row,) for row in (*self.constants, program.share) if row is not None]
+        given = (*self.constants, program.share)
+        self._fixed: list[Rows] = [(row,) for row in given if row is not None]
         for (row,) in self._fixed:
             self._block[row] = row
         self.steps = self._fuse()
