@@ -1,6 +1,7 @@
 """`retrograd train` beside scikit-learn's MLPClassifier: python benchmarks/tables.py FOLDER…
 
-The folders hold penguins.csv and the three UCI files that are named below.
+The folders hold penguins.csv and the three UCI files that are named below. --million adds a table
+of a million rows, which takes another minute.
 """
 
 import os
@@ -64,13 +65,14 @@ def beside_scikit_learn(folders):
         ours, theirs = race(
             partial(quietly, [*COMMAND, source, "--target", target]),
             partial(quietly, [sys.executable, "-c", reading + SCRIPT]),
+            rounds=3,
         )
         row(name, *(f"{x:.1%}" for x in means), duration(ours), f"{theirs / ours:.1f}")
 
 
-def scaling(folder):
+def scaling(folder, sizes):
     header("Rows of 12 columns", "Whole command", "Peak memory")
-    for rows in (10_000, 100_000, 1_000_000):
+    for rows in sizes:
         rng, path = np.random.default_rng(0), Path(folder, "large.csv")
         with path.open("w") as file:
             for x in rng.normal(size=(rows, 10)).round(4):
@@ -83,13 +85,15 @@ def scaling(folder):
             assert status == 0
             usage.append(used.ru_maxrss)
 
-        row(f"{rows:,}", duration(race(run, rounds=2)[0]), f"{min(usage) / 1024:,.0f} MB")
+        row(f"{rows:,}", duration(race(run, rounds=3)[0]), f"{np.median(usage) / 1024:,.0f} MB")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
+    folders = [word for word in sys.argv[1:] if word != "--million"]
+    sizes = [10_000, 100_000, 1_000_000] if "--million" in sys.argv else [10_000, 100_000]
+    if not folders:
         sys.exit(__doc__)
     warnings.simplefilter("ignore")  # MLPClassifier's, on reaching its limit of epochs
     with tempfile.TemporaryDirectory() as scratch:
-        scaling(scratch)  # first, since a child's peak memory starts from its parent's
-    beside_scikit_learn(sys.argv[1:])
+        scaling(scratch, sizes)  # first, since a child's peak memory starts from its parent's
+    beside_scikit_learn(folders)
