@@ -1,7 +1,7 @@
 """Networks made of `Value`s, and what it takes to train them."""
 
 from nn.app.grading import grade
-from nn.data.reader import read_table
+from nn.data.sources import read_table
 from nn.layers import MLP, Layer, Module, Neuron
 from nn.losses import (
     binary_cross_entropy,

@@ -13,7 +13,7 @@ from autograd.support.notation import listed
 from autograd.support.text_table import Table
 from nn.app.answer_table import AnswerTable
 from nn.data.csv_output import to_csv
-from nn.data.reader import read_table
+from nn.data.sources import read_table
 from nn.data.tables import DataTable
 
 COLUMNS = ["student", "kind", "seed", "mark", "out of", "marks lost", "follow-on"]

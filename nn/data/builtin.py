@@ -10,7 +10,7 @@ import numpy as np
 from nn.data.arrays import Array
 from nn.data.column import column_of
 from nn.data.expected import Expected
-from nn.data.reader import read_table, refuse_options
+from nn.data.sources import read_table, refuse_options
 from nn.data.tables import DataTable
 
 _POINTS = 400

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autograd.support.writing import require_apart, sparing
-from nn.data.reader import read_table
+from nn.data.sources import read_table
 from nn.data.workbook import SPREADSHEETS
 
 # The parameters that say where to write. A file that any other parameter names is an input.
