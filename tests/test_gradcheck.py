@@ -89,6 +89,7 @@ def several_paths(x):
         (lambda x: math.fabs(x - 1), [1], 0, "kink"),
         (lambda x: math.copysign(1, x), [0], 0, "kink"),
         (own_relu, [0], None, "kink"),
+        (lambda x: (1 - math.cos(x)) / x**2, [1e-3], -1e-3 / 12, "inconclusive"),
         # Slopes that are 0 but for rounded numbers, and slopes that are merely small.
         (sin, [math.pi / 2], 0, "correct"),
         (math.sin, [math.pi / 2], 0, "correct"),
@@ -101,6 +102,11 @@ def several_paths(x):
         (lambda x: 3 + own_relu(x), [-1], None, "correct"),
         (lambda x: abs(x) ** 1.5, [0], 0, "correct"),
         (sin, [math.pi / 2], 1e-9, "wrong"),
+        (lambda x: 1 + math.pow(x, 3), [0], 0, "correct"),
+        (lambda x, y: math.exp(x), [0, 5], [1, 0], "correct"),
+        (lambda x: 2 + max(math.sinh(x), 0) ** 2, [-0.5], 0, "correct"),
+        (math.tanh, [16], 0, "inconclusive"),
+        (math.tanh, [60], 0, "inconclusive"),
         (sin, [1.5707], 0, "wrong"),
         (sigmoid, [60], 0, "wrong"),
         (lambda x: x * x, [1e-20], 0, "wrong"),
@@ -265,6 +271,14 @@ def test_a_formula_for_one_side_of_a_kink_gets_a_note():
 def test_the_reading_is_shown():
     shown = command("check", "1 - x^2/y", "--at", "x=1,y=2", "--claim=-2x/y", "--claim=(x/y)^2")
     assert "1 − x²/y, at x = 1, y = 2" in shown.stdout and "∂f/∂y: (x/y)²" in shown.stdout
+
+
+def test_labelled_claims_may_leave_inputs_out():
+    arguments = ("check", "x^2 y", "--at", "x=3,y=2", "--claim")
+    result = command(*arguments, "df/dy = x^2")
+    assert result.returncode == 0 and "∂f/∂x" not in result.stdout
+    assert command(*arguments, "x^2").returncode == 2
+    assert command(*arguments, "df/dy = x^2", "--claim", "df/dy = 1").returncode == 2
 
 
 def test_a_check_is_plain_data():

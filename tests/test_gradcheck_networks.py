@@ -7,7 +7,7 @@ import pytest
 
 from autograd import gradcheck, primitive
 from autograd.check import subject, verdicts
-from nn import MLP, cross_entropy
+from nn import MLP, cross_entropy, squared_error
 
 
 def network(activation, sizes=(24, 12, 4), x=None):
@@ -72,6 +72,13 @@ def test_a_wrong_activation_is_blamed_and_the_rest_not_called_correct():
     assert report.verdict == "wrong" and "squash is wrong" in report.culprit
     first_layer = report.findings[: 12 * 25]
     assert not any(f.verdict == "correct" for f in first_layer if abs(f.claimed) > 1e-4)
+
+
+def test_inputs_that_were_never_scaled_are_no_obstacle():
+    x = [max(200 * math.sin(j), 0.0) for j in range(64)]
+    for seed in range(8):
+        model = MLP(64, [32, 10], "relu", "softmax", seed=seed)
+        assert gradcheck(lambda model=model: squared_error(model(x), [0] * 10), model)
 
 
 def test_a_unit_on_its_kink_is_found():

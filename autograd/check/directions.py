@@ -7,18 +7,19 @@ wrong gᵢ spoils the sum. On a mismatch, halve the inputs until one is left, an
 import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from math import fsum, inf, isfinite, log10
 
 from autograd.check.finding import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
 from autograd.check.gauge import Gauge
-from autograd.check.probe import Probe
-from autograd.check.slopes import RUNG, Line, Slope, bending, ladder
+from autograd.check.precise import FINE
+from autograd.check.slopes import RUNG, USUAL_STEP, Line, Slope, bending, ladder
 from autograd.support.notation import counted, short
 
 FINEST, COARSEST = 2.0**-29, 2.0**-8
 MOST_SETBACKS = 3  # after this many searches, a mismatch is left as it is
-SHARPER = 8  # the error bound is cautious, and a search that finds nothing costs only time
+SHARPER = 32  # the error bound is cautious, and a search that finds nothing costs only time
 
 TOGETHER = "checked together with others"
 UNSETTLED = "not settled by the check of many together"
@@ -32,14 +33,23 @@ class Direction:
         rng = random.Random(0)
         self.v = [rng.choice((-1, 1)) * rng.uniform(1, 2) * max(abs(x), 1) for x in gauge.point]
 
-    def line(self, group: Sequence[int]) -> Line:
-        def at(t: float) -> Probe | None:
-            point = self.gauge.point.copy()
-            for i in group:
-                point[i] += t * self.v[i]
-            return self.gauge.evaluate(point, rough=True)
+    def moved(self, group: Sequence[int], t: float) -> list[float]:
+        point = self.gauge.point.copy()
+        for i in group:
+            point[i] += t * self.v[i]
+        return point
 
-        return at
+    def line(self, group: Sequence[int]) -> Line:
+        return lambda t: self.gauge.evaluate(self.moved(group, t), rough=True)
+
+    def precisely(self, group: Sequence[int]) -> Slope | None:
+        """A second opinion with many digits, where there can be one."""
+        if replay := self.gauge.replay(self.moved(group, t) for t in (-USUAL_STEP, USUAL_STEP)):
+            v = {self.gauge.inputs[i]: self.v[i] for i in group}
+            with suppress(ArithmeticError, ValueError):
+                left, right = replay.along(v, -FINE), replay.along(v, FINE)
+                return Slope(right, abs(right - left), FINE, in_floats=False)
+        return None
 
     def measure(self, group: Sequence[int], first: float, top: float) -> Slope:
         """The slope as the group moves, by the best of these steps."""
@@ -79,7 +89,9 @@ class Survey:
         self.findings = [Finding(g, reason=UNSETTLED if isfinite(g) else NO_SLOPE) for g in claims]
         self.directions = self.setbacks = self.alone = self.together = 0
         self.bound = 0.0  # the largest error that could have hidden among those checked together
-        for group in _by_size(claims):
+        top = max(filter(isfinite, map(abs, claims)), default=0.0)
+        self.loosest = max(TOLERANCE * top, ZERO)  # a looser bound than this confirms nothing
+        for group in _by_size(claims, top):
             self._settle(group)
 
     def _settle(self, group: list[int]) -> None:
@@ -88,9 +100,11 @@ class Survey:
             self.directions += 1
             mismatch = self.direction.mismatch(group, slope)
             bound = mismatch + slope.error
-            close = bound <= max(TOLERANCE * max(abs(self.claims[i]) for i in group), ZERO)
+            close = bound <= self.loosest
             if close and mismatch <= slope.error / SHARPER:
                 return self._pass(group, bound)
+            if mismatch <= slope.error and not close and self._passes_precisely(group):
+                return
             if self.setbacks == MOST_SETBACKS:
                 return
             i = self.direction.suspect(group, slope)
@@ -100,6 +114,15 @@ class Survey:
             if close and self.findings[i].verdict is Verdict.CORRECT:
                 return self._pass(group, bound)  # the likeliest is right, so it was all rounding
             self.setbacks += 1
+
+    def _passes_precisely(self, group: list[int]) -> bool:
+        """For a group that may well be right, but that floats measure too loosely to say."""
+        slope = self.direction.precisely(group)
+        bound = self.direction.mismatch(group, slope) + slope.error if slope else inf
+        passes = bound <= self.loosest * TOLERANCE
+        if passes:
+            self._pass(group, bound)
+        return passes
 
     def _pass(self, group: list[int], bound: float) -> None:
         for i in group:
@@ -120,10 +143,9 @@ class Survey:
         return text
 
 
-def _by_size(claims: Sequence[float]) -> list[list[int]]:
+def _by_size(claims: Sequence[float], top: float) -> list[list[int]]:
     """The inputs in groups, largest claims first, so that small ones are not lost among them."""
     groups = defaultdict(list)
-    top = max(filter(isfinite, map(abs, claims)), default=0.0)
     for i, g in enumerate(claims):
         if isfinite(g):
             groups[min(int(log10(top / abs(g)) / 2), 3) if abs(g) > 1e-300 * top else 3].append(i)

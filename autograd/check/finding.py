@@ -46,4 +46,5 @@ class Finding:
     left: float = nan  # the one-sided slopes, at a kink
     right: float = nan
     name: str = ""
+    place: tuple[int, int] = (0, 0)  # which output, and which input
     counterexample: Counterexample | None = None

@@ -18,7 +18,10 @@ _LABEL = re.compile(r"[^=;]*(?:/\s*[d∂](\S+?)|['′][^=;]*)\s*=")  # df/dy = o
 
 
 class FormulaCheck:
-    """`claims` are formulas by input, or in the inputs' order. With none, the engine is checked."""
+    """`claims` are formulas by input, or in the inputs' order. With none, the engine is checked.
+
+    Claims that name their inputs may leave some out, and only the others are reported.
+    """
 
     def __init__(
         self,
@@ -27,11 +30,14 @@ class FormulaCheck:
         claims: Mapping[str, str] | Sequence[str] | None = None,
     ) -> None:
         self.formula, self.point = formula, point
-        claimed = _by_input(claims, list(point)) if claims else None
-        self.report: Report = gradcheck(formula, point, claimed)
+        claimed = _by_input(claims, list(point)) if claims else {}
+        whole = gradcheck(formula, point, [claimed.get(x, 0) for x in point] if claimed else None)
+        pairs = zip(point, whole.findings, strict=True)
+        self.findings = {name: found for name, found in pairs if name in (claimed or point)}
+        self.report: Report = whole.only(list(self.findings.values()))
         self.advice = {
-            name: self._advice(name, finding) if claims else []
-            for name, finding in zip(point, self.report.findings, strict=True)
+            name: self._advice(name, finding) if claimed else []
+            for name, finding in self.findings.items()
         }
 
     def _advice(self, name: str, finding: Finding) -> list[str]:
@@ -72,21 +78,30 @@ class FormulaCheck:
                     "advice": self.advice[name],
                     "curve": report.curve(finding)._asdict(),
                 }
-                for name, finding in zip(self.point, report.findings, strict=True)
+                for name, finding in self.findings.items()
             ],
         }
 
 
 def _by_input(claims: Mapping[str, str] | Sequence[str], inputs: list[str]) -> dict[str, str]:
     """A claim labelled df/dy = … is for y, wherever it stands."""
-    if len(claims) != len(inputs):
-        raise ValueError(f"Give one claim for each of {', '.join(inputs)}, in that order.")
+    if isinstance(claims, Mapping):
+        placed = list(claims.items())
+    else:
+        places = inputs if len(claims) == len(inputs) else [""] * len(claims)
+        placed = list(zip(places, claims, strict=True))
     named, found = {spelling(name): name for name in inputs}, {}
-    placed = claims.items() if isinstance(claims, Mapping) else zip(inputs, claims, strict=True)
     for own, claim in placed:
         label = _LABEL.match(claim)
         name = spelling(label[1] if label and label[1] else own)
+        if not name:
+            raise ValueError(
+                f"Give one claim for each of {', '.join(inputs)}, in that order, or label each "
+                f'as in "df/d{inputs[0]} = …".'
+            )
         if name not in named:
             raise ValueError(f"A claim is for {name}, which has no value. Add it to the point.")
+        if named[name] in found:
+            raise ValueError(f"Two claims are for {name}. Keep one of them.")
         found[named[name]] = claim[label.end() :] if label else claim
     return found

@@ -4,32 +4,31 @@ The engine's slope enters no measurement and no error bound. When it disagrees w
 only a reason to measure again, more carefully.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import isclose, isfinite, nan
 
-from autograd.check import precise
 from autograd.check.finding import TOLERANCE
-from autograd.check.precise import Replay, nudged
+from autograd.check.precise import Replay, can_replay
 from autograd.check.probe import EPS, Probe
 from autograd.check.slopes import (
     USUAL_STEP,
+    Kink,
     Line,
     Measurement,
+    Obstacle,
     Rung,
-    Slope,
     climb,
     finest_step,
     glance,
+    is_rough,
     ladder,
 )
-from autograd.check.subject import Graph, Subject
+from autograd.check.subject import Subject
 from autograd.derivatives import numeric_edges, sweep
 from autograd.graph import outline
 from autograd.value import Value, topological_order
-
-NUDGE, GROWTH = 1e-9, 1e6  # so a few roundings, of 1e-15 in all, would account for the slope
 
 
 class VariesError(Exception):
@@ -91,54 +90,40 @@ class Gauge:
                 return slope
         if replay := self.replay_for(i):
             return replay.measure(self.inputs[i])
-        return climb(self.rungs(i))
+        found = climb(self.rungs(i))
+        if isinstance(found, Kink) and is_rough(self.line(i), self.point[i], found):
+            return Obstacle.ROUNDING
+        return found
 
     def replay_for(self, i: int) -> Replay | None:
-        """The graph with many digits, if it is the whole function as input i moves."""
-        return self._replay if self._replay and self._is_whole(i) else None
+        x = self.point[i]
+        steps = {USUAL_STEP * (abs(x) or 1.0), USUAL_STEP * max(abs(x), 1.0)}
+        return self.replay(self.moved(i, x + side * step) for step in steps for side in (-1, 1))
+
+    def replay(self, neighbours: Iterable[Sequence[float]]) -> Replay | None:
+        """The graph with many digits, if it is the whole function as far as these points."""
+        if self._replay and self.subject.is_code and not all(map(self._same_graph, neighbours)):
+            return None
+        return self._replay
 
     @cached_property
     def _replay(self) -> Replay | None:
         with suppress(ArithmeticError, ValueError):  # defined in floats only thanks to rounding
-            if not self.subject.opaque and precise.can_replay(self.order):
+            if not self.subject.opaque and can_replay(self.order):
                 return Replay(self.order)
         return None
 
-    def _is_whole(self, i: int) -> bool:
+    def _same_graph(self, point: Sequence[float]) -> bool:
         """An `if` or a use of `.data` shows as another graph nearby."""
-        if not self.subject.is_code:
+        try:
+            inputs, outputs = self.subject.run(point)
+        except (ArithmeticError, ValueError):
             return True
-        x = self.point[i]
-        for step in {USUAL_STEP * (abs(x) or 1.0), USUAL_STEP * max(abs(x), 1.0)}:
-            for side in (x - step, x + step):
-                with suppress(ArithmeticError, ValueError):
-                    if self._outline_of(self.subject.run(self.moved(i, side))) != self.outline:
-                        return False
-        return True
+        return outline([outputs[self.k]], inputs) == self.outline
 
     @cached_property
     def outline(self) -> list[object]:
         return outline([self.output], self.inputs)
-
-    def _outline_of(self, graph: Graph) -> list[object]:
-        return outline([graph[1][self.k]], graph[0])
-
-    def residue(self, i: int, slope: Slope) -> float:
-        """If the slope is 0 but for rounded numbers, as sin's is at π/2: how much they can leave.
-
-        Such a slope grows enormously when those numbers are moved in their ninth digit.
-        """
-        least = min(abs(self._nudged_slope(i, share)) for share in (NUDGE, -NUDGE)) / GROWTH
-        return least if abs(slope.value) <= least else 0.0
-
-    def _nudged_slope(self, i: int, share: float) -> float:
-        try:
-            if self.replay_for(i):
-                return Replay(self.order, share).quotient(self.inputs[i], precise.FINE)
-            found = Gauge(self.subject, self.k, [nudged(x, share) for x in self.point]).measure(i)
-        except (ArithmeticError, ValueError):
-            return 0.0
-        return found.value if isinstance(found, Slope) and found.is_sharp else 0.0
 
     def require_repeatable(self, times: int) -> None:
         """Go back to the centre so many times, and once to each point that a ladder visited."""

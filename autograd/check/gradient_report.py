@@ -45,6 +45,10 @@ class Report(ShownAsTable):
     def __bool__(self) -> bool:
         return self.verdict is Verdict.CORRECT
 
+    def only(self, findings: list[Finding]) -> "Report":
+        """The same report, on just some of its derivatives."""
+        return Report(self._subject, findings, self.culprit, self.method, self.reading)
+
     def table(self) -> Table:
         listed = self.findings
         if len(listed) > MOST_ROWS:
@@ -60,8 +64,7 @@ class Report(ShownAsTable):
     def curve(self, finding: Finding | None = None) -> Curve:
         """The relative difference against the step, for one derivative or else for the worst."""
         finding = finding or self.worst
-        place = next(j for j, other in enumerate(self.findings) if other is finding)
-        k, i = divmod(place, len(self._subject.point))
+        k, i = finding.place
         gauge, x = Gauge(self._subject, k), self._subject.point[i]
         steps = [max(abs(x), 1.0) * 10 ** (-power / 4) for power in range(64)]
         rungs = [rung_at(gauge.line(i, rough=True), x, gauge.centre, step) for step in steps]

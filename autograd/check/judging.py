@@ -5,9 +5,9 @@ from itertools import pairwise
 from math import isfinite
 
 from autograd.check.finding import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
+from autograd.check.flatness import is_flat, residue
 from autograd.check.gauge import Gauge
-from autograd.check.precise import DIGITS, FINE
-from autograd.check.probe import EPS
+from autograd.check.precise import DIGITS
 from autograd.check.slopes import Kink, Obstacle, Slope, bending
 from autograd.support.notation import short
 
@@ -24,7 +24,7 @@ def judge(gauge: Gauge, i: int, claimed: float, slack: Callable[[Gauge, int], fl
             return Finding(claimed, Verdict.KINK, reason, step=step, left=left, right=right)
         case Slope():
             verdict, reason = _compare(gauge, i, found, claimed, slack)
-            return Finding(claimed, verdict, reason, *found)
+            return Finding(claimed, verdict, reason, found.value, found.error, found.step)
 
 
 def _compare(
@@ -32,34 +32,29 @@ def _compare(
 ) -> Judgement:
     if not isfinite(claimed):
         return Verdict.INCONCLUSIVE, NO_SLOPE
-    in_floats = slope.step > FINE * (abs(gauge.point[i]) or 1)
     difference, allowed = abs(claimed - slope.value), TOLERANCE * abs(slope.value)
-    if difference + slope.error <= allowed and (slope.value or not in_floats):
-        return Verdict.CORRECT, "" if in_floats or not claimed else f"measured with {DIGITS} digits"
+    if slope.value and difference + slope.error <= allowed:
+        return Verdict.CORRECT, "" if slope.in_floats else f"measured with {DIGITS} digits"
+    if not claimed and is_flat(gauge, i, slope):
+        return Verdict.CORRECT, _zero_within(slope)
 
     rounding = slack(gauge, i)
     if max(abs(claimed), abs(slope.value)) <= ZERO or not claimed:
-        residue = gauge.residue(i, slope)
-        if residue and abs(claimed) <= min(residue, ZERO) + rounding:
+        if 0 < abs(claimed) <= rounding and is_flat(gauge, i, slope):
+            return Verdict.CORRECT, _zero_within(slope) or "0, but for rounding in the claim"
+        if (left := residue(gauge, i, slope)) and abs(claimed) <= min(left, ZERO) + rounding:
             return Verdict.CORRECT, "the slope is 0, but for the rounding of the numbers given"
-        if abs(claimed) <= rounding and _is_flat(gauge, i, slope, in_floats):
-            return Verdict.CORRECT, f"the slope is 0 to within {short(max(slope.error, EPS), 1)}"
     if difference <= allowed + 2 * slope.error:
         return Verdict.INCONCLUSIVE, f"the slope can only be measured to ±{short(slope.error, 1)}"
     if difference <= allowed + 2 * slope.error + rounding:
         return Verdict.INCONCLUSIVE, "rounding swamps this derivative as floats work it out"
-    if in_floats and _step_matters(gauge, i, slope, claimed):
+    if slope.in_floats and _step_matters(gauge, i, slope, claimed):
         return Verdict.INCONCLUSIVE, "the measurement changes with the step, so it proves nothing"
     return Verdict.WRONG, ""
 
 
-def _is_flat(gauge: Gauge, i: int, slope: Slope, in_floats: bool) -> bool:
-    if not in_floats:
-        return slope.value == 0
-    if abs(gauge.engine[i]) > gauge.cancellation(i):
-        return False  # a slope that is lost in rounding looks flat too, so the engine has a veto
-    caution = 32 if gauge.subject.opaque else 1  # with no graph, the error bound is a wide guess
-    return caution * abs(slope.value) <= slope.error <= ZERO
+def _zero_within(slope: Slope) -> str:
+    return f"the slope is 0 to within {short(slope.error, 1)}" if slope.in_floats else ""
 
 
 def _step_matters(gauge: Gauge, i: int, slope: Slope, claimed: float) -> bool:

@@ -1,7 +1,7 @@
 """A second opinion where floats leave doubt: the same differences, with far more digits."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
@@ -10,7 +10,6 @@ from autograd import ops
 from autograd.check.finding import TOLERANCE
 from autograd.check.probe import BUILT_IN, EPS
 from autograd.check.slopes import Kink, Measurement, Obstacle, Slope
-from autograd.graph import downstream
 from autograd.support.faults import UndefinedError
 from autograd.support.retarget import retarget
 from autograd.value import Value
@@ -41,33 +40,38 @@ class Replay:
     def __init__(self, order: Sequence[Value], nudge: float = 0.0) -> None:
         self.order, self.nudge = order, nudge
         self.numbers: dict[Value, Any] = {}
-        self._fill(order, self.numbers)
+        for node in order:
+            self.numbers[node] = self._work_out(node, self.numbers)
         self.result = self.numbers[order[-1]]
 
-    def _fill(self, nodes: Sequence[Value], numbers: dict[Value, Any]) -> None:
-        mp, values = _context(), _values()
+    def _work_out(self, node: Value, numbers: Mapping[Value, Any]) -> Any:
+        if node.op is None:
+            return self._constant(node.data)
+        operands = [
+            numbers[x] if isinstance(x, Value) else self._constant(x) for x in node.operands
+        ]
+        try:
+            return _context().mpf(_values()[node.op](*operands))
+        except TypeError:  # mpmath answers log(−1) with a complex number
+            raise UndefinedError(f"{node.op.name} has no real value here.") from None
 
-        def constant(x: float) -> Any:
-            return mp.mpf(nudged(x, self.nudge) if self.nudge else x)
-
-        for node in nodes:
-            if node.op is None:
-                numbers[node] = constant(node.data)
-                continue
-            operands = [numbers[x] if isinstance(x, Value) else constant(x) for x in node.operands]
-            try:
-                numbers[node] = mp.mpf(values[node.op](*operands))
-            except TypeError:  # mpmath answers log(−1) with a complex number
-                raise UndefinedError(f"{node.op.name} has no real value here.") from None
+    def _constant(self, x: float) -> Any:
+        return _context().mpf(nudged(x, self.nudge) if self.nudge else x)
 
     def quotient(self, x: Value, step: float) -> float:
         """The one-sided difference in the input x. `step` is a share of x, with a sign."""
-        if x not in self.numbers:
-            return 0.0
-        shift = _context().mpf(step) * (abs(self.numbers[x]) or 1)
-        moved = self.numbers | {x: self.numbers[x] + shift}
-        self._fill(downstream(self.order, [x])[1:], moved)
-        return float((moved[self.order[-1]] - self.result) / shift)
+        return self.along({x: 1.0}, _context().mpf(step) * (abs(x.data) or 1))
+
+    def along(self, direction: Mapping[Value, float], step: Any) -> float:
+        """The one-sided difference as several inputs move together."""
+        step, changed = _context().mpf(step), direction.keys() & self.numbers.keys()
+        numbers = self.numbers | {x: self.numbers[x] + step * direction[x] for x in changed}
+        for node in self.order:
+            if not changed.isdisjoint(node.parents):  # so the work stops at a dead ReLU
+                numbers[node] = self._work_out(node, numbers)
+                if numbers[node] != self.numbers[node]:
+                    changed.add(node)
+        return float((numbers[self.order[-1]] - self.result) / step)
 
     def measure(self, x: Value) -> Measurement:
         step = FINE * (abs(x.data) or 1)
@@ -81,7 +85,7 @@ class Replay:
             return Kink(left, right, step)
         if math.isinf(left):
             return Obstacle.STEEP
-        return self._kink_nearby(x) or Slope(right, EPS * abs(right), step)
+        return self._kink_nearby(x) or Slope(right, EPS * abs(right), step, in_floats=False)
 
     def _side(self, x: Value, sign: int) -> float:
         """Where the one-sided difference is heading as the step shrinks, or NaN if unclear."""

@@ -23,6 +23,7 @@ class Slope(NamedTuple):
     value: float
     error: float
     step: float
+    in_floats: bool = True
 
     @property
     def is_sharp(self) -> bool:
@@ -123,6 +124,16 @@ def _is_kink(fine: Rung, coarse: Rung) -> bool:
     steepness = [abs(rung.left) + abs(rung.right) for rung in (fine, coarse)]
     jump = steepness[0] > max(64 * fine.rounding, 2 * steepness[1])
     return jump or (corner and _is_steady(fine, coarse))
+
+
+def is_rough(line: Line, x: float, kink: Kink) -> bool:
+    """Whether there are such kinks all around, as when code that we cannot see rounds badly."""
+    for steps in (-19.1, -7.3, 5.7, 13.9):
+        beside = x + steps * kink.step
+        rung = (centre := line(beside)) and rung_at(line, beside, centre, kink.step)
+        if rung and abs(rung.gap) > max(16 * rung.rounding, abs(kink.right - kink.left) / 16):
+            return True
+    return False
 
 
 def _is_steady(fine: Rung, coarse: Rung) -> bool:

@@ -10,7 +10,7 @@ from autograd.check.probe import Probe, probe
 from autograd.derivatives import as_list
 from autograd.formula.parse import evaluate
 from autograd.graph import rerun
-from autograd.support.faults import UndefinedError
+from autograd.support.faults import LostGradientError, UndefinedError
 from autograd.value import Value, data_of, topological_order
 
 MAX_DERIVATIVES, MAX_EDGES = 1_000_000, 10_000_000
@@ -43,7 +43,7 @@ class Subject:
         self.opaque = False
         try:
             self.inputs, self.outputs = self.run(self.point)
-        except TypeError:
+        except LostGradientError:
             if not may_be_opaque:
                 raise
             self.opaque = True  # written with math's functions: fine, when the gradient is claimed

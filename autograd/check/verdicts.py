@@ -1,6 +1,7 @@
 """`gradcheck`, and `assert_gradients` for a test suite."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from autograd.check.claims import Claim, EngineClaim, UserClaim
@@ -12,9 +13,11 @@ from autograd.check.gauge import Gauge, VariesError
 from autograd.check.gradient_report import MOST_ROWS, Report
 from autograd.check.judging import judge
 from autograd.check.subject import MAX_EDGES, Subject, require_at_most
+from autograd.formula.parse import letters
+from autograd.formula.symbolic import as_read
 from autograd.formula.write import to_text
 from autograd.support.notation import exact, listed, pretty
-from autograd.value import Value
+from autograd.value import Value, topological_order
 
 MOST_WORK = 50_000  # inputs times edges. Beyond this, derivatives are checked many at a time.
 VARIES = (
@@ -44,8 +47,8 @@ def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
         except VariesError:
             row, method = [Finding(g, reason=VARIES) for g in claim.numbers(gauge)], ""
         top = _output_name(subject, k)
-        for finding, name in zip(row, subject.names, strict=True):
-            finding.name = f"∂{top}/∂{pretty(name)}"
+        for i, finding in enumerate(row):
+            finding.name, finding.place = f"∂{top}/∂{pretty(subject.names[i])}", (k, i)
         findings += row
         if method:
             methods.append(f"{top}: {method}" if len(subject.outputs) > 1 else method)
@@ -66,7 +69,7 @@ def _check(gauge: Gauge, claim: Claim) -> tuple[list[Finding], str]:
     """The findings on one output, and a word on the method if it was not the usual one."""
     inputs, edges = len(gauge.point), sum(len(node.parents) for node in gauge.order)
     require_at_most(MAX_EDGES, edges * len(gauge.subject.outputs), "edges, over all its outputs")
-    gauge.require_repeatable(1)
+    gauge.require_repeatable(2)
     numbers = claim.numbers(gauge)
 
     def judge_one(i: int) -> Finding:
@@ -97,8 +100,19 @@ def _reading(subject: Subject, claim: Claim, findings: list[Finding]) -> list[st
         return []
     values = zip(subject.names, subject.point, strict=True)
     point = listed([f"{pretty(name)} = {exact(x)}" for name, x in values], MOST_ROWS)
-    lines = [f"Read as {to_text(subject.outputs[0])}, at {point}"]
+    lines = [f"Read as {_as_typed(subject)}, at {point}"]
     if isinstance(claim, UserClaim) and claim.is_formula:
         claims = zip(findings, claim.graphs(Gauge(subject, 0)) or (), strict=False)
-        lines += [f"Claimed {f.name}: {to_text(g)}" for f, g in claims if isinstance(g, Value)]
+        lines += [
+            f"Claimed {f.name}: {to_text(g, ln=True)}" for f, g in claims if isinstance(g, Value)
+        ]
     return lines
+
+
+def _as_typed(subject: Subject) -> str:
+    """With its constants as typed, unless the point's own names change how it is read."""
+    used = {node.label for node in topological_order(*subject.outputs) if not node.op} - {""}
+    with suppress(ValueError):
+        if set(letters(subject.f)) == used:
+            return as_read(subject.f).text
+    return to_text(subject.outputs[0], ln=True)
