@@ -273,6 +273,18 @@ def test_the_reading_is_shown():
     assert "1 − x²/y, at x = 1, y = 2" in shown.stdout and "∂f/∂y: (x/y)²" in shown.stdout
 
 
+@pytest.mark.parametrize("claim", ["-1/(1+x)^2", "-0.25"])
+def test_a_reversed_numerator_is_named_first(claim):
+    advice = FormulaCheck("x/(1+x)", {"x": 1}, [claim]).advice["x"]
+    assert "quotient rule slip" in advice[0]
+
+
+def test_a_mistake_that_fits_only_at_the_point_is_not_named():
+    (advice,) = FormulaCheck("x/(1+x)", {"x": 1}, ["-1/(1+x)^2"]).advice["x"]
+    assert "path omitted" not in advice
+    assert "path omitted" in FormulaCheck("x/(1+x)", {"x": 1}, ["-x/(1+x)^2"]).advice["x"][0]
+
+
 def test_labelled_claims_may_leave_inputs_out():
     arguments = ("check", "x^2 y", "--at", "x=3,y=2", "--claim")
     result = command(*arguments, "df/dy = x^2")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
+from autograd.check.elsewhere import other_points
 from autograd.check.finding import Finding, Verdict
 from autograd.check.gradient_report import HEADER, Report, cells
 from autograd.check.verdicts import gradcheck
@@ -30,8 +31,8 @@ class FormulaCheck:
         claims: Mapping[str, str] | Sequence[str] | None = None,
     ) -> None:
         self.formula, self.point = formula, point
-        claimed = _by_input(claims, list(point)) if claims else {}
-        whole = gradcheck(formula, point, [claimed.get(x, 0) for x in point] if claimed else None)
+        self.claimed = claimed = _by_input(claims, list(point)) if claims else {}
+        whole = self._check(point)
         pairs = zip(point, whole.findings, strict=True)
         self.findings = {name: found for name, found in pairs if name in (claimed or point)}
         self.report: Report = whole.only(list(self.findings.values()))
@@ -49,9 +50,24 @@ class FormulaCheck:
             point, claimed, _ = finding.counterexample
         elif agrees(claimed, finding.measured):
             return [f"{finding.name} is close, but needs five digits. Or claim a formula."]
+        mistakes = self._mistakes(name, point, claimed)
+        # A mistake may give the same number by chance. One that fits the formula fits anywhere.
+        other = dict(zip(point, next(other_points(list(point.values())))[0], strict=True))
+        with suppress(ValueError):
+            there = self._check(other).findings[finding.place[1]].claimed
+            lasting = self._mistakes(name, other, there).keys() if there != claimed else set()
+            mistakes = {key: mistakes[key] for key in mistakes if key in lasting} or mistakes
+        return list(mistakes.values())
+
+    def _mistakes(self, name: str, point: Mapping[str, float], claimed: float) -> dict[str, str]:
         with suppress(ValueError):  # an unused input, or too long a formula
-            return [f"Possibly {m}" for m in diagnose(parse(self.formula, **point), name, claimed)]
-        return []
+            found = diagnose(parse(self.formula, **point), name, claimed)
+            return {mistake.name: f"Possibly {mistake}" for mistake in found}
+        return {}
+
+    def _check(self, point: Mapping[str, float]) -> Report:
+        claims = [self.claimed.get(name, 0) for name in point]
+        return gradcheck(self.formula, point, claims if self.claimed else None)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.report), *(s for said in self.advice.values() for s in said)])
