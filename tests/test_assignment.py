@@ -66,7 +66,7 @@ def test_one_file_gets_its_report_and_its_picture():
     Path("mine.py").write_text(OVERWRITES, "utf-8")
     result = command("check-engine", "mine.py", "-o", "failure.svg")
     assert result.returncode == 1 and repr(check_engine(engine(OVERWRITES))) in result.stdout
-    assert "your grad" in Path("failure.svg").read_text("utf-8")
+    assert "your b.grad" in Path("failure.svg").read_text("utf-8")
     assert command("check-engine", "mine.py", "--stage", "3").returncode == 0
 
 

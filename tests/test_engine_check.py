@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from student_engines import BUGS, SOURCES, changed, engine
+from student_engines import BUGS, SOURCES, SUMMED, changed, engine
 
 from autograd import Value, check_engine
 
@@ -61,6 +61,37 @@ def test_a_walk_that_lists_a_node_before_its_parents_is_the_wrong_order():
     assert named(report) == [("backward", "wrong order")]
 
 
+def test_overwriting_is_named_in_a_recursive_pass_too():
+    source = SOURCES["closures"]
+    walk = source[source.index("        order, seen") : source.index("    def __neg__")]
+    recursive = """        self.grad = 1
+        self.go_on()
+
+    def go_on(self):
+        self.pass_back()
+        for parent in self.parents:
+            parent.go_on()
+
+"""
+    for method, name in (("__add__", "other"), ("__mul__", "factor")):
+        swaps = (walk, recursive), (f"{name}.grad +=", f"{name}.grad =")
+        assert named(check_engine(engine(changed("closures", *swaps)))) == [(method, SUMMED)]
+
+    source = SOURCES["edges"]
+    recursive = (
+        source[: source.index("        users, stack")]
+        + """        self.grad = 1
+        self.go_on()
+
+    def go_on(self):
+        for parent, local in self.edges:
+            parent.grad = local * self.grad
+            parent.go_on()
+"""
+    )
+    assert named(check_engine(engine(recursive))) == [("backward", SUMMED)]
+
+
 def test_independent_bugs_are_each_named_and_cost_their_own_stage():
     swaps = [
         ("grown.data *", "2 *"),
@@ -93,7 +124,7 @@ def test_the_printed_lines_give_the_printed_numbers(style, method, bug, right, w
 
 def test_the_picture_shows_the_right_and_the_got():
     report = check_engine(engine(changed("edges", ("parent.grad +=", "parent.grad ="))))
-    assert "a (your grad: 2)" in report.picture().render("svg").decode()
+    assert "your a.grad = 2" in report.picture().render("svg").decode()
     with pytest.raises(ValueError, match="nothing to draw"):
         check_engine(Value, 1).picture()
 

@@ -10,6 +10,7 @@ from autograd.check.engine.bugs import HINTS, Bug, Stage
 from autograd.check.engine.examination import Fault
 from autograd.check.engine.snippets import Line, Snippet
 from autograd.check.engine.trials import close
+from autograd.explain.example import Example
 from autograd.render import Picture, draw
 from autograd.support.notation import printable, short
 from autograd.support.text_table import Table
@@ -69,17 +70,15 @@ class EngineReport:
         return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(repr(self))}</pre>'
 
     def picture(self) -> Picture:
-        """The first failing expression with its right numbers, and beside a name what was got."""
+        """The first failing expression with its right numbers, and the ones that differed."""
         fault = next((fault for fault in self.faults if fault.snippet), None)
         if not (fault and fault.snippet):
             raise ValueError("No expression has failed, so there is nothing to draw.")
-        nodes = fault.snippet.build(Value)
+        wrong = {quantity: got for quantity, right, got in fault.rows if not close(right, got)}
+        nodes = fault.snippet.run_on(_captioned_leaves(fault, fault.snippet, wrong))
         for name, node in nodes.items():
-            node.label = name
-        for quantity, right, got in fault.rows:
-            name, _, what = quantity.partition(".")
-            if not close(right, got):
-                nodes[name].label = f"{name} (your {what}: {_shown(got)})"
+            got = wrong.get(f"{name}.data")
+            node.label = name if got is None else f"{name} (yours: {_shown(got)})"
         result = nodes[fault.snippet.result]
         if fault.backward:
             result.backward()
@@ -105,6 +104,15 @@ def _title(fault: Fault) -> str:
 
 def _shown(x: float) -> str:
     return "not a number" if isnan(x) else short(x, 6)
+
+
+def _captioned_leaves(fault: Fault, snippet: Snippet, wrong: dict[str, float]) -> dict[str, Value]:
+    """The leaves, each with the student's gradient under its name if that differs."""
+    leaves = {name: Value(x) for name, x in snippet.leaves.items()}
+    names = [name for name in leaves if f"{name}.grad" in wrong]
+    cells = [(f"your {name}.grad", _shown(wrong[f"{name}.grad"])) for name in names]
+    captioned = Example(_title(fault), cells).values(snippet.leaves[name] for name in names)
+    return leaves | dict(zip(names, captioned, strict=True))
 
 
 def _evidence(fault: Fault, snippet: Snippet) -> list[str]:

@@ -75,7 +75,10 @@ class Snippet(NamedTuple):
 
     def build(self, engine: type) -> dict[str, Any]:
         """Every node, by name."""
-        nodes = {name: engine(x) for name, x in self.leaves.items()}
+        return self.run_on({name: engine(x) for name, x in self.leaves.items()})
+
+    def run_on(self, leaves: dict[str, Any]) -> dict[str, Any]:
+        nodes = dict(leaves)
         for line in self.lines:
             operands = [nodes[x] if isinstance(x, str) else x for x in line.operands]
             nodes[line.name] = line.function(*operands)

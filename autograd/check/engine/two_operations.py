@@ -82,21 +82,28 @@ def check_paths(exam: Examination) -> None:
 
 
 def summing_failures(exam: Examination, forms: Sequence[Form]) -> Failures:
-    """In f = u + a, a has a gradient already when u's rule, which must run later, adds to it."""
+    """In f = u + a, a has a gradient already when u's rule adds to it."""
     failures: Failures = {}
     for form in forms:
         snippets = [
-            snippet(form.line("u", "ab"), ADD.line("f", ["u", name]), a=a)
+            snippet(form.line("u", "ab"), ADD.line("f", operands), a=a)
             for a in (3.0, -0.5)
             for name in "ab"[: form.arity]
+            for operands in (["u", name], [name, "u"])  # a recursive pass takes them in turn
         ]
         if trial := first_failure(exam.engine, snippets):
             inner = snippet(trial.snippet.lines[0], **trial.snippet.leaves)
-            if trial.gave(run(Value, inner).grads, inner.leaves):
+            if trial.gave(run(Value, inner).grads, inner.leaves) or _wipes(exam, inner):
                 failures[form] = Bug.OVERWRITTEN, trial
-            else:
+            elif not (ADD in failures and _wipes(exam, written("u = a + b"))):
                 failures[form] = Bug.VISITED_TWICE if trial.overshot() else Bug.PATH_LOST, trial
     return failures
+
+
+def _wipes(exam: Examination, alone: Snippet) -> bool:
+    """Whether a gradient that one of the leaves held beforehand is lost."""
+    grads = run(exam.engine, alone, preset=dict.fromkeys(alone.leaves, 1000.0)).grads
+    return any(grads.get(name, 1000.0) < 500 for name in alone.leaves)
 
 
 def _blame(exam: Examination, stage: Stage, failures: Failures, tried: Sequence[Form]) -> None:
