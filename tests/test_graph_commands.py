@@ -49,6 +49,7 @@ def test_forward_mode_and_parameters():
     [
         ("steps x^2 --at x=1 --lr 0.1", "--lr has nothing to update"),
         ("steps x^2 --at x=1 --row 2", "--row"),
+        ("steps x^2 --at x=1 --sheet 2", "--sheet"),
         ("steps x^2 --at x=1 --seed 2", "--seed"),
         ("draw x^2 --at x=1 --activation relu", "--activation"),
         ("paths x^2 --at x=1 --loss hinge", "--loss"),
@@ -100,3 +101,13 @@ def test_a_page_of_paths_is_whole():
 def test_the_wires_of_a_saved_model_need_no_example():
     printed("draw m.json --view wires -o w.svg")
     assert "<svg" in Path("w.svg").read_text("utf-8")
+
+
+def test_a_row_of_a_table_is_shown_and_the_table_is_never_overwritten():
+    table = "mass;pet\n" + "".join(f"{i},5;{'cat' if i < 10 else 'dog'}\n" for i in range(20))
+    Path("d.txt").write_text(table, "utf-8")
+    printed("train d.txt --epochs 1 --save pets.json")
+    out = printed("steps pets.json --data d.txt --row 13 --decimal ,")
+    assert re.search(r"x +mass +12,5", out) and "true: dog; predicted: " in out
+    result = command("steps", "pets.json", "--data", "d.txt", "--row", 1, "-o", "d.txt")
+    assert result.returncode == 2 and Path("d.txt").read_text("utf-8") == table

@@ -24,9 +24,8 @@ def draw(
     """Draw a graph with its values and gradients."""
     if view == "wires" and not subject.is_formula:
         reason = "has no effect on the wires view, which shows only the weights. Leave it out."
-        refuse(reason, at=subject.at, data=subject.data, loss=subject.loss)
-        refuse(reason, parameters=parameters, digits=digits)
-        picture = subject.model().diagram()
+        refuse(reason, at=subject.at, data=subject.data, loss=subject.loss, parameters=parameters)
+        picture = subject.model().diagram(digits or 3)
     else:
         f = subject.result(parameters)
         f.backward()

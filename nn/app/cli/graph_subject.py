@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -12,7 +12,9 @@ from autograd.explain.update import mark_parameters
 from autograd.formula.tokens import spelling
 from nn import MLP, Predictor
 from nn.app.cli.graph_options import At, from_formula, listed_in, point, refuse
+from nn.app.cli.recipe_options import with_options
 from nn.app.cli.worked_network import LOSS_NAMES, loss_at, new_network
+from nn.tabular.recipe import FILE_OPTIONS
 
 
 def _option(help: str, metavar: str = "NAME") -> Any:
@@ -55,6 +57,7 @@ class Subject:
     row: Annotated[
         int | None, Option(min=1, help="Which row of --data, counted from 1. By default 1.")
     ] = None
+    reading: dict[str, Any] = field(default_factory=dict)  # how to read --data, as for train
 
     def __post_init__(self) -> None:
         if (self.formula is None) == (self.network is None):
@@ -72,6 +75,7 @@ class Subject:
             )
         if self.data is None:
             refuse("picks a row of a table. Name the table with --data.", row=self.row)
+            refuse("is for reading a table. Name the table with --data.", **self.reading)
         elif self.network is not None:
             raise ValueError("--data is for a saved model. Make one with retrograd train --save.")
         else:
@@ -105,7 +109,8 @@ class Subject:
             raise ValueError(
                 "A saved model needs an example. Add --data FILE --row N, or --at x1=1,x2=2,y=0."
             )
-        return loss_at(self.model(), point(self.at), self.loss)
+        at = {spelling(name): number for name, number in point(self.at).items()}
+        return loss_at(self.model(), at, self.loss)
 
     def _of_the_formula(self, values: dict[str, float]) -> Value:
         f = from_formula(str(self.formula), values)
@@ -116,7 +121,7 @@ class Subject:
 
     def _on_a_row(self, data: str, row: int) -> Value:
         saved = Predictor.load(str(self.formula))
-        table = saved.encoding.open(data)
+        table = saved.encoding.open(data, **self.reading)
         loss = saved.loss_on(table, row)
         print(saved.key(table, row), end="\n\n")
         return loss
@@ -124,15 +129,15 @@ class Subject:
 
 def on_a_subject(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options of a `Subject`, in place of its first parameter."""
+    _, *own = inspect.signature(command).parameters.values()
+    formula, at, *shared, _ = inspect.signature(Subject).parameters.values()
 
     def run(**given: Any) -> None:
-        subject = Subject(**{field.name: given.pop(field.name) for field in fields(Subject)})
-        command(subject, **given)
+        reading = {name: given.pop(name) for name in FILE_OPTIONS}
+        described = {option.name: given.pop(option.name) for option in (formula, at, *shared)}
+        command(Subject(**described, reading=reading), **given)
 
-    _, *own = inspect.signature(command).parameters.values()
-    formula, at, *shared = inspect.signature(Subject).parameters.values()
-    parameters = [formula, at, *own, *shared]
+    rest = inspect.signature(run).parameters["given"]
     run.__name__, run.__doc__ = command.__name__, command.__doc__
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    run.__signature__ = inspect.Signature([formula, at, *own, *shared, rest])  # type: ignore[attr-defined]
+    return with_options(FILE_OPTIONS)(run)  # type: ignore[no-any-return]
