@@ -7,7 +7,7 @@ Where a mathematician could read the text in two ways, it refuses and spells out
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.formula.reader import Reader
+from autograd.formula.cursor import Cursor
 from autograd.formula.tokens import CLOSERS, OPERAND_STARTS, FormulaError, Token, spelling, two_ways
 from autograd.formula.vocabulary import FUNCTIONS, logarithm_base
 from autograd.ops import Op
@@ -25,8 +25,8 @@ class Instruction(NamedTuple):
 
 
 class Grammar:
-    def __init__(self, reader: Reader) -> None:
-        self.reader = reader
+    def __init__(self, cursor: Cursor) -> None:
+        self.cursor = cursor
         self.code: list[Instruction] = []
         self.defined: dict[str, list[str]] = {}  # what might be called, and any (x, y) it was given
         self.uses = 0  # of letters, so far: while it stays the same, we are reading a constant
@@ -36,20 +36,20 @@ class Grammar:
 
     def sum(self) -> None:
         self.product()
-        while sign := self.reader.take("+", "-"):
+        while sign := self.cursor.take("+", "-"):
             self.product()
             self.emit(_BINARY[sign.kind], sign, 2)
 
     def product(self) -> None:
-        reader, start = self.reader, self.reader.next.position
+        cursor, start = self.cursor, self.cursor.next.position
         self.signed()
         while True:
-            token = reader.next
-            if reader.take("*", "/"):
+            token = cursor.next
+            if cursor.take("*", "/"):
                 self.signed()
                 self.emit(_BINARY[token.kind], token, 2)
                 if token.kind == "/" and self.factor_follows():
-                    raise self.unclear_end(start, token.end, reader.next)
+                    raise self.unclear_end(start, token.end, cursor.next)
             elif self.factor_follows():
                 self.power()
                 self.emit(ops.mul, token, 2)
@@ -58,30 +58,30 @@ class Grammar:
 
     def factor_follows(self) -> bool:
         """Whether a product goes on without a sign, as in 3x."""
-        if self.reader.next.kind == "number":
-            raise self.reader.error("A sign is missing before this number. Put in +, * or ^.")
-        return self.reader.next.kind in OPERAND_STARTS
+        if self.cursor.next.kind == "number":
+            raise self.cursor.error("A sign is missing before this number. Put in +, * or ^.")
+        return self.cursor.next.kind in OPERAND_STARTS
 
     def plain_factor_follows(self) -> bool:
         """A function's name always starts a new factor, so it leaves no doubt."""
-        return self.factor_follows() and not self.reader.function_is_next()
+        return self.factor_follows() and not self.cursor.function_is_next()
 
     def unclear_end(self, start: int, inner: int, at: Token, why: str = "") -> FormulaError:
         """The error for a part, begun at `inner`, that may or may not take in what comes next."""
-        reader = self.reader
-        head, part, stop = reader.text[start:inner].strip(), reader.since(inner), reader.last.end
-        sign = reader.take("*", "/")
-        with reader.inside(at):
+        cursor = self.cursor
+        head, part, stop = cursor.text[start:inner].strip(), cursor.since(inner), cursor.last.end
+        sign = cursor.take("*", "/")
+        with cursor.inside(at):
             self.signed()
-        rest = reader.since(stop)
-        wide = f"{head}({reader.since(inner)})"
+        rest = cursor.since(stop)
+        wide = f"{head}({cursor.since(inner)})"
         narrow = f"({head}{part})" if head.endswith("/") else f"{head}({part})"
         narrow += rest if sign else f"*{rest}"
-        return two_ways(reader.text, at.position, reader.since(start), wide, narrow, why=why)
+        return two_ways(cursor.text, at.position, cursor.since(start), wide, narrow, why=why)
 
     def signed(self) -> None:
-        if sign := self.reader.take("+", "-"):
-            with self.reader.inside(sign):
+        if sign := self.cursor.take("+", "-"):
+            with self.cursor.inside(sign):
                 self.signed()
             if sign.kind == "-":
                 self.emit(ops.neg, sign, 1)
@@ -90,44 +90,44 @@ class Grammar:
 
     def power(self) -> None:
         """An exponent without brackets is one number, name or call, with its sign and its power."""
-        reader, start, uses = self.reader, self.reader.next.position, self.uses
+        cursor, start, uses = self.cursor, self.cursor.next.position, self.uses
         self.atom()
-        base, base_is_constant = reader.last, self.uses == uses
-        if caret := reader.take("^"):
-            first = reader.next
-            with reader.inside(caret):
+        base, base_is_constant = cursor.last, self.uses == uses
+        if caret := cursor.take("^"):
+            first = cursor.next
+            with cursor.inside(caret):
                 self.signed()
             self.emit(ops.pow, caret, 2)
             if first.kind not in CLOSERS and self.exponent_may_go_on(first, base_is_constant):
                 why = "The end of this exponent is unclear: "
                 raise self.unclear_end(start, caret.end, caret, why)
-        if spelling(base.text) in self.defined and reader.next.kind in ("(", "["):
+        if spelling(base.text) in self.defined and cursor.next.kind in ("(", "["):
             raise self.not_a_function(base)
 
     def exponent_may_go_on(self, first: Token, base_is_constant: bool) -> bool:
-        reader = self.reader
-        if reader.next.kind == "/":  # x^1/2 and e^-x/2, but not x^2/2
+        cursor = self.cursor
+        if cursor.next.kind == "/":  # x^1/2 and e^-x/2, but not x^2/2
             is_odd = first.kind == "-" or first.text == "1"
-            return is_odd and not reader.next.spaced and reader.peek(1).kind == "number"
+            return is_odd and not cursor.next.spaced and cursor.peek(1).kind == "number"
         if not self.plain_factor_follows():
             return False
-        return not reader.next.spaced or base_is_constant or first.kind == "-"
+        return not cursor.next.spaced or base_is_constant or first.kind == "-"
 
     def not_a_function(self, name: Token) -> FormulaError:
-        reader, head = self.reader, self.reader.since(name.position)
-        opener = reader.pop()
+        cursor, head = self.cursor, self.cursor.since(name.position)
+        opener = cursor.pop()
         self.bracketed(opener, several=True)
-        rest = reader.since(opener.position)
+        rest = cursor.since(opener.position)
         why = f"{name.text} is a quantity, not a function, so "
         readings = f"{head}*{rest}", f"{name.text}'s formula out again at {rest}"
-        return two_ways(reader.text, opener.position, head + rest, *readings, why=why)
+        return two_ways(cursor.text, opener.position, head + rest, *readings, why=why)
 
     def atom(self) -> None:
-        reader = self.reader
-        is_function = reader.function_is_next()
-        if reader.next.kind not in OPERAND_STARTS:
-            raise reader.error("Expected a number, a name or an opening bracket here.")
-        before, token = reader.last, reader.pop()
+        cursor = self.cursor
+        is_function = cursor.function_is_next()
+        if cursor.next.kind not in OPERAND_STARTS:
+            raise cursor.error("Expected a number, a name or an opening bracket here.")
+        before, token = cursor.last, cursor.pop()
         if token.kind == "number":
             self.emit(token.number, token)
         elif token.kind in CLOSERS:
@@ -135,7 +135,7 @@ class Grammar:
         elif token.kind == "word" and not is_function:
             self.quantity(token)
         else:
-            with reader.inside(token):
+            with cursor.inside(token):
                 if token.kind == r"\frac":
                     self.fraction(token, before)
                 elif token.kind == "word":
@@ -144,57 +144,57 @@ class Grammar:
                     self.root(token)
 
     def quantity(self, token: Token) -> None:
-        reader, name = self.reader, spelling(token.text)
+        cursor, name = self.cursor, spelling(token.text)
         self.emit(name, token)
-        if name in reader.words.quantities:
+        if name in cursor.words.quantities:
             self.uses += 1
         arguments = self.defined.get(name, [])  # after g(x) = …, g(x) is g itself
-        if arguments and arguments == written(reader, 0, len(arguments)):
+        if arguments and arguments == written(cursor, 0, len(arguments)):
             for _ in arguments:
-                reader.pop()
+                cursor.pop()
 
     def bracketed(self, opener: Token, several: bool = False) -> int:
         """Read on to the closing bracket, and return how many expressions there were."""
-        reader, count = self.reader, 0
-        while not count or (several and reader.take(",")):
-            with reader.inside(opener):
+        cursor, count = self.cursor, 0
+        while not count or (several and cursor.take(",")):
+            with cursor.inside(opener):
                 self.sum()
             count += 1
-        if not reader.take(CLOSERS[opener.kind]):
+        if not cursor.take(CLOSERS[opener.kind]):
             closer = "|" if opener.kind == "opening_bar" else CLOSERS[opener.kind]
-            if reader.next.kind in ("end", ";", "="):
-                raise reader.error(f"This is never closed. Add {closer!r}.", opener)
-            hint = " Write decimals with a point." if reader.next.kind == "," else ""
-            raise reader.error(f"Expected {closer!r} here.{hint}")
+            if cursor.next.kind in ("end", ";", "="):
+                raise cursor.error(f"This is never closed. Add {closer!r}.", opener)
+            hint = " Write decimals with a point." if cursor.next.kind == "," else ""
+            raise cursor.error(f"Expected {closer!r} here.{hint}")
         if opener.kind == "opening_bar":
             self.emit(ops.abs, opener, 1)
         return count
 
     def latex_argument(self) -> str:
-        start = self.reader.next.position
-        self.reader.cut_one_character()
+        start = self.cursor.next.position
+        self.cursor.cut_one_character()
         self.atom()
-        return self.reader.since(start).strip("{ }")
+        return self.cursor.since(start).strip("{ }")
 
     def fraction(self, token: Token, before: Token) -> None:
         top, bottom = self.latex_argument(), self.latex_argument()
         self.emit(ops.div, token, 2)
         if top.startswith("d") and bottom.startswith("d") and bottom[1:].strip().isalpha():
-            raise self.reader.error("Leave out d/dx, and give the function alone.", token)
+            raise self.cursor.error("Leave out d/dx, and give the function alone.", token)
         if before.text.isdecimal() and top.isdecimal() and bottom.isdecimal():
-            part = self.reader.since(before.position)
+            part = self.cursor.since(before.position)
             readings = (f"{before.text}{sign}{top}/{bottom}" for sign in (" + ", "*"))
-            raise two_ways(self.reader.text, token.position, part, *readings)
+            raise two_ways(self.cursor.text, token.position, part, *readings)
 
     def root(self, token: Token) -> None:
         """√ takes one number, name or bracket, with its power."""
-        reader = self.reader
+        cursor = self.cursor
         if token.kind == "√":
-            is_bare = reader.next.kind not in CLOSERS
+            is_bare = cursor.next.kind not in CLOSERS
             self.power()
             if is_bare and self.plain_factor_follows():
                 raise self.unclear_end(token.position, token.end, token)
-        elif opener := reader.take("["):  # \sqrt[3]{x}
+        elif opener := cursor.take("["):  # \sqrt[3]{x}
             start = len(self.code)
             self.emit(1.0, token)
             self.bracketed(opener)
@@ -204,20 +204,20 @@ class Grammar:
             self.emit(ops.div, token, 2)
             return self.emit(ops.pow, token, 2)
         else:
-            is_bare = reader.next.kind not in CLOSERS
+            is_bare = cursor.next.kind not in CLOSERS
             self.latex_argument()
-            if is_bare and not reader.next.spaced and self.plain_factor_follows():
+            if is_bare and not cursor.next.spaced and self.plain_factor_follows():
                 raise self.unclear_end(token.position, token.end, token)
         self.emit(ops.sqrt, token, 1)
 
     def call(self, token: Token) -> None:
-        reader, power = self.reader, self.power_of_function(token)
-        if opener := reader.take("(", "[", "{"):
+        cursor, power = self.cursor, self.power_of_function(token)
+        if opener := cursor.take("(", "[", "{"):
             count = self.bracketed(opener, several=True)
-            if opener.kind == "{" and reader.next.kind == "^":  # LaTeX shows no braces
-                part, name = reader.since(token.position), token.text
+            if opener.kind == "{" and cursor.next.kind == "^":  # LaTeX shows no braces
+                part, name = cursor.since(token.position), token.text
                 readings = f"{name}(…^n)", f"{name}(…)^n"
-                raise two_ways(reader.text, reader.next.position, part + "^", *readings)
+                raise two_ways(cursor.text, cursor.next.position, part + "^", *readings)
         else:
             count = 1
             self.bare_argument(token)
@@ -228,23 +228,23 @@ class Grammar:
 
     def power_of_function(self, function: Token) -> float | None:
         """The 2 of sin²x or sin^2 x."""
-        reader = self.reader
-        if not reader.take("^"):
+        cursor = self.cursor
+        if not cursor.take("^"):
             return None
-        opener, power = reader.take("(", "{"), reader.take("number")
-        if not power or (opener and not reader.take(CLOSERS[opener.kind])):
+        opener, power = cursor.take("(", "{"), cursor.take("number")
+        if not power or (opener and not cursor.take(CLOSERS[opener.kind])):
             advice = f"For a power write {function.text}(…)^n. The only inverse function is atan."
-            raise reader.error(f"A function's name takes only a plain power. {advice}", function)
+            raise cursor.error(f"A function's name takes only a plain power. {advice}", function)
         return power.number
 
     def bare_argument(self, function: Token) -> None:
         """Without brackets a function takes one factor, or numbers and names that touch: sin 2x."""
-        reader, inner = self.reader, self.reader.last.end
-        is_run = reader.next.kind in ("number", "word", "-") and not reader.function_is_next()
+        cursor, inner = self.cursor, self.cursor.last.end
+        is_run = cursor.next.kind in ("number", "word", "-") and not cursor.function_is_next()
         self.signed()
-        while is_run and reader.next.kind == "word" and self.plain_factor_follows():
-            token = reader.next
-            if token.spaced and spelling(reader.last.text) != "π":
+        while is_run and cursor.next.kind == "word" and self.plain_factor_follows():
+            token = cursor.next
+            if token.spaced and spelling(cursor.last.text) != "π":
                 break
             self.power()
             self.emit(ops.mul, token, 2)
@@ -253,21 +253,21 @@ class Grammar:
 
     def sign_may_be_inside(self) -> bool:
         """As in sin 2*x and sin x / 2, but not sin x * y or sin x/cos x."""
-        sign, after = self.reader.next, self.reader.peek(1)
-        if sign.kind not in ("*", "/") or self.reader.words.is_function(after.text):
+        sign, after = self.cursor.next, self.cursor.peek(1)
+        if sign.kind not in ("*", "/") or self.cursor.words.is_function(after.text):
             return False
         return not sign.spaced or (sign.kind == "/" and after.kind == "number")
 
     def apply(self, token: Token, count: int) -> None:
         name = spelling(token.text)
-        if name in self.reader.words.functions:
+        if name in self.cursor.words.functions:
             return self.emit(name, token, count)
         op = FUNCTIONS.get(name.lower(), ops.log)
         if op is ops.leaky_relu and count == 1:
             self.emit(LEAK, token)
             count = 2
         if op.arity not in (None, count):
-            raise self.reader.error(f"{name} takes {op.arity}, not {count}, arguments.", token)
+            raise self.cursor.error(f"{name} takes {op.arity}, not {count}, arguments.", token)
         self.emit(op, token, count)
         if op is ops.log and (base := logarithm_base(name)) is not None:
             self.emit(float(base), token)
@@ -275,7 +275,7 @@ class Grammar:
             self.emit(ops.div, token, 2)
 
 
-def written(reader: Reader, start: int, stop: int) -> list[str]:
+def written(cursor: Cursor, start: int, stop: int) -> list[str]:
     """Some of the tokens ahead, as names and signs."""
-    tokens = map(reader.peek, range(start, stop))
+    tokens = map(cursor.peek, range(start, stop))
     return [spelling(token.text) if token.kind == "word" else token.kind for token in tokens]

@@ -6,8 +6,8 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from autograd import ops
+from autograd.formula.cursor import Cursor
 from autograd.formula.grammar import Grammar, Instruction, written
-from autograd.formula.reader import Reader
 from autograd.formula.tokens import FormulaError, spelling, without_latex
 from autograd.formula.vocabulary import CONSTANTS
 from autograd.functions import Scalar
@@ -53,9 +53,9 @@ def letters(text: str, functions: Iterable[str] = (), variable: str = "") -> lis
 
     `functions` names your own primitives. `variable` is a word that is sure to be a name.
     """
-    reader = Reader(_require_text(text), (), functions, find_letters=True, variable=variable)
-    _equations(reader)
-    return reader.letters
+    cursor = Cursor(_require_text(text), (), functions, find_letters=True, variable=variable)
+    _equations(cursor)
+    return cursor.letters
 
 
 def without_a_point(text: str, names: Iterable[str]) -> Value:
@@ -89,60 +89,60 @@ def _require_text(text: str) -> str:
 
 @lru_cache(maxsize=32)  # a check or a slider runs one formula at many points
 def _read(text: str, names: tuple[str, ...], functions: tuple[str, ...]) -> list[Equation]:
-    return _equations(Reader(text, names, functions))
+    return _equations(Cursor(text, names, functions))
 
 
-def _equations(reader: Reader) -> list[Equation]:
-    grammar, equations = Grammar(reader), list[Equation]()
-    while reader.next.kind != "end":
-        if reader.take(";"):
+def _equations(cursor: Cursor) -> list[Equation]:
+    grammar, equations = Grammar(cursor), list[Equation]()
+    while cursor.next.kind != "end":
+        if cursor.take(";"):
             continue
         if equations and not equations[-1].name:
             problem = "Only the last formula may go without a name. Write name = …."
-            raise FormulaError(problem, reader.text, equations[-1].position)
-        first, arguments = reader.next, written(reader, 1, length := _left_side(reader))
+            raise FormulaError(problem, cursor.text, equations[-1].position)
+        first, arguments = cursor.next, written(cursor, 1, length := _left_side(cursor))
         name = spelling(first.text) if length else ""
-        if name in reader.words.quantities or (name != "σ" and reader.words.is_function(name)):
-            raise reader.error(f"{first.text} already has a meaning. Give this another name.")
+        if name in cursor.words.quantities or (name != "σ" and cursor.words.is_function(name)):
+            raise cursor.error(f"{first.text} already has a meaning. Give this another name.")
         for _ in range(length + 1 if name else 0):
-            reader.pop()
+            cursor.pop()
         grammar.code, uses = [], grammar.uses
         grammar.sum()
         equations.append(Equation(first.text if name else "", first.position, grammar.code))
         if name:
-            reader.words.quantities.add(name)
+            cursor.words.quantities.add(name)
         if name and (arguments or grammar.uses > uses):
             grammar.defined[name] = arguments
-        _end_equation(reader)
+        _end_equation(cursor)
     if not equations:
-        raise reader.error("The formula is empty. Try (5 - 3x)^2.")
-    _require_all_used(reader.text, equations)
+        raise cursor.error("The formula is empty. Try (5 - 3x)^2.")
+    _require_all_used(cursor.text, equations)
     return equations
 
 
-def _left_side(reader: Reader) -> int:
+def _left_side(cursor: Cursor) -> int:
     """How many tokens make up the f or f(x, y) of `f = …`, or 0 if no such thing is next."""
-    if reader.next.kind != "word":
+    if cursor.next.kind != "word":
         return 0
     length = 1
-    if reader.peek(1).kind == "(":
+    if cursor.peek(1).kind == "(":
         length = 2
-        while reader.peek(length).kind == "word" and reader.peek(length + 1).kind in (",", ";"):
+        while cursor.peek(length).kind == "word" and cursor.peek(length + 1).kind in (",", ";"):
             length += 2
-        if (reader.peek(length).kind, reader.peek(length + 1).kind) != ("word", ")"):
+        if (cursor.peek(length).kind, cursor.peek(length + 1).kind) != ("word", ")"):
             return 0
         length += 2
-    return length if reader.peek(length).kind == "=" else 0
+    return length if cursor.peek(length).kind == "=" else 0
 
 
-def _end_equation(reader: Reader) -> None:
-    if comma := reader.take(","):
-        in_latex_list = reader.text[comma.end : reader.next.position].strip().endswith("quad")
-        if not (reader.next.kind in (";", "end") or in_latex_list or _left_side(reader)):
+def _end_equation(cursor: Cursor) -> None:
+    if comma := cursor.take(","):
+        in_latex_list = cursor.text[comma.end : cursor.next.position].strip().endswith("quad")
+        if not (cursor.next.kind in (";", "end") or in_latex_list or _left_side(cursor)):
             advice = "Write decimals with a point, and separate equations with ';'."
-            raise reader.error(advice, comma)
-    elif reader.next.kind not in (";", "end"):
-        raise reader.error(f"Did not expect {reader.next.text!r} here.")
+            raise cursor.error(advice, comma)
+    elif cursor.next.kind not in (";", "end"):
+        raise cursor.error(f"Did not expect {cursor.next.text!r} here.")
 
 
 def _require_all_used(text: str, equations: list[Equation]) -> None:
@@ -179,7 +179,7 @@ def _run(text: str, values: Mapping[str, Scalar | Op], as_typed: bool = False) -
 
 
 def _apply(op: Any, operands: list[Any], as_typed: bool) -> Any:
-    if op is ops.tan and not as_typed:
+    if op is ops.tan and not as_typed:  # an exercise draws its numbers by this graph's shape
         return ops.sin(*operands) / ops.cos(*operands)
     if op is ops.pow:
         base, exponent = operands

@@ -74,7 +74,8 @@ def _factorise(product: Scalar, atoms: Container[Value]) -> tuple[float, dict[Va
             pending.append((x.operands[0], power))
             coefficient *= -1 if x.op is ops.neg else 1
         elif x.op is ops.power and x.operands[1] in (0, 1):
-            pending += [(x.operands[0], power)] * (x.operands[1] == 1)
+            if x.operands[1] == 1:
+                pending.append((x.operands[0], power))
         else:
             powers[x] += power
     return coefficient, {x: power for x, power in powers.items() if power}

@@ -11,7 +11,7 @@ from autograd.formula.vocabulary import NAMED, Vocabulary, is_lacking, new_names
 MAX_NESTING = 60
 
 
-class Reader:
+class Cursor:
     """With `find_letters`, a word that has no meaning is a new letter, and no mistake.
 
     `variable` is then the letter that matters most, which is looked for inside longer words too.
