@@ -1,8 +1,11 @@
+import re
 import string
 
 import pytest
+from in_process import command
 from pdflatex import HOSTILE, compiled, needs_latex
 
+from autograd import Value, draw, parse, steps
 from autograd.explain.steps import Step
 from autograd.formula.latex import PREAMBLE, escape, latex
 from autograd.formula.typeset import name, row
@@ -70,3 +73,42 @@ def test_hostile_labels_stay_text_in_a_picture_and_in_slides(tmp_path):
 def test_a_picture_too_large_for_latex_is_refused():
     with pytest.raises(ValueError, match="too large for LaTeX"):
         tikz(Scene(20_000, 100, (), ()))
+
+
+def test_a_networks_picture_shows_the_reference_numbers_on_one_page(tmp_path):
+    assert command("draw", "--network", "2-2-1", "-o", str(tmp_path / "net.tex")).returncode == 0
+    (page,) = compiled(tmp_path / "net.tex")
+    for number in ("0.1684", "−0.04952", "−0.09904", "0.02868", "−0.1986", "0.5897"):
+        assert number in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "last"),
+    [
+        (["(5 - 3e^(-4x))^2", "--at", "x=0.5", "--view", "named"], "14.92"),
+        (["ln(a) + a b - sin(b)", "--at", "a=2,b=5", "--forward", "a"], "5.5"),
+        (["--network", "2-5-2", "--view", "layers", "--output", "softmax"], "The new loss"),
+    ],
+)
+def test_a_deck_has_a_frame_for_each_step_and_nothing_runs_off_one(tmp_path, arguments, last):
+    for ending in ("tex", "txt"):
+        result = command("steps", *arguments, "-o", str(tmp_path / f"deck.{ending}"))
+        assert result.returncode == 0, result.stderr
+    frames = compiled(tmp_path / "deck.tex")
+    titles = re.findall(r"^[0-9]+\. ", (tmp_path / "deck.txt").read_text("utf-8"), re.MULTILINE)
+    assert len(frames) == len(titles) and last in frames[-1]
+    assert "Overfull" not in (tmp_path / "deck.log").read_text(errors="replace")
+
+
+def test_both_can_be_pasted_into_a_teachers_own_file(tmp_path):
+    f = (Value(3.0, r"}\bad{50%") * Value(7.0, "größe_$")).named("a & b")
+    draw(f).save(tmp_path / "picture.tex")
+    steps(parse("x^2", x=3)).save(tmp_path / "deck.tex")
+    picture, deck = (to_copy((tmp_path / n).read_text()) for n in ("picture.tex", "deck.tex"))
+    packages = r"\usepackage{tikz,amsmath,amssymb}"
+
+    (page,) = compiled(article(tmp_path / "notes.tex", [picture, picture], packages))
+    assert page.count("21") == page.count(r"a & b = (}\bad{50%)") == 2
+
+    lecture = rf"\documentclass{{beamer}}{packages}\begin{{document}}{deck}\end{{document}}"
+    assert "= 6" in pages(tmp_path / "lecture.tex", lecture)[-1]

@@ -68,7 +68,8 @@ def escape(text: str) -> str:
     50\% of \^{y}\textsubscript{1} \& caf\'{e}
     """
     composed = unicodedata.normalize("NFC", printable(text))
-    letters = re.findall(".[\u0300-\u036f]{0,3}", composed)  # each with the accents that it carries
+    # A subscript is set as a whole, and a letter with the accents that it carries.
+    letters = re.findall("[₀-₉]+(?:,[₀-₉]+)*|.[\u0300-\u036f]{0,3}", composed)
     return re.sub(r"([-,])(?=\1)", r"\1{}", "".join(map(_character, letters)))
 
 
@@ -82,6 +83,8 @@ def _character(letter: str) -> str:
         return f"${_MATH[letter]}$"
     if letter.isascii():
         return letter
+    if re.fullmatch("[₀-₉,]+", letter):
+        return rf"\textsubscript{{{unicodedata.normalize('NFKC', letter)}}}"
     decomposed = unicodedata.normalize("NFD", letter)
     base, accent = decomposed[:-1], decomposed[-1]
     if base and base[0].isalpha() and accent in _ACCENTS:
@@ -133,9 +136,9 @@ def latex(math: Math, coloured: bool = False) -> str:
         case "heat":
             return _matrix(_corner(cells(math)))
         case "table":
-            header, *rows = (" & ".join(map(inner, r[1:])) + r" \\ " for r in parts)
-            columns = "l".ljust(len(parts[0]) - 1, "r")
-            return rf"\begin{{array}}{{{columns}}}{header}\hline {''.join(rows)}\end{{array}}"
+            header, *rows = (" & ".join(map(inner, r[1:])) + r" \\" for r in parts)
+            columns, body = "l".ljust(len(parts[0]) - 1, "r"), " ".join(rows)
+            return rf"\begin{{array}}{{{columns}}}{header}[1ex] \hline {body}\end{{array}}"
     body = "".join(map(inner, parts)).replace("  ", " ")
     return rf"\textcolor{{rg{kind}}}{{{body}}}" if coloured and kind in COLOURS else body
 
@@ -189,6 +192,8 @@ def _signs(signs: str) -> str:
 def _sign(sign: str) -> str:
     if sign in _MATH:
         return _MATH[sign] + " " if re.search(r"\\[A-Za-z]+$", _MATH[sign]) else _MATH[sign]
+    if sign == "\u00a0":
+        return "~"
     if sign in _PLAIN_SIGNS or (sign.isascii() and sign.isalnum()):
         return sign
     return rf"\text{{{escape(sign)}}}"

@@ -1,15 +1,29 @@
 """Steps as a Beamer deck: a frame for each, with its picture in TikZ and its working in LaTeX."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 from autograd.explain.steps import Step
-from autograd.formula.latex import escape, latex
-from autograd.formula.typeset import COLOURS, Math, row, text, walk
+from autograd.formula.latex import MOST_ENTRIES, escape, latex
+from autograd.formula.typeset import COLOURS, LEAVES, Math, cells, row, text
 from autograd.render.scene import Scene
 from autograd.render.tikz import COPY_FROM, COPY_TO, DEFINITIONS, PACKAGES, fitted
 
-WIDE, NARROW = 85, 42  # characters on a line, beneath the picture and beside it
+WIDTH, HEIGHT = 421, 246  # of a frame's text, in points
+LARGEST_SCALE = 0.8  # at which a picture's letters are the size of the frame's own
+COLUMNS, LINES = 85, 19  # of type at its full size, across a frame and down it
+ROOM = 0.85  # the share of a frame's height that is beneath its title
+SHRINKINGS = (1, 1.2, 1.5, 2, 3)
+GAP = "\u00a0" * 4
+_ROWS = ("row", "slope", "answer", *COLOURS)
 _BREAKS = {("symbol", sign) for sign in ("=", "+", "−", "←", "→")}
+
+
+class Piece(NamedTuple):
+    math: Math
+    colour: str  # one of COLOURS, or "row" for none
 
 
 def beamer(slides: Sequence[tuple[Step, Scene]]) -> str:
@@ -18,7 +32,7 @@ def beamer(slides: Sequence[tuple[Step, Scene]]) -> str:
     return rf"""\documentclass[aspectratio=169]{{beamer}}
 {PACKAGES}\usefonttheme[onlymath]{{serif}}
 \setbeamertemplate{{navigation symbols}}{{}}
-\setbeamertemplate{{footline}}[frame number]
+\setbeamertemplate{{footline}}{{\hfill\insertframenumber\quad\vskip 2mm}}
 \setbeamersize{{text margin left=6mm, text margin right=6mm}}
 \begin{{document}}
 {COPY_FROM}
@@ -31,76 +45,110 @@ def beamer(slides: Sequence[tuple[Step, Scene]]) -> str:
 
 
 def _frame(step: Step, scene: Scene) -> str:
-    """The picture keeps one size and place from frame to frame, unless a table needs the room."""
+    """The picture keeps one size and place from frame to frame, unless numbers need the room."""
     has_table = any(line[0] == "table" for line in step.lines)
     if has_table or scene.height > 0.75 * scene.width:
         body = rf"""\begin{{columns}}[onlytextwidth]
 \column{{0.52\textwidth}}
-\centering{fitted(scene, height=_share(0.8))}
+\centering{fitted(scene, height=_share(ROOM))}
 \column{{0.46\textwidth}}
-{_working(step, NARROW, _share(0.8))}
+{_working(step, 0.46, ROOM)}
 \end{{columns}}"""
     else:
-        body = rf"""\centerline{{{fitted(scene, height=_share(0.52))}}}
+        natural = scene.height * min(WIDTH / scene.width, LARGEST_SCALE) / HEIGHT
+        share = min(natural, 0.38 if _height(row(*step.lines)) > 4 else 0.54)
+        body = rf"""\centerline{{{fitted(scene, height=_share(share))}}}
 \smallskip
-{_working(step, WIDE, _share(0.29))}"""
+{_working(step, 1, ROOM - share)}"""
     return f"\\begin{{frame}}[t]{{{escape(step.title)}}}\n{body}\n\\end{{frame}}"
 
 
 def _share(of_the_height: float) -> str:
-    return rf"{of_the_height}\textheight"
+    return rf"{of_the_height:.2f}\textheight"
 
 
-def _working(step: Step, columns: int, height: str) -> str:
+def _working(step: Step, across: float, down: float) -> str:
+    """The step's lines and note, in these shares of the frame, in the largest type that fits."""
+
+    def fits(shrinking: float) -> bool:
+        rows = _rows(step.lines, across * COLUMNS * shrinking)
+        note = len(step.note) / (across * COLUMNS * shrinking)
+        return sum(map(_height, rows)) + note <= down * LINES * shrinking
+
+    shrinking = next(filter(fits, SHRINKINGS), SHRINKINGS[-1])
     lines = [
-        rf"\rgfit{{\linewidth}}{{\textheight}}{{$\displaystyle {part}$}}\par\smallskip"
-        for line in step.lines
-        for part in _broken(line, columns)
+        rf"\rgfit{{\linewidth}}{{\maxdimen}}{{$\displaystyle {latex(line, coloured=True)}$}}"
+        r"\par\smallskip"
+        for line in _rows(step.lines, across * COLUMNS * shrinking)
     ]
     if step.note:
         lines.append(rf"{{\footnotesize\color{{rgfaint}}{escape(step.note)}\par}}")
     body = "".join(f"  {line}\n" for line in lines)
-    box = f"\\parbox{{\\linewidth}}{{\\small\\raggedright\n{body}}}"
-    return f"\\rgfit{{\\linewidth}}{{{height}}}{{{box}}}"
+    box = f"\\parbox{{{shrinking:g}\\linewidth}}{{\\small\\raggedright\n{body}}}"
+    return f"\\rgfit{{\\linewidth}}{{{_share(down)}}}{{{box}}}"
 
 
-def _broken(line: Math, columns: int) -> Iterator[str]:
-    """A line of working in lengths that fit, each new one starting at a sign."""
-    runs: list[list[Math]] = [[]]
-    for piece, is_break in _pieces(line):
-        if is_break:
+def _rows(lines: Sequence[Math], columns: float) -> list[Math]:
+    """Long lines broken before a sign, and tall ones set side by side while there is room."""
+    rows: list[Math] = []
+    for line in lines:
+        first, *rest = _broken(line, columns)
+        both = row(*rows[-1:], GAP, first)
+        if rows and min(_height(rows[-1]), _height(first)) > 2 and _width(both) <= columns:
+            rows[-1] = both
+        else:
+            rows.append(first)
+        rows += (row(GAP, part) for part in rest)
+    return rows
+
+
+def _broken(line: Math, columns: float) -> Iterator[Math]:
+    runs: list[list[Piece]] = [[]]
+    for piece in _pieces(line):
+        if piece.math in _BREAKS:
             runs.append([])
         runs[-1].append(piece)
-    rows: list[list[Math]] = [[]]
+    pieces: list[Piece] = []
     for run in runs:
-        if rows[-1] and _length([*rows[-1], *run]) > columns:
-            rows.append([])
-        rows[-1] += run
-    for i, pieces in enumerate(rows):
-        yield (r"\quad{}" if i else "") + latex(row(*pieces), coloured=True)
+        if pieces and sum(_width(piece.math) for piece in pieces + run) > columns:
+            yield _joined(pieces)
+            pieces = []
+        pieces += run
+    yield _joined(pieces)
 
 
-def _pieces(math: Math) -> Iterator[tuple[Math, bool]]:
-    """The parts of a line in order, each in its colour, and whether it may start a row."""
+def _pieces(math: Math, colour: str = "row") -> Iterator[Piece]:
+    """The parts of a line, from left to right."""
     kind, *parts = math
-    if kind in ("row", "slope", "answer"):
+    if kind in _ROWS:
         for part in parts:
-            yield from _pieces(part)
-    elif kind in COLOURS and not _BREAKS.isdisjoint(walk(math)):
-        yield from (((kind, piece), is_break) for piece, is_break in _pieces(row(*parts)))
+            yield from _pieces(part, kind if kind in COLOURS else colour)
     else:
-        yield math, math in _BREAKS
+        yield Piece(row(",", "\u00a0") if math == ("symbol", ",") else math, colour)
 
 
-def _length(pieces: list[Math]) -> float:
-    return sum(map(_width, pieces))
+def _joined(pieces: list[Piece]) -> Math:
+    runs = groupby(pieces, key=attrgetter("colour"))
+    return row(*((colour, *(piece.math for piece in run)) for colour, run in runs))
 
 
 def _width(math: Math) -> float:
-    """In characters. A fraction or a matrix is narrower on the page than in one line of text."""
+    """Roughly, in characters."""
     kind, *parts = math
+    if kind == "heat":
+        return 9 * min(len(cells(math)[0]), MOST_ENTRIES) + 2
     if kind in ("frac", "matrix"):
-        return 2 + max(map(_width, parts))
-    if kind in ("row", "brackets", "group", "slope", "answer", *COLOURS):
-        return _length(parts) + (2 if kind == "brackets" else 0)
+        return 2 + max(_width(part) + len(part) for part in parts)
+    if kind in (*_ROWS, "brackets", "group"):
+        return sum(map(_width, parts))
     return len(text(math))
+
+
+def _height(math: Math) -> float:
+    """Roughly, in lines."""
+    kind, *parts = math
+    if kind == "heat":
+        return min(len(cells(math)), MOST_ENTRIES + 1)
+    if kind in ("frac", "matrix", "table"):
+        return sum(map(_height, parts))
+    return 1 if kind in LEAVES else max(map(_height, parts), default=1)

@@ -152,8 +152,8 @@ def _words(label: Label) -> str:
         words = f"${latex(label.math, coloured=True)}$"
     else:
         words = rf"\textbf{{{escape(label.text)}}}" if label.bold else escape(label.text)
-    # Room was left for Arial. Only long lines, and letters spelled as codes, can need much more.
-    if label.width and (len(label.text) > 12 or "U+" in words):
+    # Room was left for Arial. Only long lines, blanks and letters shown as codes need much more.
+    if label.width and (len(label.text) > 12 or "_" in label.text or "U+" in words):
         return rf"\rgfit{{{(label.width + 4) * SIZE / label.size:.0f}pt}}{{2em}}{{{words}}}"
     return words
 
