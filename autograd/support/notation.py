@@ -32,7 +32,8 @@ def exact(x: float) -> str:
 
 
 def _tidy(number: str) -> str:
-    return re.sub(r"e\+?(-?)0*", r"e\1", number).replace("-", "−")
+    digits, has_exponent, exponent = number.partition("e")
+    return (f"{digits}e{int(exponent)}" if has_exponent else number).replace("-", "−")
 
 
 def split_index(label: str) -> tuple[str, str]:
