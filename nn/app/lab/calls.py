@@ -1,0 +1,60 @@
+"""The one way in for the lab's pages, under the local server and under Pyodide alike.
+
+A request names a call and gives the page's fields. The reply depends on nothing else, so a link,
+a reload and a restarted server all give the same.
+"""
+
+import json
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from nn.app.lab import check_page, formula_page, network_page, practice_page
+from nn.app.lab.fields import FieldError, Fields
+from nn.app.lab.showing import played, saved
+
+CALLS: dict[str, Callable[[Fields], Any]] = {
+    "formula.letters": formula_page.letters,
+    "formula.show": formula_page.show,
+    "formula.steps": lambda fields: played(formula_page.walk(fields), fields),
+    "formula.save": lambda fields: saved(formula_page.walk(fields), fields),
+    "network.look": network_page.look,
+    "network.train": network_page.train,
+    "network.steps": lambda fields: played(network_page.walk(fields), fields),
+    "network.save": network_page.save,
+    "check.letters": check_page.letters,
+    "check.judge": check_page.judge,
+    "check.steps": lambda fields: played(formula_page.walk(fields), fields),
+    "check.save": lambda fields: saved(formula_page.walk(fields), fields),
+    "practice.pose": practice_page.pose,
+    "practice.mark": practice_page.mark,
+    "practice.steps": lambda fields: played(practice_page.walk(fields), fields),
+    "practice.save": practice_page.save,
+}
+
+
+def answer(request: str | bytes) -> str:
+    """JSON in, and JSON out: a "reply", or else a "problem" with its text, field and position.
+
+    >>> answer('{"call": "formula.letters", "fields": {"f": "x^2"}}')
+    '{"reply": [{"name": "x", "title": "x"}]}'
+    """
+    try:
+        call, fields = _read(request)
+        return json.dumps({"reply": call(fields)}, allow_nan=False)
+    except FieldError as error:
+        problem = {"text": str(error), "field": error.field, "position": error.position}
+    except (ValueError, ArithmeticError) as error:
+        problem = {"text": str(error)}
+    except Exception as error:
+        traceback.print_exc()
+        problem = {"text": f"This is a bug in Retrograd, and not your mistake: {error!r}"}
+    return json.dumps({"problem": problem})
+
+
+def _read(request: str | bytes) -> tuple[Callable[[Fields], Any], Fields]:
+    match json.loads(request):
+        case {"call": str(name), "fields": dict(given)} if name in CALLS:
+            if all(isinstance(text, str) for text in given.values()):
+                return CALLS[name], Fields(given)
+    raise ValueError("The lab has no such call. Reload the page.")

@@ -1,0 +1,54 @@
+"""The Check page: the verdict on each claimed derivative, its mistake, and its error's curve."""
+
+from autograd.check.formula_check import FormulaCheck
+from autograd.check.gradient_report import HEADER
+from autograd.formula.symbolic import as_read
+from nn.app.lab import formula_page
+from nn.app.lab.fields import Fields, Reply, blamed_on
+
+MOST_LETTERS = 8
+DIFFERENCES = {"centred": "centred difference", "one_sided": "one-sided"}
+
+
+def letters(fields: Fields) -> list[Reply]:
+    return formula_page.letters(fields, MOST_LETTERS)
+
+
+def judge(fields: Fields) -> Reply:
+    """A letter with no claim yet is passed over."""
+    formula, point = fields.text("f"), formula_page.point_of(fields, MOST_LETTERS)
+    formula_page.graph_of(fields)
+    claims = {name: text for name in point if (text := fields.text(f"claim.{name}")).strip()}
+    findings = [_finding(formula, point, name, claim) for name, claim in claims.items()]
+    curves = [_curve(found, "centred", found["name"]) for found in findings]
+    if len(findings) == 1:
+        curves = [_curve(findings[0], kind, name) for kind, name in DIFFERENCES.items()]
+    return {
+        "reading": as_read(formula).lines,
+        "verdicts": list(map(_verdict, findings)),
+        "curves": [curve for curve in curves if curve["points"]],
+    }
+
+
+def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Reply:
+    """Each claim is checked apart, so that a mistake in its text is shown in its own field."""
+    with blamed_on(f"claim.{name}"):
+        check = FormulaCheck(formula, point, dict.fromkeys(point, "0") | {name: claim})
+    found: Reply = check.data()["derivatives"][list(point).index(name)]
+    return found
+
+
+def _verdict(found: Reply) -> Reply:
+    cells = dict(zip(HEADER, found["cells"], strict=True))
+    numbers = [f"{word} {cells[word]}" for word in ("claimed", "measured") if cells[word]]
+    sentences = [", ".join(numbers), found["reason"]]
+    return {
+        "verdict": found["verdict"],
+        "heading": f"{found['name']}: {found['verdict']}",
+        "sentences": [f"{s[0].upper()}{s[1:]}." for s in sentences if s] + found["advice"],
+    }
+
+
+def _curve(found: Reply, difference: str, name: str) -> Reply:
+    curve = found["curve"]
+    return {"name": name, "points": list(zip(curve["steps"], curve[difference], strict=True))}

@@ -1,0 +1,64 @@
+// The Check page: a claimed derivative for each letter, the verdict, and the error against the step.
+
+import { Chart } from "./chart.js";
+import { html } from "./dom.js";
+import { Page } from "./page.js";
+import { typeset } from "./player/mathml.js";
+
+/** @import {Ask} from "./engine.js" */
+/** @typedef {{verdict: string, heading: string, sentences: string[]}} Verdict */
+
+export class CheckPage extends Page {
+  #chart = new Chart(this.find(".chart"), { x: "step", logX: true });
+  #letters = "";
+
+  /**
+   * @param {Ask} ask
+   * @param {any} catalogue
+   */
+  constructor(ask, catalogue) {
+    super("check", ask, catalogue);
+  }
+
+  /**
+   * @override
+   * @param {import("./page.js").Example} example
+   */
+  shows({ fields }) {
+    return Object.entries(fields).every(([name, value]) => this.fields[name] === value);
+  }
+
+  /** @override */
+  async draw() {
+    const { fields } = this;
+    this.#list(await this.ask("letters", fields));
+    this.play(await this.ask("steps", fields), fields);
+    const { reading, verdicts, curves } = await this.ask("judge", fields);
+    const cards = /** @type {Verdict[]} */ (verdicts).map(({ verdict, heading, sentences }) =>
+      html("div", { class: "verdict", "data-verdict": verdict },
+        html("h2", {}, heading), ...sentences.map((sentence) => html("p", {}, sentence))));
+    this.find(".reading").replaceChildren("Read as", ...reading.map((/** @type {any} */ line) => typeset(line)));
+    this.find(".verdicts").replaceChildren(...(cards.length ? cards : ["Type a derivative above, and it is checked at once."]));
+    /** @type {{kind: string, name: string, points: number[][]}[]} */
+    const series = curves.map((/** @type {object} */ curve, /** @type {number} */ i) => ({ ...curve, kind: `line${i % 3}` }));
+    this.find("figure").hidden = series.length === 0;
+    this.#chart.show(series);
+    this.find(".key").replaceChildren(...series.map(({ kind, name }) => html("span", { class: kind }, name)));
+  }
+
+  /** @param {{name: string, title: string}[]} letters */
+  #list(letters) {
+    if (JSON.stringify(letters) === this.#letters) return;
+    this.#letters = JSON.stringify(letters);
+    this.find(".claims").replaceChildren(...letters.map(({ name, title }) => {
+      const plain = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", autocomplete: "off" };
+      const claim = html("textarea", { ...plain, name: `claim.${name}`, rows: 1, placeholder: "a formula or a number" });
+      const at = html("input", { ...plain, name: `at.${name}`, "data-default": "1" });
+      const typed = html("span", { class: "typed" }, html("span", { "aria-hidden": "true" }), claim);
+      return html("div", { class: "claim" },
+        html("label", { class: "inline" }, `Derivative by ${title}`, typed),
+        html("label", { class: "inline" }, `at ${title} =`, at));
+    }));
+    this.fill();
+  }
+}

@@ -1,0 +1,82 @@
+// Making and finding elements. Text only ever goes in as text.
+
+/** @typedef {Record<string, string | number>} Attributes */
+
+/**
+ * @template {Element} T
+ * @param {T} node
+ * @param {Attributes} attributes
+ */
+export function set(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
+  return node;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+  const node = set(document.createElement(tag), attributes);
+  node.append(...children);
+  return node;
+}
+
+/**
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  const node = set(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes);
+  node.append(...children);
+  return node;
+}
+
+/**
+ * An element that index.html is known to hold.
+ * @param {ParentNode} root
+ * @param {string} selector
+ */
+export function find(root, selector) {
+  const node = root.querySelector(selector);
+  if (!(node instanceof HTMLElement)) throw new Error(`The page has no ${selector}.`);
+  return node;
+}
+
+/**
+ * An input, a text area or a list to choose from: each has a name, a value and `disabled`.
+ * @param {ParentNode} root
+ * @param {string} selector
+ */
+export function control(root, selector) {
+  return /** @type {HTMLInputElement} */ (find(root, selector));
+}
+
+/**
+ * @param {HTMLElement} select
+ * @param {string[]} values
+ * @param {string[]} labels
+ */
+export function offer(select, values, labels = values) {
+  select.replaceChildren(...values.map((value, i) => new Option(labels[i], value)));
+}
+
+/**
+ * Set text only if it differs, so that a screen reader does not say it again.
+ * @param {HTMLElement} node
+ * @param {string} text
+ */
+export function write(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/**
+ * A number that Python wrote in full, cut down to fit a field. Anything else stays as typed.
+ * @param {string} text
+ */
+export function brief(text) {
+  return /^-?\d+\.\d{9,}(e[-+]?\d+)?$/.test(text) ? String(Number(Number(text).toPrecision(5))) : text;
+}

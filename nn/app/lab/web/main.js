@@ -1,0 +1,90 @@
+// The shell: which page is open, and the tools beside the tabs.
+
+import { pushAddress, readAddress, settleAddress } from "./address.js";
+import { CheckPage } from "./check.js";
+import { find, html, write } from "./dom.js";
+import { connect } from "./engine.js";
+import { FormulaPage } from "./formula.js";
+import { NetworkPage } from "./network.js";
+import { PracticePage } from "./practice.js";
+import { recall, remember } from "./storage.js";
+
+const TYPES = new Map([["svg", "image/svg+xml"], ["tex", "application/x-tex"], ["html", "text/html"]]);
+
+const { dataset } = document.documentElement;
+if (recall("theme")) dataset.theme = recall("theme");
+
+const report = (/** @type {string} */ trouble) => write(find(document, "#trouble"), trouble);
+const opening = await (await fetch("opening.json")).json();
+const ask = connect(opening.way, report);
+const pages = [
+  new FormulaPage(ask, opening.formula),
+  new NetworkPage(ask, opening.network),
+  new CheckPage(ask, opening.check),
+  new PracticePage(ask, opening.practice),
+];
+const tabs = [...find(document, "nav").querySelectorAll("a")];
+let page = pages[0];
+
+function follow() {
+  const { page: name, fields } = readAddress();
+  page.close();
+  page = pages.find((each) => each.name === name) ?? pages[0];
+  tabs.forEach((tab, i) => (tab.ariaCurrent = pages[i] === page ? "page" : null));
+  document.title = `${tabs[pages.indexOf(page)].textContent} · Retrograd lab`;
+  page.open(fields, history.state);
+}
+
+// A tab leads back to its page as that was left.
+tabs.forEach((tab, i) => {
+  tab.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    page.rest();
+    pushAddress(pages[i].address, pages[i].extra);
+    follow();
+  };
+});
+
+const copy = find(document, "#copy");
+copy.onclick = async () => {
+  page.rest();
+  settleAddress();
+  try {
+    await navigator.clipboard.writeText(location.href);
+    write(copy, "Copied");
+    setTimeout(() => write(copy, "Copy link"), 1500);
+  } catch {
+    prompt("Copy this link:", location.href); // a site without HTTPS has no clipboard
+  }
+};
+
+const menu = find(document, "#save");
+for (const button of menu.querySelectorAll("button")) {
+  button.onclick = () => {
+    const [source, format] = [page, button.value];
+    menu.removeAttribute("open");
+    source.rest();
+    source.inTurn(async () => {
+      const text = await source.ask("save", { ...source.fields, format });
+      const href = URL.createObjectURL(new Blob([text], { type: TYPES.get(format) }));
+      html("a", { href, download: `${source.name}.${format}` }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    });
+  };
+}
+addEventListener("click", (event) => event.composedPath().includes(menu) || menu.removeAttribute("open"));
+menu.addEventListener("keydown", ({ key }) => key === "Escape" && menu.removeAttribute("open"));
+
+find(document, "#theme").onclick = () => {
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+  remember("theme", dataset.theme);
+};
+
+addEventListener("beforeunload", () => {
+  page.rest();
+  settleAddress();
+});
+addEventListener("popstate", follow);
+follow();

@@ -1,0 +1,101 @@
+// The network while it trains: a picture in each neuron, the weights as wires, and under each
+// layer the size of its gradient. Places are percentages, so it fits any room with no measuring.
+
+import { brief, html, set, svg } from "./dom.js";
+import { samplesOf, shade, trace } from "./surface.js";
+
+/** @typedef {{name: string, layer: number, weights: number[]}} Neuron `weights` are places in the list of all. */
+
+const WIDEST = 7; // px, the wire of a huge weight
+const SMALLEST_GRADIENT = -8; // the power of ten at which a bar is empty; it is full at 10
+
+export class Wiring {
+  /** @type {{wire: SVGElement, tip: SVGElement, weight: number}[]} */
+  #wires = [];
+  /** @type {{button: HTMLElement, canvas: HTMLCanvasElement}[]} */
+  #neurons = [];
+  /** @type {{bar: HTMLElement, text: HTMLElement}[]} */
+  #gauges = [];
+  #shape = "";
+
+  /**
+   * @param {HTMLElement} root
+   * @param {(neuron: number, weight?: number) => void} choose
+   */
+  constructor(root, choose) {
+    this.root = root;
+    this.choose = choose;
+  }
+
+  /** @param {any} view What Python says of the network at its present weights. */
+  show(view) {
+    if (String(view.sizes) !== this.#shape) this.#build(view.sizes, view.neurons);
+    const weights = view.state.weights.split(",");
+    for (const { wire, tip, weight } of this.#wires) {
+      const w = Number(weights[weight]);
+      const width = 0.5 + WIDEST * Math.tanh(Math.abs(w) / 4);
+      set(wire, { class: w < 0 ? "negative" : "positive", "stroke-width": width.toFixed(2) });
+      tip.textContent = `${view.names[weight]} = ${brief(weights[weight])}`;
+    }
+    this.#neurons.forEach(({ button, canvas }, i) => {
+      const samples = samplesOf(view.pictures[i]);
+      if (view.sizes[0] === 1) trace(canvas, samples);
+      else shade(canvas, samples, (size) => 0.85 * size);
+      button.classList.toggle("dead", view.dead.includes(i));
+    });
+    this.#gauges.forEach(({ bar, text }, i) => {
+      const { size, shown } = view.gradients[i];
+      const share = (Math.log10(size) - SMALLEST_GRADIENT) / (1 - SMALLEST_GRADIENT);
+      bar.style.width = `${100 * Math.max(0, Math.min(1, share))}%`;
+      text.textContent = shown;
+    });
+  }
+
+  /** @param {number | null} chosen */
+  light(chosen) {
+    this.#neurons.forEach(({ button }, i) => (button.ariaPressed = String(i === chosen)));
+  }
+
+  /**
+   * @param {number[]} sizes
+   * @param {Neuron[]} neurons The inputs first.
+   */
+  #build(sizes, neurons) {
+    const tallest = Math.max(...sizes, 3);
+    const first = (/** @type {number} */ layer) => neurons.findIndex((neuron) => neuron.layer === layer);
+    const places = neurons.map(({ layer }, i) => ({
+      x: `${((layer + 0.5) / sizes.length) * 100}%`,
+      y: `${50 + ((i - first(layer) - (sizes[layer] - 1) / 2) / tallest) * 100}%`,
+    }));
+    const drawing = svg("svg", { "aria-hidden": "true" });
+    this.#wires = neurons.flatMap(({ layer, weights }, i) =>
+      weights.slice(0, -1).map((weight, j) => {
+        const from = places[first(layer - 1) + j];
+        const ends = { x1: from.x, y1: from.y, x2: places[i].x, y2: places[i].y };
+        const [wire, tip] = [svg("line", ends), svg("title")];
+        const group = svg("g", {}, tip, wire, svg("line", { ...ends, class: "reach" }));
+        group.onclick = () => this.choose(i, weight);
+        drawing.append(group);
+        return { wire, tip, weight };
+      }),
+    );
+    this.#neurons = neurons.map(({ name, layer }, i) => {
+      const canvas = html("canvas", { width: 48, height: 48 });
+      const style = `left: ${places[i].x}; top: ${places[i].y}`;
+      const button = html("button", { class: "neuron", style }, canvas, html("span", {}, name));
+      button.disabled = layer === 0;
+      button.title = layer === 0 ? "" : `The weights of ${name}`;
+      button.onclick = () => this.choose(i);
+      return { button, canvas };
+    });
+    this.#gauges = sizes.slice(1).map(() => ({ bar: html("i"), text: html("span") }));
+    const gauges = this.#gauges.map(({ bar, text }) => html("div", {}, html("b", {}, bar), text));
+    this.root.style.cssText = `--columns: ${sizes.length}; --rows: ${tallest}`;
+    this.root.replaceChildren(
+      html("div", { class: "neurons" }, drawing, ...this.#neurons.map(({ button }) => button)),
+      html("div", { class: "gauges" }, ...gauges),
+      html("p", { class: "caption" }, "The size of each layer’s gradient, at a typical point"),
+    );
+    this.#shape = String(sizes);
+  }
+}

@@ -1,0 +1,259 @@
+"""What the lab's pages are told, against the library's ordinary ways and against plain NumPy."""
+
+import json
+import math
+from base64 import b64decode
+
+import numpy as np
+import pytest
+
+from autograd import exercise
+from autograd.exercises.kinds import KINDS
+from autograd.formula.typeset import text
+from nn import MLP, SGD, Adam, LinearDecay, binary_cross_entropy, fit, hinge, squared_error
+from nn.app.lab import catalogue
+from nn.app.lab.calls import answer
+from nn.app.lab.network_sight import plot_of
+from nn.data.builtin import arrays
+
+STORIES = {story["fields"]["story"]: story["fields"] for story in catalogue.STORIES}
+
+
+def ask(call, fields):
+    return json.loads(answer(json.dumps({"call": call, "fields": fields})))
+
+
+def reply(call, fields):
+    answered = ask(call, fields)
+    assert "problem" not in answered, answered
+    return answered["reply"]
+
+
+def trained(fields, updates, at_once=10**6):
+    """The page's own loop: each call starts from the state that the last one gave."""
+    while True:
+        more = min(at_once, updates - int(fields.get("updates", 0)))
+        seen = reply("network.train", fields | {"more": str(more)})
+        fields = fields | seen["state"]
+        if seen["diverged"] or int(fields["updates"]) == updates:
+            return fields, seen
+
+
+def weights(fields):
+    return np.array(fields["weights"].split(","), float)
+
+
+def tree(math):
+    return math if isinstance(math, str) else tuple(map(tree, math))
+
+
+# ---- Formula
+
+
+@pytest.mark.parametrize("classic", catalogue.CLASSICS, ids=lambda classic: classic["title"])
+def test_every_classic_plays(classic):
+    shown = reply("formula.show", classic["fields"])
+    assert "backward" in [step["kind"] for step in shown["steps"]["steps"]]
+    assert shown["derivatives"]
+
+
+def test_the_lab_opens_with_every_gradient_on_show():
+    fields = catalogue.CLASSICS[0]["fields"]
+    kinds = [step["kind"] for step in reply("formula.show", fields)["steps"]["steps"]]
+    assert kinds[int(fields["step"]) - 1] == "backward"
+    assert "backward" not in kinds[int(fields["step"]) :]
+
+
+def test_each_derivative_has_its_formula_and_its_value():
+    shown = reply("formula.show", {"f": "x^3 y", "at.x": "2", "at.y": "1/2"})
+    by_x, by_y = (text(tree(line)) for line in shown["derivatives"])
+    assert by_x.startswith("∂f/∂x = 3x²") and by_x.endswith("= 6")
+    assert by_y == "∂f/∂y = x³ = 8"
+
+
+def test_the_update_moves_the_parameters_alone():
+    fields = {"f": "(w x - 1)^2", "at.w": "2", "at.x": "3", "learn.w": "1", "rate": "0.01"}
+    assert reply("formula.show", fields)["updated"] == {"at.w": repr(2 - 0.01 * 30)}
+
+
+def test_a_formula_with_no_value_still_has_its_letters():
+    fields = {"f": "2 + ln(x - 1)"}
+    assert [letter["name"] for letter in reply("formula.letters", fields)] == ["x"]
+    problem = ask("formula.show", fields)["problem"]
+    assert (problem["field"], problem["position"]) == ("f", 4)
+
+
+def test_a_view_that_is_no_longer_on_offer_gives_way():
+    assert reply("formula.steps", {"f": "x^2", "view": "layers"})["view"] == "operations"
+
+
+@pytest.mark.parametrize(
+    ("call", "fields", "field", "words"),
+    [
+        ("formula.show", {"f": "x+" * 400 + "x"}, "f", "600"),
+        ("formula.show", {"f": "x+" * 200 + "x"}, "f", "operations"),
+        ("formula.show", {"f": "(" * 200 + "x" + ")" * 200}, "f", ""),
+        ("formula.letters", {"f": "+".join(f"x{i}" for i in range(17))}, "f", "16"),
+        ("formula.show", {"f": "x", "at.x": "nan"}, "at.x", "not a number"),
+        ("formula.show", {"f": "x", "at.x": "1e999"}, "at.x", "not a number"),
+        ("formula.show", {"f": "x^2", "learn.x": "1", "rate": "-1"}, "rate", "from"),
+        ("formula.show", {"f": "open('x')"}, "f", ""),
+        ("check.judge", {"f": "x^2", "claim.x": "2x)"}, "claim.x", ""),
+        ("network.look", STORIES["ring"] | {"hidden": "9"}, "hidden", "1 to 8"),
+        ("network.look", STORIES["ring"] | {"hidden": "1," * 7}, "hidden", "6 hidden"),
+        ("network.look", STORIES["ring"] | {"data": "pyproject.toml"}, "data", "circles"),
+        ("network.look", STORIES["ring"] | {"batch": "2.5"}, "batch", "whole"),
+        ("network.look", STORIES["ring"] | {"weights": "1,2"}, "weights", "25"),
+        ("network.look", STORIES["xor"] | {"weights": "1,nan,2"}, "weights", "3"),
+        ("network.steps", STORIES["ring"] | {"point": "401"}, "point", "400"),
+        ("practice.pose", {"kind": "chain", "seed": "1e30"}, "seed", "whole"),
+        ("practice.pose", {"kind": "formula", "f": "x+" * 200 + "x", "seed": "1"}, "f", "100"),
+    ],
+)
+def test_a_refusal_names_its_field(call, fields, field, words):
+    problem = ask(call, fields)["problem"]
+    assert problem["field"] == field and words in problem["text"]
+
+
+# ---- Network
+
+
+@pytest.mark.parametrize(
+    ("changes", "output", "loss", "optimizer"),
+    [
+        ({}, "sigmoid", binary_cross_entropy, lambda p: SGD(p, 0.1)),
+        (
+            {"loss": "hinge", "optimiser": "momentum", "batch": "32", "weight_decay": "0.01"},
+            "linear",
+            hinge,
+            lambda p: SGD(p, 0.1, 0.9, weight_decay=0.01),
+        ),
+        (
+            {"data": "wave", "loss": "squared error", "optimiser": "Adam", "decay": "2"},
+            "linear",
+            squared_error,
+            lambda p: Adam(p, LinearDecay(0.1, 0.001, 50)),
+        ),
+    ],
+)
+def test_training_in_bursts_is_fit(changes, output, loss, optimizer):
+    fields = STORIES["ring"] | changes
+    X, y = arrays(fields["data"])
+    y, batch = 2 * y - 1 if loss is hinge else y, int(fields["batch"])
+    model = MLP(X.shape[1], [4, 2, 1], "tanh", output, seed=0)
+    settings = {"batch_size": batch, "epochs": 3, "shuffle": False, "engine": "eager"}
+    fit(model, X[:250], y[:250], loss=loss, optimizer=optimizer(model.parameters()), **settings)
+
+    fields, seen = trained(fields, 3 * math.ceil(250 / batch), at_once=7)
+    assert seen["epoch"] == 3
+    assert weights(fields) == pytest.approx([p.data for p in model.parameters()], rel=1e-7)
+    losses = [loss(model(x), target).data for x, target in zip(X, y.tolist(), strict=True)]
+    assert seen["losses"] == pytest.approx([np.mean(losses[:250]), np.mean(losses[250:])])
+
+
+def test_what_is_drawn_is_what_the_weights_give():
+    fields = STORIES["xor"] | {"hidden": "1", "weights": "2,-1,0.5,-3,0.25"}
+    seen, (X, y) = reply("network.look", fields), arrays("xor")
+
+    def network(x1, x2):
+        h = np.tanh(2 * x1 - x2 + 0.5)
+        return h, 1 / (1 + np.exp(3 * h - 0.25))
+
+    left, right, bottom, top = plot_of("xor")["bounds"]
+    h, p = network(*np.meshgrid(np.linspace(left, right, 41), np.linspace(top, bottom, 41)))
+    assert seen["boundary"] == pytest.approx(2 * p.ravel() - 1, abs=1e-5)
+    picture = np.frombuffer(b64decode(seen["pictures"][2]), np.int8) / 127
+    assert picture == pytest.approx(h[::2, ::2].ravel(), abs=0.005)
+
+    h, p = network(*X.T)
+    assert seen["shown"]["test_right"] == f"{((p > 0.5) == y)[250:].mean():.1%}"
+    assert seen["worst"] == abs(p - y)[:250].argmax()
+    first = ((p - y) * -3 * (1 - h**2)) ** 2 * ((X**2).sum(1) + 1)
+    second = (p - y) ** 2 * (h**2 + 1)
+    sizes = [np.sqrt(squares[:25].mean()) for squares in (first, second)]
+    assert [layer["size"] for layer in seen["gradients"]] == pytest.approx(sizes)
+
+
+def test_xor_needs_a_hidden_layer():
+    assert float(trained(STORIES["xor"], 2500)[1]["shown"]["test_right"][:-1]) < 80
+    assert trained(STORIES["xor"] | {"hidden": "4"}, 2500)[1]["shown"]["test_right"] == "100.0%"
+
+
+def test_gradients_vanish_through_sigmoids_and_not_through_tanh():
+    _, stuck = trained(STORIES["vanishing"], 1000)
+    sizes = [layer["size"] for layer in stuck["gradients"]]
+    assert sizes == sorted(sizes) and sizes[0] < sizes[-1] / 1000 and stuck["losses"][0] > 0.68
+    assert trained(STORIES["vanishing"] | {"activation": "tanh"}, 1000)[1]["losses"][0] < 0.3
+
+
+def test_relus_die_at_the_high_rate_alone():
+    _, seen = trained(STORIES["dead"], 125)
+    assert len(seen["dead"]) >= 3 and f"{len(seen['dead'])} dead ReLUs" in seen["shown"]["remark"]
+    assert len(trained(STORIES["dead"] | {"rate": "0.02"}, 125)[1]["dead"]) <= 1
+
+
+def test_divergence_stops_at_the_last_good_update_and_is_explained():
+    fields, seen = trained(STORIES["rate"], 100)
+    assert seen["diverged"] and "Lower the rate" in seen["shown"]["remark"]
+    assert trained(STORIES["rate"], 100, at_once=1)[0] == fields
+    assert abs(weights(fields)).max() < 1e6 < seen["losses"][0]
+    assert reply("network.steps", fields)["steps"]
+    assert trained(STORIES["rate"] | {"rate": "0.3"}, 400)[1]["losses"][0] < 0.1
+
+
+@pytest.mark.parametrize("activation", ["linear", "sigmoid", "relu", "softplus"])
+@pytest.mark.parametrize("loss", ["cross-entropy", "hinge"])
+def test_the_largest_weights_overflow_nothing(activation, loss):
+    fields = STORIES["vanishing"] | {"activation": activation, "loss": loss}
+    huge = ",".join(map(str, np.random.default_rng(0).choice([-9e5, 9e5], 117)))
+    assert reply("network.train", fields | {"weights": huge, "more": "3"})["losses"][0] > 0
+
+
+# ---- Check and Practice
+
+
+def test_each_example_of_a_claim_gets_the_verdict_that_it_is_there_for():
+    judged = [reply("check.judge", claim["fields"])["verdicts"] for claim in catalogue.CLAIMS]
+    verdicts = [[found["verdict"] for found in each] for each in judged]
+    assert verdicts == [
+        ["wrong"],
+        ["correct"],
+        ["wrong"],
+        ["wrong"],
+        ["kink"],
+        ["correct", "wrong"],
+    ]
+    assert "inner derivative" in judged[0][0]["sentences"][-1]
+    assert "quotient rule" in judged[3][0]["sentences"][1]
+
+
+def test_a_letter_with_no_claim_is_passed_over():
+    judged = reply("check.judge", {"f": "x^3 y", "at.x": "2", "claim.y": "x^3"})
+    assert [found["heading"] for found in judged["verdicts"]] == ["∂f/∂y: correct"]
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "formula"])
+def test_every_kind_is_posed_marked_and_solved(kind):
+    fields = {"kind": kind, "seed": "3", "f": catalogue.OWN_FORMULA}
+    solution = exercise(fields["f"] if kind == "formula" else kind, 3).solution
+    assert len(reply("practice.pose", fields)["questions"]) == len(solution)
+    answers = {f"answer.{i}": f"{x:.4g}" for i, x in enumerate(solution.values())}
+    assert reply("practice.mark", fields | answers)["done"]
+    spoilt = reply("practice.mark", fields | answers | {"answer.0": "123.4"})
+    assert not spoilt["done"] and spoilt["marks"][0]["status"] == "wrong"
+    assert reply("practice.steps", fields)["steps"]
+
+
+@pytest.mark.parametrize(
+    ("page", "fields"),
+    [
+        ("formula", catalogue.CLASSICS[0]["fields"]),
+        ("network", STORIES["ring"]),
+        ("network", STORIES["chain"]),
+        ("check", catalogue.CLAIMS[0]["fields"]),
+        ("practice", catalogue.EXERCISE),
+    ],
+)
+def test_every_page_saves_in_every_format(page, fields):
+    for format, sign in (("svg", "<svg"), ("tex", "{tikzpicture}"), ("html", "<!doctype html>")):
+        assert sign in reply(f"{page}.save", fields | {"format": format})
