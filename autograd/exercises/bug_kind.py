@@ -4,12 +4,11 @@ from random import Random
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.exercises.draft import Draft, Line, between, conventions, equals
+from autograd.exercises.draft import Draft, Line, as_math, between, conventions, equals
 from autograd.exercises.formula_kinds import POINTS
 from autograd.exercises.mistakes import Diagnosis
 from autograd.exercises.questions import Gradient, Question
 from autograd.formula.parse import evaluate, parse
-from autograd.formula.symbolic import as_read
 from autograd.formula.typeset import Math, call, name, number, row
 from autograd.graph import find
 from autograd.support.primitive import primitive
@@ -48,7 +47,7 @@ def _operation(letter: str, value: str, slope: str) -> ops.Op:
 
 
 def _defines(function: str, formula: str) -> Math:
-    return row(call(function, name("z")), "=", as_read(formula).math)
+    return row(call(function, name("z")), "=", as_math(formula))
 
 
 def bug(rng: Random) -> Draft:

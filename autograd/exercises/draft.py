@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from autograd import ops
@@ -54,7 +54,12 @@ def between(separator: str, pieces: Iterable[Math]) -> Line:
 
 def equations(formulas: str) -> Line:
     """Formulas that are separated by semicolons, as they were typed."""
-    return between("; ", (as_read(part).math for part in formulas.split(";")))
+    return between("; ", map(as_math, formulas.split(";")))
+
+
+@cache
+def as_math(formula: str) -> Math:
+    return as_read(formula).math
 
 
 def leaves(f: Value) -> list[Value]:
@@ -86,7 +91,7 @@ def conventions(f: Value) -> list[Line]:
     notes: Line = []
     for op, (left, right) in _DEFINITIONS.items():
         if op in used:
-            notes += [row(as_read(left).math, "=", as_read(right).math), ". "]
+            notes += [row(as_math(left), "=", as_math(right)), ". "]
     if ops.leaky_relu in used:
         notes.append(
             "leaky_relu(u, c) is u where u is positive, else c·u; c is 0.01 unless given. "

@@ -50,6 +50,7 @@ class Problem:
             )
         self.gradients = gradients_of(f)
         self.right = self.gradients.get(x, 0.0)
+        self._named_edges: dict[Value, Edges] = {}
 
     @cached_property
     def tangents(self) -> dict[Value, float]:
@@ -69,10 +70,12 @@ class Problem:
 
     def named_edges(self, node: Value) -> Edges:
         """The named quantities that a named one is computed from, with the whole slope of each."""
-        if node not in self.names:
-            return []
-        reached = sweep(region(node, self.names))
-        return [(x, d) for x, d in reached.items() if x in self.names and x is not node]
+        if node in self.names and node not in self._named_edges:
+            reached = sweep(region(node, self.names)).items()
+            self._named_edges[node] = [
+                (x, d) for x, d in reached if x in self.names and x is not node
+            ]
+        return self._named_edges.get(node, [])
 
     @cached_property
     def is_network(self) -> bool:
