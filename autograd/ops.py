@@ -3,16 +3,17 @@
 A rule for the partial derivatives takes the operation's inputs and then its output, y, and gives
 one derivative per input. So the row for a·b says: `lambda a, b, y: (b, a)`.
 
-To add an operation, add a row to the table:
+To add an operation, add a row to the table. Its partials are a tuple, even if there is only one.
 
     cube = Op("cube", "cube", lambda x: x * x * x, lambda x, y: (3 * x * x,))
+    hypot = Op("hypot", "hypot", math.hypot, lambda a, b, y: (a / y, b / y), arity=2)
 
 `ops.cube(x)` then works on numbers and on `Value`s. For `x.cube()`, give `Value` a method like its
-`exp`.
+`exp`. For `autograd.cube`, list it in `__init__.py`.
 
-Write the partials with arithmetic and other rows, not with `math` or an `if` on an input. The same
-rule then also runs on `Value`s, and builds the derivative's own graph, which is what second
-derivatives and printed formulas are made from.
+In the partials, use arithmetic and other rows on the inputs, not `math` or `if`: `exp(x)`, not
+`math.exp(x)`. Constants such as `math.pi` are fine. The same rule then also runs on `Value`s, and
+builds the derivative's own graph, which is what second derivatives and printed formulas come from.
 """
 
 import math
@@ -34,7 +35,7 @@ class Op:
     value: Callable[..., float]  # the output, from the inputs as plain numbers
     partials: Callable[..., Sequence[Any]]  # ∂output/∂input for each input
     arity: int | None = 1  # how many inputs it takes; None for any number
-    spelled: Callable[..., Any] | None = None  # what a formula prints in its place, if anything
+    spelled: Callable[..., Any] | None = None  # how else to print it: log1p as log(1 + x)
 
     def at(self, numbers: Sequence[float]) -> tuple[float, Sequence[float]]:
         """The output and the partial derivatives, at these inputs."""
@@ -45,9 +46,11 @@ class Op:
         try:
             return y, self.partials(*numbers, y)
         except (ArithmeticError, ValueError):
-            return y, (math.nan,) * len(numbers)  # √0 has a value: only backward() need object
+            return y, (math.nan,) * len(numbers)  # √0 has a value, so leave it to backward()
 
     def __call__(self, *operands: Any) -> Any:
+        if self.arity not in (None, len(operands)):
+            raise faults.miscounted(self, operands)
         for operand in operands:
             if type(operand) is not float:
                 if hasattr(operand, "operands"):  # it is a Value, so the result must be one too
@@ -190,3 +193,4 @@ def _sech_squared(x: float) -> float:
 
 
 TABLE: tuple[Op, ...] = tuple(row for row in list(globals().values()) if isinstance(row, Op))
+faults.require_a_partial_per_input(TABLE)

@@ -20,7 +20,7 @@ from autograd.support.guards import Guarded
 
 clock = count()
 _birth = attrgetter("birth")
-_blank = object.__new__  # makes an empty Value, without __init__
+_blank = object.__new__  # makes an empty Value, since __init__ is for leaves
 
 
 class Value(Guarded):  # Guarded adds only helpful errors, for slips such as math.exp(x) and x^2
@@ -174,15 +174,16 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
 
     @classmethod
     def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
-        """The node op(*operands), for any number of operands. Calling an `Op` leads here."""
-        if op.arity not in (None, len(operands)):
-            raise faults.miscounted(op, operands)
+        """The node op(*operands), for any number of operands. Calling an `Op` leads here.
+
+        `unary` and `binary` do the same for the usual cases, in half the time.
+        """
         numbers = [x.data for x in operands if type(x) is Value]
         if len(numbers) == len(operands):
             return make_node(op, operands, operands, *op.at(numbers))
         for x in operands:
-            if isinstance(x, cls) and type(x) is not cls:  # as in Python, a subclass goes first
-                return x.apply(op, operands)
+            if isinstance(x, cls) and type(x) is not cls:
+                return x.apply(op, operands)  # a subclass of Value may make nodes in its own way
 
         # A plain number is a constant. It needs no gradient, so it is no parent and has no edge.
         operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
@@ -210,8 +211,8 @@ def unary(op: Op, x: Value) -> Value:
     try:
         if type(x) is Value:
             y = op.value(x.data)
-            parents = (x,)
-            return make_node(op, parents, parents, y, op.partials(x.data, y))
+            operands = parents = (x,)
+            return make_node(op, operands, parents, y, op.partials(x.data, y))
     except (ArithmeticError, ValueError):
         pass  # as for log(0). `apply` takes all the unusual cases
     return Value.apply(op, (x,))
@@ -222,8 +223,8 @@ def binary(op: Op, a: Any, b: Any) -> Value:
     try:
         if type(a) is Value and type(b) is Value:
             y = op.value(a.data, b.data)
-            parents = (a, b)
-            return make_node(op, parents, parents, y, op.partials(a.data, b.data, y))
+            operands = parents = (a, b)
+            return make_node(op, operands, parents, y, op.partials(a.data, b.data, y))
         if type(a) is Value and (type(b) is int or type(b) is float):  # x * 3 has one parent
             b = float(b)
             y = op.value(a.data, b)

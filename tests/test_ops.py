@@ -10,6 +10,7 @@ from oracle import EXACT, MPMATH, OURS, derivative, points, programs, run
 from pytest import approx
 
 from autograd import Value, grad, hessian, jacobian, jvp, ops
+from autograd.support.faults import require_a_partial_per_input
 
 POSITIVE_FIRST = {
     ops.log,
@@ -82,3 +83,15 @@ def jacobian_row(f):
 @given(st.floats(-50, 50))
 def test_slopes_keep_their_digits_in_the_tails(name, x):
     assert grad(getattr(ops, name))(x) == approx(derivative(EXACT[name], [x], 0), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("partials", [lambda a, b, y: (a / y,), lambda a, b, y: a / y])
+def test_a_row_with_too_few_partials_is_refused(partials):
+    with pytest.raises(TypeError, match="hypot must give a tuple of 2"):
+        require_a_partial_per_input([ops.Op("hypot", "hypot", math.hypot, partials, arity=2)])
+
+
+@pytest.mark.parametrize("kind", [float, Value])
+def test_too_many_operands_are_refused(kind):
+    with pytest.raises(TypeError, match="takes 2 argument"):
+        ops.maximum(kind(1), kind(2), kind(3))

@@ -65,6 +65,21 @@ def miscounted(op: Any, operands: Sequence[Any]) -> TypeError:
     return TypeError(f"{op.name} takes {op.arity} argument(s), but got {len(operands)}.")
 
 
+def require_a_partial_per_input(table: Sequence[Any]) -> None:
+    """Try each row once. With too few partials, an input would silently get no gradient."""
+    for op in table:
+        inputs = [0.5] * (op.arity or 2)
+        try:
+            partials = op.partials(*inputs, op.value(*inputs))
+        except (ArithmeticError, ValueError):  # it is not defined there
+            continue
+        if not isinstance(partials, tuple | list) or len(partials) != len(inputs):
+            raise TypeError(
+                f"The rule of {op.name} must give a tuple of {len(inputs)} partial derivative(s), "
+                "one per input. A tuple of one needs a comma, as in (2 * x,)."
+            )
+
+
 def require_finite(order: Sequence[Any], earlier: Sequence[float]) -> None:
     """Undo a backward pass that met an infinity or NaN, and raise the error that explains it."""
     zero = 0.0

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from autograd import derivatives
 from autograd.ops import Op
-from autograd.support.faults import miscounted, number
+from autograd.support.faults import number
 from autograd.value import Value, clock, data_of
 
 _ADVICE = "Use maximum, minimum or relu in place of `if`, or run it on the eager engine."
@@ -45,8 +45,6 @@ class Placeholder(Value):
 
     @classmethod
     def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
-        if op.arity not in (None, len(operands)):
-            raise miscounted(op, operands)
         # This is `real` for each, with the usual cases written out for speed.
         kept = [
             x.original if type(x) is StandIn else x if type(x) in _PLAIN else real(x)
