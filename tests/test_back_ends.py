@@ -202,8 +202,6 @@ def test_a_trainer_that_is_kept_between_bursts(back_end):
         model.parameters()[0].data += 0.5
         trainer.refresh()
         loss = sum(map(loss_of(model), X.tolist(), Y.tolist())) / 9
-        loss.backward()
-        assert trainer.mean_gradient() == approx([p.grad for p in model.parameters()])
         assert trainer.mean_loss(X, Y) == approx(loss.data)
         assert hidden(X) == approx(np.array([[h.data for h in model.layers[0](x)] for x in X]))
 

@@ -4,7 +4,7 @@ trace          runs the function on placeholders, and refuses code that cannot b
 nodes          sees each sum of products as one node, however it was written
 dense          finds the matrices among those sums
 groups         gathers like nodes, so that one instruction can cover many
-lower          turns the groups, and the backward pass over them, into a program
+lower          turns the groups into a program, with builder; backward adds the backward pass
 back_ends      chooses a machine to run it: on_floats, on_arrays, or the one in native/
 """
 

@@ -31,6 +31,6 @@ def compiled() -> Any:
 
 
 def uncompiled(program: Program, rows: int) -> type[FloatMachine | ArrayMachine]:
-    on_floats = rows * program.work() + 8 * program.trained
+    on_floats = rows * program.work() + 4 * program.trained
     on_arrays = OPERATIONS_PER_CALL * (len(program.instructions) + 12)
     return FloatMachine if on_floats < on_arrays else ArrayMachine

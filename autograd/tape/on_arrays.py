@@ -115,7 +115,10 @@ class ArrayMachine(Machine):
             case Product(_, matrix, vectors, transposed):
                 columns, results = _columns(self.weights, matrix), (len(vectors), -1, self.lanes)
                 weights = columns if transposed else columns.T
-                calls.add(np.matmul, weights, self._read_all(vectors), out.reshape(results))
+                if len(vectors) == 1:  # `dot` is quicker to start
+                    calls.add(np.dot, weights, read(vectors[0]), out)
+                else:
+                    calls.add(np.matmul, weights, self._read_all(vectors), out.reshape(results))
             case Outer(matrix, signals, vectors):
                 inputs, errors = self._read_all(vectors), self._read_all(signals)
                 calls.add(_add_outer, _columns(self._gradients, matrix), inputs, errors)

@@ -4,10 +4,11 @@ For a few examples of a small network, this beats NumPy, which takes a while to 
 In the source, r5 is row 5, w5 is weight 5, g5 is its gradient and m0_5 is what is remembered of it.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import product, repeat
+from itertools import chain, product, repeat
 from math import inf, isfinite, nan
 from typing import Any
 
@@ -92,8 +93,9 @@ class FloatMachine(Machine):
     def _write(self, instruction: Instruction) -> Iterator[str]:
         if isinstance(instruction, Outer | Collect):
             for place, gradient in self._gradients(instruction):
+                is_repeat = place in self._places
                 self._places.add(place)
-                yield f"g{place} += {gradient}"
+                yield f"g{place} {'+=' if self.program.share or is_repeat else '='} {gradient}"
         else:
             for row, text in zip(instruction.out, self._values(instruction), strict=True):
                 yield f"r{row} = {text}"
@@ -151,6 +153,7 @@ class FloatMachine(Machine):
             return
         factors = rule.inputs - 2 - len(memory) - len(constants)
         shared = [f"a{k}" for k in range(factors)] + [f"c{k}" for k in range(len(constants))]
+        uses = Counter(chain(rule.results, *(operands for _, operands in rule.steps)))
         update, state = [], []
         for i in range(self.program.trained):
             if self.program.weights[i] is PADDING_WEIGHT:
@@ -159,8 +162,11 @@ class FloatMachine(Machine):
             known = [kept[0], f"g{i}" if i in self._places else "0.0", *kept[1:], *shared]
             for op, operands in rule.steps:
                 text = self._operation(op, [known[k] for k in operands])
-                known.append(f"t{len(known)}")
-                update.append(f"{known[-1]} = {text}")
+                if uses[len(known)] == 1 and len(text) < _LONGEST_SUM:
+                    known.append(f"({text})")
+                else:
+                    known.append(f"t{len(known)}")
+                    update.append(f"{known[-1]} = {text}")
             update.append(f"{', '.join(kept)} = {', '.join(known[k] for k in rule.results)}")
             state += kept
         self._rule, self._train = (
@@ -175,7 +181,7 @@ class FloatMachine(Machine):
                 ),
                 constants=_numbered("c", len(constants)),
                 factors=_numbered("a", factors),
-                gradients=" = ".join(["_", *(f"g{place}" for place in self._places)]),
+                gradients=" = ".join(["_", *(f"g{k}" for k in self._places if self.program.share)]),
                 share=f"r{self.program.share}",
                 loss=self._name(self.program.outputs[0]),
                 update=_indented(update, 2),

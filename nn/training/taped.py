@@ -12,7 +12,7 @@ import numpy as np
 from autograd import ops
 from autograd.tape import NotRecordableError
 from autograd.tape.back_ends import machine_for
-from autograd.tape.calculations import Procedure, update_procedure
+from autograd.tape.calculations import update_procedure
 from autograd.tape.lower import lower
 from autograd.tape.machine import Machine, aligned, no_targets
 from autograd.tape.trace import Trace, trace
@@ -110,21 +110,6 @@ class TapeTrainer:
     def _judge(self) -> Machine:
         """A machine for the loss alone, on many rows."""
         return machine_for(self._program.without_gradients(), 2 * MANY_ROWS)
-
-    @cached_property
-    def _surveyor(self) -> tuple[Machine, Array]:
-        """A machine whose update moves no weight and remembers the gradient, and that memory."""
-        program = lower(self._graph, trained=self.task.optimizer.parameters)
-        machine, memory = machine_for(program, len(self._X)), aligned(program.trained)[None]
-        machine.train_with(Procedure(inputs=3, steps=(), results=(0, 1)), [], memory)
-        return machine, memory
-
-    def mean_gradient(self) -> Array:
-        """The gradient of the mean loss over all rows, or NaN if it is not finite."""
-        (machine, memory), rows = self._surveyor, np.arange(len(self._X))
-        machine.weights[:] = self._machine.weights
-        done, _ = machine.train(self._X, self._Y, rows, np.empty((1, 0)), len(rows), mean=True)
-        return np.where(done, memory[0, self._places], np.nan)
 
 
 def predict(model: Model, X: Array, trusted: bool) -> Array:

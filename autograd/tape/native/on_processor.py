@@ -1,7 +1,7 @@
 """A program with its memory, run by the driver."""
 
-from concurrent.futures import wait
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from autograd.tape.calculations import Procedure
 from autograd.tape.machine import Array, Machine, no_targets
 from autograd.tape.native import compiler, driver, loops, partner
-from autograd.tape.native.records import Records, Words
+from autograd.tape.native.records import Records
 from autograd.tape.native.schedule import Schedule
+from autograd.tape.native.words import Words
 from autograd.tape.program import PADDING, Elementwise, Program
 
 MOST_THREADS = 4
@@ -113,14 +114,14 @@ class NativeMachine(Machine):
         ends = [size // 128 * 64, size] if len(crew) == 2 and size >= 128 else [size]
         for first, end in zip([0, *ends], ends, strict=False):
             run = words.span([end - first, *(start + first for start in starts)])
-            updates.append(words.add([routine, *run, words.mask(PADDING), *scalars]))
+            updates.append(words.add([routine, *run, words.no_mask, *scalars]))
 
         def together(records: list[int]) -> int:
             if isinstance(self._partner, partner.Partner) and len(records) == 2:
-                return words.add([compiler.routine(partner.both), self._partner.board, *records])
+                return words.record(partner.both, (), self._partner.board, *records)
             return records[0]
 
-        losses = [*(x.loss for x in crew), words.number(0.0)][:2]
+        losses = [*(x.loss for x in crew), words.zero][:2]
         steps = crew[0].job.ctypes.data, together(self._shares), together(updates)
         self._training = words.add([0, *steps, factors, count, self._total.ctypes.data, *losses])
         self._held = words, memory  # the driver knows only their addresses
@@ -142,17 +143,14 @@ class NativeMachine(Machine):
         size = ceil(len(X) / min(partner.CORES, MOST_THREADS) / self.lanes) * self.lanes
         spans = [slice(start, start + size) for start in range(0, len(X), size)]
         self._hire(len(spans))
-        others = [
-            partner.threads().submit(worker.fill, X[span], Y[span], results[span])
-            for worker, span in zip(self._workers[1:], spans[1:], strict=False)
+        tasks = [
+            partial(worker.fill, X[span], Y[span], results[span])
+            for worker, span in zip(self._workers, spans, strict=False)
         ]
-        try:
-            done = self._workers[0].fill(X[:size], Y[:size], results[:size])
-        finally:
-            wait(others)
-        for span, other in zip(spans[1:], others, strict=True):
+        done = 0
+        for span, count in zip(spans, partner.side_by_side(tasks), strict=True):
             if done == span.start:
-                done += other.result()
+                done += count
         return done
 
     def evaluate_one(self, point: Array) -> Array | None:

@@ -5,7 +5,8 @@ records to run. Whatever it has not taken in time, the first thread runs itself.
 """
 
 import os
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from time import monotonic
 
@@ -77,6 +78,18 @@ class Partner:
     def _assist(self, routine: compiler.Routine) -> None:
         if routine(self.board):
             self._welcome = monotonic() + REST
+
+
+def side_by_side(tasks: list[Callable[[], int]]) -> list[int]:
+    """Each task's result. This thread does the first, and any that no other has begun by then."""
+    offers = [threads().submit(task) for task in tasks[1:]]
+    try:
+        results = [tasks[0]()]
+        for task, offer in zip(tasks[1:], offers, strict=True):
+            results.append(task() if offer.cancel() else offer.result())
+        return results
+    finally:
+        wait([offer for offer in offers if not offer.cancel()])  # they write to the caller's memory
 
 
 def threads() -> ThreadPoolExecutor:

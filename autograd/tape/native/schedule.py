@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 
 from autograd.ops import Op
@@ -21,8 +22,10 @@ from autograd.tape.program import (
     rows_read,
 )
 
-# Each new mixture of operations is compiled, which is not worth it for single rows.
-FEWEST_FUSED_ROWS, MOST_STEPS, MOST_OPERANDS = 2, 24, 8
+# Each new mixture of operations has to be compiled, which is not worth it for single rows, nor in
+# a program that would need very many.
+FEWEST_FUSED_ROWS, MOST_MIXTURES = 2, 60
+MOST_STEPS, MOST_OPERANDS = 24, 8
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Fused:
         self.operands |= {x: x for x in step.operands if x not in inner}
         self.steps.append(step)
 
+    @cached_property
     def procedure(self) -> Procedure:
         number = {x: i for i, x in enumerate([*self.operands, *(x.out for x in self.steps)])}
         steps = [(x.op, tuple(number[y] for y in x.operands)) for x in self.steps]
@@ -61,7 +65,9 @@ class Schedule:
         self._fixed: list[Rows] = [(row,) for row in given if row is not None]
         for (row,) in self._fixed:
             self._block[row] = row
-        self.steps = self._fuse()
+        self.steps = self._fuse(MOST_STEPS)
+        if len({x.procedure for x in self.steps if isinstance(x, Fused)}) > MOST_MIXTURES:
+            self.steps = self._fuse(most=1)
         if one_lane:
             self._gather()
         self._allocate()
@@ -72,7 +78,7 @@ class Schedule:
     def _blocks(self, rows: Iterable[int]) -> set[int]:
         return set(map(self._block.__getitem__, rows))
 
-    def _fuse(self) -> list[Step]:
+    def _fuse(self, most: int) -> list[Step]:
         steps: list[Step] = []
         written: dict[int, int] = {}  # by block: which step
         last_read: dict[Operand, int] = {}  # by operand: which fused step
@@ -83,7 +89,7 @@ class Schedule:
                 ready = {x: max(written.get(b, -1) for b in self._blocks(x)) for x in vectors}
                 host = max([*ready.values(), *(last_read.get(x, -1) for x in vectors)])
                 inner = [x for x in vectors if ready[x] == host]
-                if host >= 0 and _can_join(steps[host], instruction, inner):
+                if host >= 0 and _can_join(steps[host], instruction, inner, most):
                     at = host
                 else:
                     steps.append(Fused())
@@ -171,12 +177,12 @@ def _writes(step: Step) -> Iterable[Rows]:
     return step.results if isinstance(step, Fused) else filter(None, [step.out])
 
 
-def _can_join(host: Step, step: Elementwise, inner: list[Rows]) -> bool:
+def _can_join(host: Step, step: Elementwise, inner: list[Rows], most: int) -> bool:
     """`inner` are the operands that the host writes. Each must be one of its results, in order."""
     return (
         isinstance(host, Fused)
         and len(step.out) == len(host.steps[0].out) >= FEWEST_FUSED_ROWS
-        and len(host.steps) < MOST_STEPS
+        and len(host.steps) < most
         and sum(isinstance(x, tuple) for x in host.operands) < MOST_OPERANDS
         and {x.out for x in host.steps}.issuperset(inner)
     )

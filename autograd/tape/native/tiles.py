@@ -72,31 +72,32 @@ def scaled_vectors(code: Code, height: int, registers: int, turns: int, is_gradi
 
 
 def inner_products(code: Code, height: int, columns: int, width: int, is_gradient: bool) -> None:
-    """out[i, j] = Σₖ (vector i of set k of U)·(vector j of set k of V), for up to four j.
+    """out[i, j] = Σₖ (vector i of set k of U)·(vector j of set k of V), for j in `groups` of four.
 
     Both are listed, `u_skip` and `v_skip` bytes from one set to the next. A gradient is added to
     what is there. Otherwise there is one lane, and `mask` says how much of each U counts.
     """
-    us, tiles, u_skip, vs, v_end, v_skip, length, out, pitch, mask = code.fields(10)
+    us, tiles, u_skip, vs, groups, v_end, v_skip, length, out, pitch, mask = code.fields(11)
     type = floats(width)
-    for i in code.loop(0, tiles * height, height):
-        sums, u_set = _zeros(code, height * columns, width), Variable(us + 8 * i)
-        for v_set in code.loop(vs, v_end, v_skip):
-            u_starts, v_starts = words(u_set.value, height), words(v_set, columns)
-            for offset in code.loop(0, length, 8 * width):
-                left = [(u + offset).load(type) for u in u_starts]
-                if not is_gradient:
-                    left = [_masked(u, mask + offset) for u in left]
-                for j, v in enumerate(v_starts):
-                    right = (v + offset).load(type)
-                    for total, u in zip(sums[j::columns], left, strict=True):
-                        total.value += u * right
-            u_set.value += u_skip
-        for r in range(height):
-            parts = [halved(total.value, 4) for total in sums[r * columns : (r + 1) * columns]]
-            whole = _four_totals(*parts, *[code.constant(0.0, floats(4))] * (4 - columns))
-            place = out + (i + r) * pitch
-            place.store(whole + place.load(floats(4)) if is_gradient else whole)
+    for group in code.loop(0, 32 * groups, 32):
+        for i in code.loop(0, tiles * height, height):
+            sums, u_set = _zeros(code, height * columns, width), Variable(us + 8 * i)
+            for v_set in code.loop(vs + group, v_end, v_skip):
+                u_starts, v_starts = words(u_set.value, height), words(v_set, columns)
+                for offset in code.loop(0, length, 8 * width):
+                    left = [(u + offset).load(type) for u in u_starts]
+                    if not is_gradient:
+                        left = [_masked(u, mask + offset) for u in left]
+                    for j, v in enumerate(v_starts):
+                        right = (v + offset).load(type)
+                        for total, u in zip(sums[j::columns], left, strict=True):
+                            total.value += u * right
+                u_set.value += u_skip
+            for r in range(height):
+                parts = [halved(total.value, 4) for total in sums[r * columns : (r + 1) * columns]]
+                whole = _four_totals(*parts, *[code.constant(0.0, floats(4))] * (4 - columns))
+                place = out + (i + r) * pitch + group
+                place.store(whole + place.load(floats(4)) if is_gradient else whole)
 
 
 def _masked(x: Term, mask: Term) -> Term:
