@@ -48,7 +48,11 @@ class EngineReport:
 
     def summary(self) -> str:
         """What is wrong, in one line."""
-        return self.problem or "; ".join(map(_title, self.faults))
+        methods: dict[Bug, list[str]] = {}
+        for fault in self.faults:
+            methods.setdefault(fault.bug, []).append(fault.method)
+        titles = (_title(", ".join(own), bug) for bug, own in methods.items())
+        return self.problem or "; ".join(titles)
 
     def __repr__(self) -> str:
         if self.problem:
@@ -98,8 +102,8 @@ class EngineReport:
         return cls(stages, faults, data["operations"], data["remarks"], data["problem"])
 
 
-def _title(fault: Fault) -> str:
-    return f"{fault.method}: {fault.bug}" if fault.method else str(fault.bug)
+def _title(method: str, bug: Bug) -> str:
+    return f"{method}: {bug}" if method else str(bug)
 
 
 def _shown(x: float) -> str:
@@ -111,7 +115,9 @@ def _captioned_leaves(fault: Fault, snippet: Snippet, wrong: dict[str, float]) -
     leaves = {name: Value(x) for name, x in snippet.leaves.items()}
     names = [name for name in leaves if f"{name}.grad" in wrong]
     cells = [(f"your {name}.grad", _shown(wrong[f"{name}.grad"])) for name in names]
-    captioned = Example(_title(fault), cells).values(snippet.leaves[name] for name in names)
+    captioned = Example(_title(fault.method, fault.bug), cells).values(
+        snippet.leaves[name] for name in names
+    )
     return leaves | dict(zip(names, captioned, strict=True))
 
 
@@ -125,4 +131,4 @@ def _evidence(fault: Fault, snippet: Snippet) -> list[str]:
     ]
     outcome = fault.error or repr(Table(["", "right", "got", ""], rows))
     indented = [f"    {line}".rstrip() for line in (*shown, "", *outcome.split("\n"))]
-    return [_title(fault), *indented, HINTS[fault.bug]]
+    return [_title(fault.method, fault.bug), *indented, HINTS[fault.bug]]
