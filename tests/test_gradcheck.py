@@ -301,3 +301,17 @@ def test_a_check_is_plain_data():
     assert (y["verdict"], y["measured"], y["advice"]) == ("kink", None, [])
     step, off = x["curve"]["steps"][4], x["curve"]["one_sided"][4]
     assert off == approx(abs(-12 + 9 * step - 4) / 4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fix"),
+    [
+        ((lambda a, b: a * b, 3.0, 4.0), "gradcheck(f, [a, b])"),
+        ((lambda w: w[0] * w[1], [3.0, 4.0]), "lambda *xs: f(xs)"),
+        ((lambda: 1.0, [3.0]), "needs the model"),
+    ],
+)
+def test_a_point_that_does_not_fit_is_told_what_to_write(arguments, fix):
+    with pytest.raises(TypeError) as caught:
+        gradcheck(*arguments)
+    assert fix in str(caught.value)

@@ -11,6 +11,7 @@ from autograd.derivatives import as_list
 from autograd.formula.parse import evaluate
 from autograd.graph import rerun
 from autograd.support.faults import LostGradientError, UndefinedError
+from autograd.support.notation import counted
 from autograd.value import Value, data_of, topological_order
 
 MAX_DERIVATIVES, MAX_EDGES = 1_000_000, 10_000_000
@@ -39,6 +40,8 @@ class Subject:
             raise TypeError("A formula needs its point by name: gradcheck('x^2', {'x': 1}).")
         self.names = list(at) if isinstance(at, Mapping) else _names(given, arguments)
         self._by_name = isinstance(at, Mapping) and set(at) == set(arguments or ())
+        if self.is_code and not (self.in_place or self._by_name):
+            _require_room(f, len(given))
 
         self.opaque = False
         try:
@@ -122,6 +125,25 @@ def argument_names(f: Any) -> list[str] | None:
     if any(p.kind is p.VAR_POSITIONAL for p in parameters):
         return None
     return [p.name for p in parameters if p.default is p.empty]
+
+
+def _require_room(f: Any, count: int) -> None:
+    """Say what to write if f cannot take one argument for each number of the point."""
+    if (needed := argument_names(f)) is None:
+        return
+    try:
+        inspect.signature(f).bind(*range(count))
+    except TypeError:
+        if len(needed) > count:
+            fix = f"Give the point as one list: gradcheck(f, [{', '.join(needed)}])"
+        elif needed:
+            fix = "For a function of one list, write gradcheck(lambda *xs: f(xs), point)"
+        else:
+            fix = "A function of no arguments needs the model or the Values that it uses"
+        raise TypeError(
+            f"The function takes {counted(len(needed), 'argument')}, but the point has "
+            f"{counted(count, 'number')}. {fix}."
+        ) from None
 
 
 def _names(given: list[Any], arguments: list[str] | None) -> list[str]:
