@@ -1,7 +1,7 @@
 """The one way in for the lab's pages, under the local server and under Pyodide alike.
 
-A request names a call and gives the page's fields. The reply depends on nothing else, so a link,
-a reload and a restarted server all give the same.
+A request names a call and gives the page's fields. Nothing is carried from one call to the next,
+so a link, a reload and a restarted server all give the same numbers.
 """
 
 import json

@@ -33,8 +33,8 @@ def judge(fields: Fields) -> Reply:
 def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Reply:
     """Each claim is checked apart, so that a mistake in its text is shown in its own field."""
     with blamed_on(f"claim.{name}"):
-        check = FormulaCheck(formula, point, dict.fromkeys(point, "0") | {name: claim})
-    found: Reply = check.data()["derivatives"][list(point).index(name)]
+        check = FormulaCheck(formula, point, {name: claim})
+    found: Reply = check.data()["derivatives"][0]
     return found
 
 

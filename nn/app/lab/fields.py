@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from math import inf
 from typing import Any
 
@@ -36,6 +37,11 @@ def blamed_on(field: str) -> Iterator[None]:
         raise FieldError(str(error), field) from None
 
 
+@lru_cache(maxsize=256)  # training sends the same settings with every frame
+def _number(text: str) -> float:
+    return data_of(evaluate(text, {}))
+
+
 class Fields:
     def __init__(self, given: Mapping[str, str]) -> None:
         self.given = given
@@ -63,7 +69,7 @@ class Fields:
         """A number as a person types one: 0.25, 1e-3, 1/4 or pi/2."""
         text = self.text(field, default)
         try:
-            return data_of(evaluate(text, {}))
+            return _number(text)
         except ValueError:
             got = f"{text!r:.40} is not a number" if text.strip() else "A number is missing"
             raise FieldError(f"{got}. Type one such as 2, -0.5 or pi/2.", field) from None

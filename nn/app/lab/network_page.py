@@ -1,6 +1,7 @@
 """The Network page: take up the weights in the fields, train on, and say what there is to see."""
 
 from math import ceil
+from time import perf_counter
 
 import numpy as np
 
@@ -23,7 +24,8 @@ from nn.support.bookkeeping import DivergenceError
 
 MOST_LAYERS, MOST_NEURONS = 6, 8  # hidden layers, and neurons in each
 LARGEST_WEIGHT = 1e6  # below this, no value or gradient of such a network can overflow
-MOST_WORK = 120_000  # in one call, as rows times weights, so that the picture keeps moving
+BURST = 0.02  # seconds of training in one call, so that the picture keeps moving
+UPDATES_AT_ONCE = 25  # between looks at the clock
 MOST_FOR_NEURONS = 60  # weights; the steps of a larger network go by whole layers at first
 MOST_COUNTED = 10**12
 
@@ -34,9 +36,7 @@ def look(fields: Fields) -> Reply:
 
 def train(fields: Fields) -> Reply:
     """Make up to `more` updates. Training stops short of the one that would make it diverge."""
-    network = _restored(fields)
-    affordable = ceil(MOST_WORK / (network.design.batch * len(network.parameters)))
-    updates = min(fields.whole("more", 1, MOST_COUNTED), affordable)
+    network, updates = _restored(fields), fields.whole("more", 1, MOST_COUNTED)
     while updates:
         try:
             return sight_of(network, _advanced(network, _seen(fields), updates))
@@ -61,12 +61,14 @@ def save(fields: Fields) -> str:
 
 def _advanced(network: LiveNetwork, seen: int, updates: int) -> int:
     """Train on the rows in their order, from where the last call left off. Returns rows seen."""
-    size = network.design.batch
+    size, deadline = network.design.batch, perf_counter() + BURST
     while updates:
         start = seen % TRAINING_ROWS
-        rows = np.arange(start, min(start + updates * size, TRAINING_ROWS))
+        rows = np.arange(start, min(start + min(updates, UPDATES_AT_ONCE) * size, TRAINING_ROWS))
         network.trainer.train(rows)
         seen, updates = seen + len(rows), updates - ceil(len(rows) / size)
+        if perf_counter() > deadline:
+            break
     network.trainer.publish()
     if max(map(abs, network.weights)) >= LARGEST_WEIGHT:
         raise DivergenceError

@@ -65,10 +65,9 @@ export class FormulaPage extends Page {
    * @param {any} reply
    * @param {Fields} fields
    */
-  #show({ steps, point, derivatives, updated }, fields) {
+  #show({ steps, point, derivatives }, fields) {
     this.play(steps, fields);
     this.find(".derivatives").replaceChildren(...derivatives.map((/** @type {any} */ line) => typeset(line)));
-    this.find(".descent").classList.toggle("learning", updated !== null);
     this.root.querySelectorAll(".letter").forEach((row, i) => {
       const slider = control(row, "[type=range]");
       if (slider === document.activeElement && slider.value === this.fields[`at.${this.#letters[i].name}`]) return;

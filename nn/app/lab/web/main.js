@@ -82,6 +82,17 @@ find(document, "#theme").onclick = () => {
   remember("theme", dataset.theme);
 };
 
+// A presenter's clicker sends the page keys. They take a step even just after a slider was moved.
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (!["PageUp", "PageDown"].includes(key) || !(target instanceof HTMLElement)) return;
+  if (!target.matches("input, select, textarea") || !page.find(".steps").offsetParent) return;
+  event.preventDefault();
+  event.stopPropagation();
+  target.blur();
+  dispatchEvent(new KeyboardEvent("keydown", { key }));
+}, { capture: true });
+
 addEventListener("beforeunload", () => {
   page.rest();
   settleAddress();

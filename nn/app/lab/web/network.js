@@ -37,7 +37,7 @@ export class NetworkPage extends Page {
       this.rest();
       this.inTurn(() => this.#advance(1));
     };
-    this.find(".reset").onclick = () => this.#restart({});
+    this.find(".reset").onclick = () => this.#restart({ weights: this.example?.fields.weights ?? null });
     this.find(".reseed").onclick = () => this.#restart({ seed: String(Number(this.fields.seed) + 1 || 0) });
     this.find(".explain").onclick = () => this.#pick(this.fields.point ? null : this.#view?.worst ?? 0);
     this.find(".deeper").onclick = () => this.#reshape([...this.#hidden, this.#hidden.at(-1) ?? "4"]);
@@ -138,10 +138,7 @@ export class NetworkPage extends Page {
     this.rest();
     this.#neuron = null;
     this.extra = null;
-    // A story may bring its own first weights.
-    const story = this.catalogue.examples.find((/** @type {any} */ example) => this.shows(example));
-    const weights = Object.keys(changes).length ? null : story?.fields.weights ?? null;
-    this.change({ ...UNTRAINED, weights, ...changes }, true);
+    this.change({ ...UNTRAINED, ...changes }, true);
     this.fill();
   }
 
@@ -150,7 +147,7 @@ export class NetworkPage extends Page {
    * @param {number} [focus] The list that was in use, which is about to be made anew.
    */
   #reshape(hidden, focus = -1) {
-    const story = this.fields.story === "chain" ? "" : this.fields.story;
+    const story = this.example?.fields.weights ? "" : this.fields.story; // its own weights no longer fit
     this.#restart({ hidden: hidden.join(","), story, view: null, step: null });
     this.find(".sizes").querySelectorAll("select")[focus]?.focus();
   }

@@ -216,6 +216,7 @@ export class Page {
     offer(select, ["", ...examples.map((_, i) => String(i))], ["Choose…", ...examples.map(({ title }) => title)]);
     select.onchange = () => {
       if (!select.value) return;
+      this.rest();
       const fields = { ...examples[Number(select.value)].fields };
       pushAddress(addressOf(this.name, fields), null);
       this.open(fields, null);
@@ -230,13 +231,15 @@ export class Page {
     return example.fields.f === this.fields.f;
   }
 
+  /** @returns {Example | undefined} */
+  get example() {
+    return this.catalogue.examples?.find((/** @type {Example} */ example) => this.shows(example));
+  }
+
   #nameExample() {
-    /** @type {Example[] | undefined} */
-    const examples = this.catalogue.examples;
-    if (!examples) return;
-    const index = examples.findIndex((example) => this.shows(example));
-    control(this.root, ".examples").value = index < 0 ? "" : String(index);
-    write(this.find(".story"), examples[index]?.story ?? "");
+    if (!this.catalogue.examples) return;
+    control(this.root, ".examples").selectedIndex = this.catalogue.examples.indexOf(this.example) + 1;
+    write(this.find(".story"), this.example?.story ?? "");
   }
 }
 
