@@ -153,3 +153,10 @@ def test_the_marks_replace_only_marks():
         for name in ("m.csv", "m.csv", "register.csv")
     ]
     assert codes == [0, 0, 2] and read("register.csv")[1] == ["A", "2"]
+
+
+def test_a_table_as_people_type_it():
+    header = ["name", "kind", "seed", "Q1", "Q2", "Q3", "Q4", "Q5"]
+    write("a.csv", [header, ["A", "Paths.", "1", "(1)", "2,23", "2.23.", "−1", "-5.34 e0"]])
+    ((_, _, feedback),) = grade("a.csv").sheets
+    assert [mark.status for mark in feedback.marks] == ["unreadable", *["correct"] * 4]

@@ -40,6 +40,8 @@ def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
     text = re.sub(r"^[^=≈;]*[=≈]|^['~]|(?i:^rule)|(?<=[0-9])\.$", "", answer.strip()).strip()
     if _DATE.fullmatch(text):
         raise ValueError("It looks like a date, which a spreadsheet makes of a fraction.")
+    if re.fullmatch(r"\([\d.,]+\)", text):
+        raise ValueError("In a spreadsheet, brackets may stand for a minus sign.")
     spellings = [text]
     if found := _SPACED_EXPONENT.fullmatch(text):  # 1.5 e-3 is also 1.5·e − 3
         spellings.insert(0, "{}e{}{}".format(*found.groups()))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cached_property, partial
 from random import Random
 from typing import Any
+from unicodedata import normalize
 
 from autograd.exercises.answers import plain_name
 from autograd.exercises.draft import Draft, Line, between, leaves, plain
@@ -176,17 +177,17 @@ def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
 def full_kind(kind: str, fixed: Mapping[str, float]) -> str:
     """The name of a kind, or a formula with its fixed letters written in front."""
     kind = str(kind).strip()
-    if kind.lower() in KINDS:
+    if (name := normalize("NFKC", kind).lower().rstrip(".")) in KINDS:
         if fixed:
             raise ValueError(f"The {kind} kind draws its own numbers. Fix them only in a formula.")
-        return kind.lower()
+        return name
     words = kind.lower().split()
-    is_word = kind.isalpha() and len(letters(kind)) == 1 and letters(kind)[0] == kind
+    is_word = kind.isalpha() and letters(kind) == [kind]
     if is_word or kind.isdecimal() or not kind or (KINDS.keys() - {"relu"}) & set(words):
         raise ValueError(
             f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}, or give a formula."
         )
-    return "".join(f"{name} = {exact(x)}; " for name, x in fixed.items()) + kind
+    return "".join(f"{letter} = {exact(x)}; " for letter, x in fixed.items()) + kind
 
 
 class _UnfairError(ValueError):

@@ -28,7 +28,7 @@ from autograd.value import topological_order
 
 CLOSE = 0.05  # of the right answer
 MOST_SLIPS = 2  # with more, so many hidden ones could be supposed that a guess would fit
-DATE_SERIALS = range(43_000, 55_000)  # how a spreadsheet stores the days of these years
+FIRST_DAY, LAST_DAY = 43_000, 55_000  # how a spreadsheet stores the days of these years
 
 
 class Marker:
@@ -66,7 +66,8 @@ class Marker:
         for number in numbers:
             if status := self._credit(question, number):
                 return Mark(question, status, number)
-        if numbers[0] in DATE_SERIALS and abs(question.value) < 1000:
+        is_a_day = numbers[0].is_integer() and FIRST_DAY < numbers[0] < LAST_DAY
+        if is_a_day and abs(question.value) < 1000:
             problem = f"{answer} may be a date, which a spreadsheet makes of a fraction."
             return Mark(question, "unreadable", problem=problem)
         return self._wrong(question, numbers[0])
