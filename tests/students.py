@@ -130,6 +130,7 @@ class Calculus:
             "sqrt": lambda: p((1 if self.habit == "√'s ½ lost" else 0.5) / y),
             "sin": lambda: p(self.function("cos")(a)),
             "cos": lambda: p(-self.function("sin")(a)),
+            "tan": lambda: p(1 + p(y * y)),
             "tanh": lambda: p(1 - p(y * y)),
             "σ": lambda: p(y * p(1 - y)),
         }

@@ -16,7 +16,7 @@ from autograd.exercises.kinds import KINDS
 from autograd.explain.views import View
 from autograd.formula.typeset import rewritten
 
-OWN = "g = sin(x y); h = ln(2 + y^2); f = g h + x/h"
+OWN = "g = tan(x y); h = ln(2 + y^2); f = g h + x/h"
 LONG = "; ".join(["a0 = x y", *(f"a{i} = 3 sin(a{i - 1})" for i in range(1, 12))])
 every_kind = pytest.mark.parametrize("kind", [*KINDS, OWN])
 

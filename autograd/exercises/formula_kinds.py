@@ -13,7 +13,7 @@ from autograd.formula.parse import parse
 from autograd.formula.symbolic import as_read
 from autograd.formula.write import definitions
 from autograd.graph import find
-from autograd.support.notation import pretty
+from autograd.support.notation import pretty, spare_names
 from autograd.value import Value, topological_order
 
 POINTS = (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 3)
@@ -82,7 +82,9 @@ def own_formula(text: str, drawn: list[str], rng: Random) -> Draft:
     f = parse(text, **{name: rng.choice(_OWN_POINTS) for name in drawn})
     if not f.parents:
         raise ValueError("This formula computes nothing to differentiate. Try '(5 - 3x)^2'.")
-    nodes = [node for node in topological_order(f.named(f.label or "f")) if node.label]
+    taken = [node.label for node in topological_order(f)]
+    f.label = f.label or ("f" if "f" not in taken else next(spare_names(taken)))
+    nodes = [node for node in topological_order(f) if node.label]
     inner = [node.label for node in nodes if node.parents]
     inputs = [node.label for node in nodes if not node.parents]
 

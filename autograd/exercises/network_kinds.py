@@ -9,6 +9,7 @@ from autograd import ops
 from autograd.exercises.draft import (
     Draft,
     Line,
+    as_math,
     asking,
     at,
     between,
@@ -112,8 +113,8 @@ def classification(rng: Random) -> Draft:
             [row(name("ŷ"), "=", call("softmax", name("u"))), "; ", loss],
             at(u),
             [
-                *equations("ŷ1 = exp(u1)/(exp(u1) + exp(u2) + exp(u3))"),
-                ", and so on. ",
+                *(as_math("ŷ1 = exp(u1)/S"), " and so on, where "),
+                *(as_math("S = exp(u1) + exp(u2) + exp(u3)"), ". "),
                 *conventions(f)[0],
             ],
         ]
@@ -162,18 +163,10 @@ def update(rng: Random) -> Draft:
         return found
 
     def statement() -> list[Line]:
-        loss = equations("ℓ = ((y1 - ŷ1)^2 + (y2 - ŷ2)^2)/2")
-        model = equations("h = w1*x; ŷ = w2*h")
+        h, output = as_math("h = w1*x"), as_math("ŷ = w2*h")
+        loss = as_math("ℓ = ((y1 - ŷ1)^2 + (y2 - ŷ2)^2)/2")
         return [
-            [
-                "For each of two examples, ",
-                model[0],
-                " and ",
-                model[-1],
-                ". The mean loss is ",
-                *loss,
-                ".",
-            ],
+            ["For each of two examples, ", h, " and ", output, ". The mean loss is ", loss, "."],
             [f"Make one step of gradient descent at rate {lr}"],
             at(leaves(f)),
         ]

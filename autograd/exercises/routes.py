@@ -25,6 +25,8 @@ Slopes = Callable[[Value], Sequence[Any]]  # a node's local derivatives, as grap
 # ∂node/∂x, for each of the named quantities x that the node is computed from
 Derivatives = Callable[[Value, Container[Value]], dict[Value, Scalar]]
 
+_SIN_AND_COS = [(ops.sin, ""), (ops.cos, "")]
+
 
 class Entry(NamedTuple):
     """A line of working. A derivative also has `of`, `by`, and the quantities it comes `via`."""
@@ -71,6 +73,8 @@ def _forward(f: Value) -> Route:
         if node.op is ops.dot:  # by hand, each product is rounded before it is added
             weights, inputs, bias = ops.dot_parts(xs)
             copies[node] = reduce(add, [*map(ops.mul, weights, inputs), *bias])
+        elif _is_tangent(node):
+            copies[node] = ops.tan(copies[node.parents[0].parents[0]])
         else:
             copies[node] = node.op(*xs) if node.op else Value(node.data)
         if node.label:
@@ -79,6 +83,13 @@ def _forward(f: Value) -> Route:
             parts = tuple((id(x),) if isinstance(x, Value) else x for x in xs)
             copies[node] = done.setdefault((node.op, parts), copies[node])
     return route
+
+
+def _is_tangent(node: Value) -> bool:
+    """A formula's tan is read as sin/cos, but by hand it is one step."""
+    if node.op is not ops.div or [(x.op, x.label) for x in node.parents] != _SIN_AND_COS:
+        return False
+    return node.parents[0].parents[0] is node.parents[1].parents[0]
 
 
 def _backward(route: Route, derivatives: Derivatives, seed: Scalar, jacobians: bool) -> Route:
