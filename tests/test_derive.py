@@ -114,6 +114,7 @@ def test_what_cannot_be_done_is_refused():
 
 
 def test_as_read_keeps_constants_as_typed():
+    assert as_read("(5 - 3e^(-4x))^2 + (-2)^2").text == "(5 − 3e^(−4x))² + (−2)²"
     assert as_read("g = tan(2πx)/√2; f = ln g").text == "g = tan(2π·x)/√(2); f = ln(g)"
 
 

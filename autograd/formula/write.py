@@ -105,6 +105,8 @@ def combine(node: Value, terms: list[Term], ln: bool = False) -> Term:
             return _sum(terms)
         case ops.sub:
             return Term(row(a.math, "−", b.bracketed(PRODUCT).math), SUM, a.first, size)
+        case ops.neg if a.math[0] == "number" and a.first == "digit":
+            return Term(("number", "−" + a.math[1]), a.binding, "sign", size)
         case ops.neg:
             return Term(row(("sign",), a.bracketed(PRODUCT).math), PRODUCT, "sign", size)
         case ops.mul:
@@ -153,10 +155,16 @@ def _product(a: Term, b: Term) -> Term:
     b = b.bracketed(PRODUCT)
     # A coefficient needs no dot, unless it would run into what follows: 2·3, or 2·e1 as 2e1.
     coefficient = a.math[0] == "number" and a.binding == ATOM
-    tight = coefficient and not b.first and b.math[0] != "frac" and text(b.math)[0] not in "eE"
+    tight = coefficient and not b.first and b.math[0] != "frac" and not _starts_with_e(b)
     return Term(
         row(a.math, *([] if tight else ["·"]), b.math), PRODUCT, a.first, a.size + b.size + 1
     )
+
+
+def _starts_with_e(term: Term) -> bool:
+    """Apart from a power of e, which no number could run into."""
+    shown = text(term.math)
+    return shown[0] in "eE" and not shown.startswith("e^")
 
 
 def definitions(root: Value, ln: bool = False) -> list[Math]:
