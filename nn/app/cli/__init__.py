@@ -12,6 +12,7 @@ from nn.app.cli.draw_command import draw
 from nn.app.cli.exercise_command import exercise
 from nn.app.cli.grade_command import grade
 from nn.app.cli.guard import guarded
+from nn.app.cli.lab_command import lab
 from nn.app.cli.paths_command import paths
 from nn.app.cli.predict_command import predict
 from nn.app.cli.running import run
@@ -30,6 +31,7 @@ app = typer.Typer(
 
 for command in (
     demo,
+    lab,
     draw,
     steps,
     paths,

@@ -27,6 +27,7 @@ def demo(
     for name, (error,) in result.errors.items():
         print(f"Iris {name} accuracy: {1 - error:.1%}")
     print("Wrote", result.save_report(out / "report.html"))
+    print("\nNext, change the numbers yourself in your browser: retrograd lab")
 
 
 def _gradients(loss: Value) -> Table:
