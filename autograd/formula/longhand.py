@@ -118,7 +118,8 @@ def _sign_between(earlier: list[Math], factor: Math) -> str:
     if right[0].isdecimal() or has_open_exponent or (last[0] == "number" and "e" in left):
         return "·"
     if last[0] == "number":
-        return "·" if re.match(r"[eE][0-9]", right) else ""
+        # 2e1 is a number, and 1.128e^(−x) looks like one.
+        return "·" if re.match("[eE]" if "." in left else "[eE][0-9]", right) else ""
     if right[0] in "(√":
         is_callable = last[0] == "name" and (len(last[1]) > 1 or left in "fgσ")
         return "·" if is_callable else ""

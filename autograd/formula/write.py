@@ -155,16 +155,16 @@ def _product(a: Term, b: Term) -> Term:
     b = b.bracketed(PRODUCT)
     # A coefficient needs no dot, unless it would run into what follows: 2·3, or 2·e1 as 2e1.
     coefficient = a.math[0] == "number" and a.binding == ATOM
-    tight = coefficient and not b.first and b.math[0] != "frac" and not _starts_with_e(b)
+    tight = coefficient and not b.first and b.math[0] != "frac" and not _run_together(a, b)
     return Term(
         row(a.math, *([] if tight else ["·"]), b.math), PRODUCT, a.first, a.size + b.size + 1
     )
 
 
-def _starts_with_e(term: Term) -> bool:
-    """Apart from a power of e, which no number could run into."""
-    shown = text(term.math)
-    return shown[0] in "eE" and not shown.startswith("e^")
+def _run_together(number: Term, factor: Term) -> bool:
+    """Whether the two would look like scientific notation, as 2e1 and 1.5e^x do, but not 3e^x."""
+    shown = text(factor.math)
+    return shown[0] in "eE" and ("." in text(number.math) or not shown.startswith("e^"))
 
 
 def definitions(root: Value, ln: bool = False) -> list[Math]:
