@@ -1,6 +1,6 @@
 """Teachers mark by kind and seed, perhaps after an upgrade. A changed draw loses their marks.
 
-The fixtures were written by version 0.1: three hexadecimal digits for each seed, from 0 up.
+Each fixture was written by the version in its name: three hexadecimal digits a seed, from 0 up.
 """
 
 import json
@@ -14,7 +14,7 @@ from autograd import exercise
 from nn import grade
 
 FIXTURES = Path(__file__).parent / "fixtures"
-DRAWS = json.loads((FIXTURES / "draws-0.1.json").read_text("utf-8"))
+DRAWS = [row for path in sorted(FIXTURES.glob("draws-*")) for row in json.loads(path.read_bytes())]
 SEEDS = int(os.environ.get("SEEDS", "20"))
 
 
