@@ -73,9 +73,10 @@ def test_feedback_and_names_stay_text():
     hint = r"a~b #1 {1:NUMERICAL:=3} <b> &lt; ]]> \} 100% & \\"
     MISTAKES.append(Mistake("odd", lambda p: [("Here.", 777.0)], hint))
     try:
-        (question,) = questions([exercise("f = x^2 + w_{ij} x", 1)])
+        (question,) = questions([exercise("f = x^2 + sin(y) x", 1)])
     finally:
         MISTAKES.pop()
+    assert "(" not in "".join(text.text for text in question.iter("text"))  # (y) is an emoticon
     assert marked(question, [777] * 3)[1:] == [(False, f"odd: Here. {hint}")] * 2
 
 

@@ -18,8 +18,9 @@ from autograd.exercises.mistakes import Diagnosis
 from autograd.exercises.questions import Question
 from autograd.support.notation import printable
 
-# These end an answer or begin a blank. Moodle has no escape for ~, but it decodes entities.
-_RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\"})
+# Written as entities: the signs of a blank, since Moodle has no escape for ~, and the bracket with
+# which its emoticon filter would turn sin(y) into a thumb.
+_RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\("})
 _ADVICE = "Keep at least four digits in your working. Type numbers only, as in -0.0123 or 1.23e-2."
 
 
@@ -35,7 +36,7 @@ def question_bank(sheets: Iterable[Exercise], name: str) -> str:
         picture = SubElement(body, "file", name="graph.svg", path="/", encoding="base64")
         picture.text = b64encode(sheet.picture().render("svg")).decode()
         working = "".join(f"<p>{html_line(line)}</p>" for line in sheet.key())
-        _add_text(question, "generalfeedback", working, format="html")
+        _add_text(question, "generalfeedback", working.translate(_RESERVED), format="html")
     indent(quiz)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(quiz, encoding="unicode")}\n'
 
@@ -72,5 +73,5 @@ def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
 
 def _answer(credit: str, number: float, feedback: str, tolerance: float | None = None) -> str:
     tolerance = TOLERANCE * abs(number) if tolerance is None else tolerance
-    text = escape(escape(feedback)).translate(_RESERVED)  # the importer decodes it once, to HTML
+    text = escape(escape(feedback).translate(_RESERVED))  # the importer decodes it once, to HTML
     return f"{credit}{number + 0.0:.6g}:{tolerance:.3g}#{text}"
