@@ -252,3 +252,7 @@ def test_a_row_of_data_brings_its_words():
 
 def test_a_half_rounds_away_from_zero():
     assert [short(x) for x in (112.5, -0.1125, 1234.5, 0.0)] == ["113", "−0.113", "1235", "0"]
+
+
+def test_the_closing_formula_has_the_digits_of_the_steps():
+    assert said(script(parse("0.123456789 sin(2x)", x=0)))[-1] == "∂f/∂x = 0.2469cos(2x) = 0.2469"

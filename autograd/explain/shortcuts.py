@@ -7,7 +7,7 @@ from autograd.explain import softmax_forms as forms
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, View
 from autograd.formula.symbolic import derivative
-from autograd.formula.typeset import Math, equation, name, operand, row, size, text
+from autograd.formula.typeset import Math, equation, name, operand, rewritten, row, size, text
 from autograd.support.notation import pretty, split_index
 from autograd.value import Value
 
@@ -34,7 +34,15 @@ def as_a_formula(view: View, x: Value) -> Math | None:
         math = derivative(view.root, x).math
     except (ValueError, TypeError, ArithmeticError):  # too long, or a rule that needs numbers
         return None
-    return forms.without_logsumexp(math) if size(math) <= LONGEST else None
+    if size(math) > LONGEST:
+        return None
+
+    def rounded(part: Math) -> Math:
+        if part[0] != "number" or len(part[1]) <= view.digits + 2 or "." not in part[1]:
+            return part
+        return ("number", view.show(float(part[1].replace("−", "-"))))
+
+    return rewritten(forms.without_logsumexp(math), rounded)
 
 
 def closing_formulas(formulas: Formulas, gradients: Mapping[Value, float]) -> list[Math]:
