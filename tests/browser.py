@@ -55,7 +55,7 @@ def watched(browser, home, **options):
 def show(browser, tmp_path):
     """`show(html, width, height)` opens a page from a file, with no network."""
     file = tmp_path / "page.html"
-    with watched(browser, file.as_uri()) as context:
+    with watched(browser, file.as_uri(), reduced_motion="reduce") as context:
 
         def open_page(html, width=1280, height=720, fragment=""):
             file.write_text(html, "utf-8")

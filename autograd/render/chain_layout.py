@@ -83,7 +83,8 @@ def _room_for_label(kit: Kit, before: Stop, stop: Stop) -> tuple[float, float]:
     width = label.width + ARROW + 2 if label else 0
     lift = max(before.shape.height, stop.shape.height) / 2
     is_clear = all(ABOVE not in s.sides or s.shape.height / 2 == lift for s in (before, stop))
-    if width > LONG_LABEL + ARROW and is_clear:
+    spares_its_label = ABOVE not in before.sides or before.shape.width / 2 > 2.2 * OVERHANG
+    if width > LONG_LABEL + ARROW and is_clear and spares_its_label:
         return max(SHORTEST, width - 2 * OVERHANG), lift
     return max(SHORTEST, width), 0
 

@@ -8,6 +8,10 @@
  * @property {boolean} [numbers]  Open every grid of colour to its numbers.
  */
 
+/** @typedef {{sign: string, element: Element}} Piece */
+
+const ENDINGS = [",", ":"]; // a line breaks after these, and before the other signs
+const BREAKS = [ENDINGS, ["=", "←", "→"], ["+", "−"], ["·", "⊙"]];
 const WRAPPERS = ["row", "group", "upstream", "local", "reused", "slope", "answer"];
 const LONG_BRACKETS = 14; // pieces; any more, and a line may break between the brackets
 
@@ -26,34 +30,45 @@ export function html(tag, className, ...children) {
 }
 
 /**
- * A line of mathematics. MathML never wraps, so each term is a formula of its own: a line breaks
- * before an equals sign if it can, and otherwise before a plus or a minus.
+ * A line of mathematics. MathML never wraps, so each factor is a formula of its own: a line breaks
+ * at an equals sign if it can, failing that at a plus or a minus, and last of all in a product.
  * @param {Tree} tree
  * @param {Manner} [manner]
  * @returns {HTMLElement}
  */
 export function typeset(tree, manner = {}) {
   if (tree[0] === "table") return table(tree, manner);
-  /** @type {Element[][][]} */
-  const sides = [[[]]];
-  const flat = pieces(tree, manner);
-  const isList = flat.some(({ sign }) => sign === ",") && flat.filter(({ sign }) => sign === "=").length > 1;
-  for (const { sign, element } of flat) {
-    if (!isList && ["=", "←", "→"].includes(sign)) sides.push([[]]);
-    const side = sides[sides.length - 1];
-    if (["+", "−", "⊙", "·"].includes(sign)) side.push([]);
-    side[side.length - 1].push(element);
-    if (sign === "," || sign === ":") (isList ? sides.push([[]]) : side.push([]));
-  }
-  const term = (/** @type {Element[]} */ parts) => mathml("math", parts, { displaystyle: "true" });
-  return html("div", "line", ...sides.map((side) => html("span", "side", ...side.map(term))));
+  return html("div", "line", ...broken(pieces(tree, manner), BREAKS));
+}
+
+/**
+ * @param {Piece[]} run
+ * @param {string[][]} breaks
+ * @returns {Element[]}
+ */
+function broken(run, [signs, ...weaker]) {
+  if (!signs) return [formula(run.map(({ element }) => element))];
+  /** @type {Piece[][]} */
+  const parts = [];
+  run.forEach((piece, i) => {
+    const sign = signs === ENDINGS ? run[i - 1]?.sign : piece.sign;
+    if (i === 0 || signs.includes(sign)) parts.push([]);
+    parts[parts.length - 1].push(piece);
+  });
+  if (parts.length < 2) return broken(run, weaker);
+  return parts.map((part) => html("span", "side", ...broken(part, weaker)));
+}
+
+/** @param {Element[]} parts */
+function formula(parts) {
+  return mathml("math", parts, { displaystyle: "true" });
 }
 
 /**
  * The tree's parts side by side, each in its colours, with its sign if it is one.
  * @param {Tree} tree
  * @param {Manner} manner
- * @returns {{sign: string, element: Element}[]}
+ * @returns {Piece[]}
  */
 function pieces(tree, manner) {
   const [kind, ...parts] = tree;
@@ -152,7 +167,7 @@ function mathml(tag, children, attributes = {}) {
  */
 function table([, header, ...rows], manner) {
   const line = (/** @type {Tree} */ row, /** @type {"th" | "td"} */ tag) =>
-    html("tr", "", ...row.slice(1).map((cell) => html(tag, "", mathml("math", [whole(cell, manner)], { displaystyle: "true" }))));
+    html("tr", "", ...row.slice(1).map((cell) => html(tag, "", formula([whole(cell, manner)]))));
   const body = html("tbody", "", ...rows.map((row) => line(row, "td")));
   return html("table", "", html("thead", "", line(header, "th")), body);
 }

@@ -6,6 +6,9 @@ import { mount } from "./player.js";
 
 /** @import { Place, ViewData } from "./data.js" */
 
+const REST = 350; // milliseconds
+const isInNotebook = location.protocol === "about:"; // in a frame that has no address
+
 /**
  * The reverse of `packed` in page.py.
  * @param {any[]} values
@@ -28,11 +31,19 @@ function addressed() {
   return { view: load(fields.get("view")).view, step: Number(fields.get("step") ?? 1) - 1, predict: fields.has("predict") };
 }
 
-/** @param {Place} place */
-function address({ view, step, predict }) {
-  if (location.protocol === "about:") return; // in a notebook, where it has none
-  const fields = new URLSearchParams({ view, step: String(step + 1) });
-  location.replace(`#${fields}${predict ? "&predict" : ""}`);
+let resting = 0;
+
+/** Put the place in the address, at once and again after a rest: browsers allow few changes. */
+function address() {
+  if (resting || isInNotebook) return;
+  const { view, step, predict } = player.place;
+  const hash = `#${new URLSearchParams({ view, step: String(step + 1) })}${predict ? "&predict" : ""}`;
+  if (hash === location.hash) return;
+  history.replaceState(null, "", hash);
+  resting = setTimeout(() => {
+    resting = 0;
+    address();
+  }, REST);
 }
 
 function switchTheme() {
@@ -41,15 +52,13 @@ function switchTheme() {
   dataset.theme = isDark ? "light" : "dark";
 }
 
-if (location.protocol === "about:" && frameElement) joinNotebook(/** @type {HTMLElement} */ (frameElement), views);
+if (isInNotebook && frameElement) joinNotebook(/** @type {HTMLElement} */ (frameElement), views);
 
 const player = mount(document.body, { load, onplace: address, keys: window });
 player.controls.header.append(button("theme", "◐", "Light or dark (D)", switchTheme));
 player.show(load(addressed().view), addressed());
 
-addEventListener("hashchange", () => {
-  if (JSON.stringify(addressed()) !== JSON.stringify(player.place)) player.go(addressed());
-});
+addEventListener("hashchange", () => player.go(addressed()));
 addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
   if (key.toLowerCase() === "d" && !(ctrlKey || metaKey || altKey)) switchTheme();
 });

@@ -53,7 +53,7 @@ export class Panel {
     const { lines } = this;
     lines.replaceChildren(...this.content);
     if (lines.scrollHeight <= lines.clientHeight + 1) return;
-    const gap = parseFloat(getComputedStyle(lines).columnGap);
+    const gap = parseFloat(getComputedStyle(lines).fontSize);
     for (const table of this.content) {
       if (!(table instanceof HTMLTableElement)) continue;
       const rows = table.tBodies[0].rows.length;

@@ -306,7 +306,7 @@ export class Player {
     const [across, down] = [middle.clientWidth, middle.clientHeight];
     const most = sideways ? down : down * (width < 640 ? 0.5 : 0.66);
     const usual = sideways ? down : Math.min(most, down - 14 * em);
-    const fitting = Math.min((sideways ? 0.5 * across : across) / data.width, usual / data.height);
+    const fitting = Math.min((sideways ? 0.44 * across : across) / data.width, usual / data.height);
     const scale = Math.max(smallest, Math.min(0.995 * fitting, (1.3 * em) / LETTERS));
     const spare = down - (width < 640 ? 28 : 16) * em;
     const tall = Math.max(Math.min(Math.ceil(data.height * scale) + 1, most), spare);
