@@ -53,7 +53,9 @@ INSPECT = """async ([smallest, mayPan]) => {
                 const fits = (text) => text.getBBox().width <= outline.width;
                 check(!outline || texts.every(fits), `${shape.dataset.name} overflows`);
             }
-            frames.add(JSON.stringify([stage, one(".panel"), one(".next")].map(area)));
+            if (!mayPan || !one(".crowded table")) {
+                frames.add(JSON.stringify([stage, one(".panel"), one(".next")].map(area)));
+            }
             one(".next").click();
         }
         if (frames.size > 1) faults.push(`${name}: the layout moves`);
@@ -102,7 +104,7 @@ def test_keys_clicks_and_the_three_states(show):
     page.locator(".slider").fill("4")
     expect(page.locator(".count")).to_have_text("5 / 9")
     page.click("text=operations")
-    expect(page.locator(".shape")).to_have_count(10)
+    expect(page.locator(".shape")).to_have_count(11)
 
 
 def test_a_box_and_the_panel_give_one_number(show):

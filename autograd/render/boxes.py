@@ -1,10 +1,9 @@
 """`draw`: a graph as boxes and arrows."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from autograd.explain.remarks import for_picture
-from autograd.explain.views import Box, View, choose_view
+from autograd.explain.views import choose_view
 from autograd.render.drawing import Drawing
 from autograd.render.faces import Reading
 from autograd.render.kit import Kit
@@ -12,7 +11,7 @@ from autograd.render.picture import Picture
 from autograd.value import Value
 
 TALLEST = 800  # in points; a taller network shows its weights by colour and width
-GAP = "_" * 7
+GAP, ROOM = "_" * 6, "_" * 8  # where an answer goes; the width kept for it, in any typeface
 
 
 def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
@@ -33,18 +32,14 @@ def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
         box: Reading(box.values, [gradients[m] for m in box.members] if gradients else None)
         for box in chosen.boxes
     }
-    return _picture(chosen, readings, notes, labelled=True)
+    drawing = Drawing(Kit(chosen, lambda box: [readings[box]]), TALLEST)
+    return Picture(drawing.scene(drawing.filled(readings, labelled=True)), notes)
 
 
 def blank(root: Value, view: str | None = None) -> Picture:
     """The graph with only its names and given numbers, for a student to fill in."""
     chosen = choose_view(root, view)
     readings = {box: Reading(GAP if box.incoming else box.values, GAP) for box in chosen.boxes}
-    return _picture(chosen, readings, [], labelled=False)
-
-
-def _picture(
-    view: View, readings: Mapping[Box, Reading], notes: Sequence[str], labelled: bool
-) -> Picture:
-    drawing = Drawing(Kit(view, lambda box: [readings[box]], labelled), TALLEST)
-    return Picture(drawing.scene(drawing.filled(readings, labelled)), notes)
+    kit = Kit(chosen, lambda box: [readings[box], Reading(ROOM, ROOM)], labelled=False)
+    drawing = Drawing(kit, TALLEST)
+    return Picture(drawing.scene(drawing.filled(readings, labelled=False)))

@@ -25,7 +25,12 @@ def in_columns(kit: Kit, height: float) -> list[Part] | None:
     wiring = wiring_of(kit.view)
     if wiring is None:
         return None
-    fans = [wiring.fan(i) for i in range(1, len(wiring.columns))]
+    ridden = [
+        i
+        for i, column in enumerate(wiring.columns)
+        if any(link in wiring.weights or kit.label(link) for link in wiring.wires_into(column))
+    ]
+    fans = list(map(wiring.fan, ridden))
     pitch = (TAG + 4) * max(3 if any(wiring.hanging.values()) else 2, max(fans, default=1) + 1)
     if kit.view.captions:
         pitch = max(pitch, 3 * TAG + 2 * LINE)
@@ -115,8 +120,10 @@ class _InFull(_Columns):
         steepest = max(pitch * (len(before) + len(shapes) - 2) / 2, pitch)
         lean = PORTS / steepest  # a wire leaves and arrives a little towards its other end
         share = (1 / (fan + 1) - lean) / (1 - 2 * lean)
-        widest = max((rider.width for rider in riders.values()), default=SHORTEST)
-        gap = max((widest / 2 + ARROW + APART) / share, 0.8 * steepest)
+        gap = 0.4 * steepest + SHORTEST
+        if riders:
+            widest = max(rider.width for rider in riders.values())
+            gap = max((widest / 2 + ARROW + HANG) / share, 0.8 * steepest)
         yield from self.place(shapes, gap, pitch)
         for link in links:
             wire = self.wire(link)
@@ -189,6 +196,7 @@ class _WithCloseUps(_Columns):
     def _enlarged(self, box: Box) -> Shape:
         small, large = self.shapes[box], self.kit.shape(box)
         self.kit.close_ups[box].hides.append(small.id)
+        self.kit.close_ups[box].stand_ins[large.id] = small.id
         width = max(large.width, small.width)
         return replace(large, x=small.x, y=small.y, width=width, height=3 * LINE)
 

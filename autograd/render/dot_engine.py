@@ -13,6 +13,8 @@ DPI = 192  # of a PNG
 def run(source: str, format: str) -> bytes:
     """Lay out DOT text, and give it back in one of Graphviz's formats, such as "svg" or "json"."""
     result = _engine(source, format)
+    if not result:
+        raise RuntimeError("Graphviz could not draw this picture.")
     return result.encode() if isinstance(result, str) else result
 
 

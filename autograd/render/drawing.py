@@ -62,10 +62,16 @@ class Drawing:
 
     def scene(self, parts: Mapping[str, Part], in_hand: Collection[Box] = ()) -> Scene:
         """What is in sight while these neurons are in hand."""
-        unseen = set(self._extras)
+        unseen, stand_ins = set(self._extras), dict[str, str]()
         for close_up in (self.kit.close_ups[box] for box in in_hand):
             unseen = unseen.difference(close_up.shows).union(close_up.hides)
-        seen = (part for id, part in parts.items() if id not in unseen)
+            stand_ins |= close_up.stand_ins
+        # An enlarged box takes the id of the small one, to which the wires are joined.
+        seen = (
+            replace(part, id=stand_ins[id]) if id in stand_ins else part
+            for id, part in parts.items()
+            if id not in unseen
+        )
         return scene_of(seen, self.empty.width, self.empty.height)
 
 

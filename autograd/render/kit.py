@@ -24,6 +24,7 @@ class CloseUp:
 
     shows: list[str] = field(default_factory=list)
     hides: list[str] = field(default_factory=list)
+    stand_ins: dict[str, str] = field(default_factory=dict)  # a shape's id, by its enlargement's
 
 
 class Kit:

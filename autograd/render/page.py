@@ -7,20 +7,15 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-MODULES = (
-    "mathml.js",
-    "panel.js",
-    "stage.js",
-    "controls.js",
-    "player.js",
-    "notebook.js",
-    "page.js",
-)
+# Each comes after those that it imports. They share one scope, so no two may declare one name.
+MODULES = "mathml panel stage room controls inspect player notebook page"
 
 
 def page(views: Sequence[dict[str, Any]], first: str) -> str:
     """The modules are joined as they are, less the lines with which they import each other."""
-    script = "\n".join(re.sub(r"(?m)^import .*\n", "", _asset(name)) for name in MODULES)
+    script = "\n".join(
+        re.sub(r"(?m)^import .*\n", "", _asset(f"{name}.js")) for name in MODULES.split()
+    )
     data = json.dumps(
         packed({"views": views, "first": first}), ensure_ascii=False, separators=(",", ":")
     )

@@ -158,5 +158,5 @@ def _listed(board: Storyboard, paths: Paths, most: int) -> Data:
         "title": paths.heading,
         "sum": paths.sum_line,
         "list": [(path.line, lit(path.nodes)) for path in islice(paths, most)],
-        "note": f"`retrograd paths` lists the {counted(rest, 'smaller path')}." if rest > 0 else "",
+        "note": f"The paths command lists the {counted(rest, 'smaller path')}." if rest > 0 else "",
     }

@@ -3,6 +3,7 @@
 import { html } from "./mathml.js";
 
 const SMALLEST_LETTERS = 11; // in pixels
+const LARGEST = 1.25; // times the size of the title
 
 export class Panel {
   constructor() {
@@ -33,17 +34,26 @@ export class Panel {
     this.fit();
   }
 
-  /** Shrink the letters until everything is in sight. */
+  /** Bring everything into sight. As a last resort, the panel takes room from the picture. */
   fit() {
+    this.element.classList.remove("crowded");
+    this.element.style.removeProperty("--fit");
+    if (this.scrolls || this.shrink()) return;
+    this.element.classList.add("crowded");
+    this.shrink();
+  }
+
+  /** Make the letters smaller until all fits, and say whether it does. */
+  shrink() {
     const { lines, element } = this;
     const smallest = SMALLEST_LETTERS / parseFloat(getComputedStyle(element).fontSize);
-    element.style.removeProperty("--fit");
-    if (this.scrolls) return;
-    for (let scale = 1.15; ; scale = Math.max(0.92 * scale, smallest)) {
+    for (let scale = LARGEST; ; ) {
       element.style.setProperty("--fit", String(scale));
       this.spreadTables();
-      const overflows = lines.scrollHeight > lines.clientHeight + 1 || lines.scrollWidth > lines.clientWidth + 1;
-      if (!overflows || scale <= smallest) return;
+      const excess = Math.max(lines.scrollHeight / (lines.clientHeight + 1), lines.scrollWidth / (lines.clientWidth + 1));
+      if (excess <= 1 || scale <= smallest) return excess <= 1;
+      // The room needed goes with the square of the size. Each try costs a layout, so make few.
+      scale = Math.max(scale * Math.min(0.93, excess ** -0.4), smallest);
     }
   }
 

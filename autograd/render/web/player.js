@@ -1,11 +1,13 @@
 // The player: a picture, a panel and buttons, showing steps that Python has already worked out.
 
-import { Controls, button } from "./controls.js";
+import { Controls } from "./controls.js";
+import { inspect } from "./inspect.js";
 import { html, typeset } from "./mathml.js";
 import { Panel } from "./panel.js";
+import { shareRoom } from "./room.js";
 import { Stage } from "./stage.js";
 
-/** @import { Paths, Place, ViewData } from "./data.js" */
+/** @import { Place, ViewData } from "./data.js" */
 
 /**
  * @typedef {object} Options
@@ -15,7 +17,6 @@ import { Stage } from "./stage.js";
  */
 
 const SECONDS_PER_STEP = 2.5;
-const LETTERS = 14; // the size of the picture's text, before it is scaled
 
 /**
  * Put a player in an element, which it fills. It stays empty until `show` gives it data.
@@ -39,7 +40,7 @@ export class Player {
     this.predict = false;
     this.hidden = 0; // the reveals still to come at this step
     this.anchor = { view: "", step: 0 }; // where the user last moved to, so that views go round
-    /** @type {{box: number, member: number, path: number} | null} */
+    /** @type {number | null} The box that has been clicked. */
     this.picked = null;
     this.timer = 0;
     this.requests = 0; // counts them, so that a late reply is dropped
@@ -204,61 +205,17 @@ export class Player {
   /** @param {number} box */
   async pick(box) {
     if (!this.data) return;
-    if (this.picked?.box === box) return this.dismiss();
+    if (this.picked === box) return this.dismiss();
     const data = this.data.paths ? this.data : await this.request(this.data.view);
     if (!data) return;
     this.data = data;
-    this.picked = { box, member: 0, path: -1 };
+    this.picked = box;
     this.paint();
   }
 
   dismiss() {
     if (this.element.querySelector(".shape:focus")) this.element.focus({ preventScroll: true });
     this.settle(this.step, this.hidden);
-  }
-
-  /**
-   * Its numbers, and its paths to the result unless they would give an answer away or be stale.
-   * @param {ViewData} data
-   * @param {{box: number, member: number, path: number}} picked
-   */
-  paintPicked(data, picked) {
-    const box = data.boxes[picked.box];
-    const done = data.steps.slice(0, this.hidden ? this.step : this.step + 1);
-    const numbers = new Map(done.flatMap((step) => step.numbers)).get(picked.box) ?? box.numbers;
-    const isStale = done.some((step) => step.kind === "update");
-    const members = this.predict || isStale ? [] : (data.paths?.[picked.box] ?? []);
-    /** @type {Paths | undefined} */
-    const paths = members[picked.member];
-    const light = () => {
-      const chosen = paths?.list.filter((_, index) => picked.path < 0 || index === picked.path) ?? [];
-      this.stage.light({ current: box.ids, sources: [], lit: chosen.flatMap(([, lit]) => lit), inHand: [picked.box] });
-    };
-    const choices = members.map(({ name }, member) => {
-      const choice = button("", name, `Paths from ${name}`, () => {
-        this.element.focus({ preventScroll: true });
-        this.paintPicked(data, Object.assign(picked, { member, path: -1 }));
-      });
-      choice.setAttribute("aria-pressed", String(member === picked.member));
-      return choice;
-    });
-    const list = (paths?.list ?? []).map(([line], index) => {
-      const row = button("path", "", "Light this path alone", () => {
-        picked.path = picked.path === index ? -1 : index;
-        list.forEach((each, k) => each.classList.toggle("chosen", k === picked.path));
-        light();
-      });
-      row.append(typeset(line));
-      return row;
-    });
-    const content = [
-      ...numbers.map((line) => typeset(line, { numbers: true })),
-      ...(choices.length > 1 ? [html("div", "members", ...choices)] : []),
-      ...(paths ? [typeset(paths.sum), html("div", "paths", ...list)] : []),
-    ];
-    const why = this.predict ? "Its paths are hidden while you predict." : isStale ? "For its paths, go back to before the update." : "";
-    this.panel.say(paths?.title ?? box.name, content, `${paths?.note ?? why} Click the box again to go back.`, true);
-    light();
   }
 
   // ---- Showing
@@ -273,8 +230,9 @@ export class Player {
       ...(hide.includes("slope") ? [] : step.slopes),
       ...(hidden ? [] : step.answers),
     ]);
-    if (this.picked) {
-      this.paintPicked(data, this.picked);
+    if (this.picked !== null) {
+      const done = data.steps.slice(0, hidden ? this.step : this.step + 1);
+      inspect(data, this.picked, done, this.predict, this.stage, this.panel);
     } else {
       this.stage.light(step);
       this.panel.say(step.title, step.lines.map((line) => typeset(line, { hide })), step.note);
@@ -289,29 +247,9 @@ export class Player {
     this.controls.update({ step, steps, predict, hidden: this.hidden > 0, playing: this.timer !== 0 });
   }
 
-  /** Share the room between picture and panel. It is the same at every step, so nothing jumps. */
   arrange() {
-    const { data, element, middle } = this;
-    const [width, height] = [element.clientWidth, element.clientHeight];
-    if (!data || !width) return;
-    const em = Math.max(14, Math.min(width / 60, height / 42));
-    const sideways = height < 480 && width > 1.5 * height;
-    element.style.fontSize = `${em}px`;
-    element.classList.toggle("sideways", sideways);
-    element.classList.toggle("narrow", width < 640);
-    element.classList.toggle("roomy", width >= 960);
-
-    // Text that would be smaller than this cannot be read, so the picture pans instead.
-    const smallest = (width >= 1600 && height >= 900 ? 18.1 : width >= 1000 && height >= 700 ? 14.05 : 11.1) / LETTERS;
-    const [across, down] = [middle.clientWidth, middle.clientHeight];
-    const most = sideways ? down : down * (width < 640 ? 0.5 : 0.66);
-    const usual = sideways ? down : Math.min(most, down - 14 * em);
-    const fitting = Math.min((sideways ? 0.44 * across : across) / data.width, usual / data.height);
-    const scale = Math.max(smallest, Math.min(0.995 * fitting, (1.3 * em) / LETTERS));
-    const spare = down - (width < 640 ? 28 : 16) * em;
-    const tall = Math.max(Math.min(Math.ceil(data.height * scale) + 1, most), spare);
-    this.stage.element.style.height = sideways ? "" : `${tall}px`;
-    this.stage.resize(scale);
+    if (!this.data || !this.element.clientWidth) return;
+    shareRoom(this.element, this.middle, this.stage, this.data);
     this.panel.fit();
     this.stage.follow(false);
   }

@@ -1,0 +1,98 @@
+"""Steps as slides, and in the terminal."""
+
+from io import BytesIO
+
+import pytest
+from networks import formula, four_eight_three, two_two_one
+from PIL import Image
+from pypdf import PdfReader
+from random_graphs import random_graph
+from rich.console import Console
+
+from autograd import draw, parse, steps
+from autograd.formula.typeset import text
+from autograd.render.terminal import screens
+
+
+def words(slide):
+    return [shape for shape in slide.shapes if shape.id.startswith("type")]
+
+
+def test_a_page_of_the_pdf_is_not_stretched(tmp_path):
+    walk = steps(parse("g = 5 - 3x; f = g^2", x=1))
+    (file,) = walk.save(tmp_path / "s.pdf")
+    assert {(page.mediabox.width, page.mediabox.height) for page in PdfReader(file).pages} == {
+        (960, 540)
+    }
+    unscaled = PdfReader(BytesIO(walk.frame(0).render("pdf"))).pages[0].mediabox
+    assert unscaled.width / unscaled.height == pytest.approx(16 / 9, rel=0.003)
+
+
+def test_a_fraction_is_set_above_and_below_its_rule():
+    slide = steps(parse("f = 7x", x=6)).frame(2).scene  # ∂f/∂f = 1
+    top, bottom = (shape for shape in words(slide) if shape.labels[0].text == "∂")
+    (rule,) = (wire for wire in slide.wires if wire.id.startswith("rule"))
+    assert top.y < rule.points[0][1] < bottom.y and top.x == bottom.x
+
+
+@pytest.mark.parametrize("make, view", [(two_two_one, None), (four_eight_three, "neurons")])
+def test_a_slide_holds_its_whole_step_below_the_picture(make, view):
+    walk = steps(make(), view)
+    for index in (0, len(walk) // 2 + 3, -6, -2, -1):
+        slide = walk.frame(index).scene
+        title, *body = words(slide)
+        floor = max(s.y + s.height / 2 for s in slide.shapes if not s.id.startswith("type"))
+        assert walk[index].title in title.labels[0].text.replace("\u00a0", " ")
+        for shape in body:
+            assert floor < shape.y < slide.height
+            assert shape.width / 2 <= shape.x <= slide.width - shape.width / 2
+        printed = {shape.labels[0].text for shape in body}
+        if walk[index].kind != "update":
+            assert text(walk[index].lines[-1]).removesuffix(" + …").split()[-1] in printed
+    picture = Image.open(BytesIO(walk.frame(-6).render("png")))
+    assert picture.width / picture.height == pytest.approx(16 / 9, rel=0.003)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_graph_can_be_shown_in_every_way(seed):
+    f = random_graph(seed)
+    for view in ("named", "neurons", "layers"):
+        walk = steps(f, view)
+        last = max(i for i, step in enumerate(walk) if step.sums)
+        # Whatever the layout, the picture ends with the gradients that `draw` shows.
+        f.backward()
+        drawn = {label.text for shape in draw(f, view).scene.shapes for label in shape.labels}
+        played = {label.text for shape in walk.scene(last).shapes for label in shape.labels}
+        gradients = {text for text in played if text.startswith("∂ ") and "?" not in text}
+        assert gradients and (gradients <= drawn or walk.storyboard.drawing.kit.weighted)
+        assert walk.frame(last).render("svg").startswith(b"<?xml")
+
+
+def terminal(walk, keys, height=30):
+    console = Console(width=80, height=height)
+    *_, last = screens(walk.storyboard, keys, console)
+    with console.capture() as captured:
+        console.print(last)
+    return captured.get()
+
+
+def test_the_terminal_asks_for_the_slope_and_then_the_answer():
+    walk = steps(parse("g = 7x; f = g^2", x=6))
+    shown = [terminal(walk, "nnnnpn" + reveals) for reveals in ("", "n", "nn")]
+    assert ["∂g/∂x = 7" in screen for screen in shown] == [False, True, True]
+    assert ["588" in screen for screen in shown] == [False, False, True]
+
+
+def test_the_terminal_follows_the_update_and_forward_mode():
+    walk = steps(two_two_one(), lr=0.5)
+    screen = terminal(walk, "n" * 99)
+    (loss,) = (line.split() for line in screen.splitlines() if line.startswith(" ℓ"))
+    assert loss[1] == text(walk[-1].lines[0]).split()[-1] != "0.1684"
+    along = terminal(steps(parse("ln(a) + a*b - sin(b)", a=2, b=5), forward="a"), "n" * 99)
+    assert "tangent" in along and "5.5" in along
+
+
+def test_the_terminal_keeps_the_step_on_a_small_screen():
+    for walk in (steps(formula()), steps(two_two_one())):
+        for index in range(len(walk)):
+            assert len(terminal(walk, "n" * index, height=24).splitlines()) <= 24
