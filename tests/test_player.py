@@ -53,7 +53,7 @@ INSPECT = """async ([smallest, mayPan]) => {
                 const fits = (text) => text.getBBox().width <= outline.width;
                 check(!outline || texts.every(fits), `${shape.dataset.name} overflows`);
             }
-            if (!mayPan || !one(".crowded table")) {
+            if (!mayPan || !one(".crowded")) {
                 frames.add(JSON.stringify([stage, one(".panel"), one(".next")].map(area)));
             }
             one(".next").click();

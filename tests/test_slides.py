@@ -53,19 +53,21 @@ def test_a_slide_holds_its_whole_step_below_the_picture(make, view):
     assert picture.width / picture.height == pytest.approx(16 / 9, rel=0.003)
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_any_graph_can_be_shown_in_every_way(seed):
-    f = random_graph(seed)
+@pytest.mark.parametrize("seed", range(16))
+def test_any_graph_ends_with_the_engines_numbers_in_its_boxes(seed):
+    f, _ = random_graph(seed)
+    f.backward()
     for view in ("named", "neurons", "layers"):
         walk = steps(f, view)
         last = max(i for i, step in enumerate(walk) if step.sums)
-        # Whatever the layout, the picture ends with the gradients that `draw` shows.
-        f.backward()
-        drawn = {label.text for shape in draw(f, view).scene.shapes for label in shape.labels}
-        played = {label.text for shape in walk.scene(last).shapes for label in shape.labels}
-        gradients = {text for text in played if text.startswith("∂ ") and "?" not in text}
-        assert gradients and (gradients <= drawn or walk.storyboard.drawing.kit.weighted)
-        assert walk.frame(last).render("svg").startswith(b"<?xml")
+        shapes = {shape.id: shape for shape in walk.frame(last).scene.shapes}
+        for box in (box for box in walk.view.boxes if not box.shape and box.role != "target"):
+            (node,) = box.members
+            for id in shapes.keys() & walk.storyboard.drawing.shapes_of([box]):
+                shown = [label.text.split()[-1].replace("−", "-") for label in shapes[id].labels]
+                expected = pytest.approx([node.data, node.grad], rel=6e-4, abs=1e-12)
+                assert list(map(float, shown[-2:])) == expected
+        assert draw(f, view).render("png").startswith(b"\x89PNG")
 
 
 def terminal(walk, keys, height=30):
