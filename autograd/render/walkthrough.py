@@ -84,9 +84,13 @@ class Steps(Sequence[Step]):
 
         play(self.storyboard)
 
-    def _repr_html_(self) -> str:
+    def still(self) -> Picture:
+        """A step from the middle of the derivatives, to stand in where no player can run."""
         worked = [i for i, step in enumerate(self) if step.sums]
-        return in_notebook(self.html(), self.frame(worked[-1])._repr_html_())
+        return self.frame(worked[len(worked) // 2])
+
+    def _repr_html_(self) -> str:
+        return in_notebook(self.html(), self.still()._repr_html_())
 
 
 def steps(
