@@ -1,8 +1,8 @@
 """`draw` beside micrograd's way of drawing: python benchmarks/pictures.py
 
 micrograd's package has no drawing code. Its notebook draws a record for every number and an oval
-for every operation, which is what `every_node` does. Both sides use the same Graphviz library, so
-micrograd is spared the `dot` process that it would normally start.
+for every operation, which is what `every_node` does. It is given our Graphviz library, and so is
+spared the `dot` process that it would normally start.
 """
 
 import math
@@ -12,9 +12,11 @@ from functools import partial
 import graphviz
 import micrograd.engine
 import micrograd.nn
-from timing import duration, header, race, row
+from timing import duration, header, medians, race, row
 
-from autograd import Picture, draw, parse, steps
+from autograd import draw, parse, steps
+from autograd.render import dot_engine, dot_layout
+from autograd.render.player import player_data
 from nn import MLP, squared_error
 
 
@@ -31,7 +33,7 @@ def every_node(root, lay_out=True):
             if parent not in seen:
                 seen.add(parent)
                 nodes.append(parent)
-    return Picture(graph).render("svg") if lay_out else None
+    return dot_engine.run(graph.source, "svg") if lay_out else None
 
 
 def points_on_a_slide(svg):
@@ -54,35 +56,49 @@ def network(nin, *nouts):
 
 
 def to_svg(root, view):
+    dot_layout._places.cache_clear()  # or else a second drawing would reuse the first one's layout
     return draw(root, view).render("svg")
 
 
-def main():
-    header(
-        "Graph to SVG",
-        "Retrograd",
-        "Text on a slide",
-        "micrograd's way",
-        "Text on a slide",
-        "Ratio",
-    )
-    for name, view, (ours, theirs) in [
-        ("Several paths", "named", several_paths()),
-        ("2-2-1", "neurons", network(2, 2, 1)),
-        ("4-8-3", "layers", network(4, 8, 3)),
-        ("784-32-10", "layers", network(784, 32, 10)),
-    ]:
+GRAPHS = {
+    "Several paths": ("named", several_paths),
+    "2-2-1": ("neurons", partial(network, 2, 2, 1)),
+    "4-8-3": ("layers", partial(network, 4, 8, 3)),
+    "784-32-10": ("layers", partial(network, 784, 32, 10)),
+}
+TOO_LARGE = "784-32-10"  # for Graphviz to lay out every node
+
+
+def measure():
+    figures = {}
+    for name, (view, make) in GRAPHS.items():
+        ours, theirs = make()
         ours.backward()
-        feasible = not name.startswith("784")
-        pair = partial(to_svg, ours, view), partial(every_node, theirs, feasible)
-        a, b = race(*pair, rounds=5 if feasible else 2)
-        other = (
-            [duration(b), points_on_a_slide(pair[1]())]
-            if feasible
-            else [f"{duration(b)}, DOT text only", ""]
-        )
-        row(f"{name}, `{view}`", duration(a), points_on_a_slide(pair[0]()), *other, f"{b / a:.1f}×")
-    print(f"\nThe 2-2-1 player is {len(steps(network(2, 2, 1)[0]).html().encode()) / 1000:.0f} KB.")
+        pair = partial(to_svg, ours, view), partial(every_node, theirs, name != TOO_LARGE)
+        a, b = race(*pair, rounds=1 if name == TOO_LARGE else 3)
+        figures[name] = [a, b, b / a]
+    return figures
+
+
+def main():
+    slide = "Text on a slide"
+    header("Graph to SVG", "Retrograd", slide, "micrograd's way", slide, "Ratio")
+    for name, (a, b, ratio) in medians(measure, processes=3).items():
+        view, make = GRAPHS[name]
+        ours, theirs = make()
+        ours.backward()
+        other = [f"{duration(b)}, DOT text only", ""]
+        if name != TOO_LARGE:
+            other = [duration(b), points_on_a_slide(every_node(theirs))]
+        size = points_on_a_slide(to_svg(ours, view))
+        row(f"{name}, `{view}`", duration(a), size, *other, f"{ratio:.1f}×")
+
+    header("Steps", "One view's data", "The whole player", "Its size")
+    for name, (_, make) in GRAPHS.items():
+        f = make()[0]
+        pair = (lambda f=f: player_data(steps(f))), (lambda f=f: steps(f).html())
+        times = race(*pair, rounds=1 if name == TOO_LARGE else 3)
+        row(name, *map(duration, times), f"{len(steps(f).html().encode()) / 1000:.0f} KB")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""Redraw every picture in the manual and the notebooks: python docs/redraw.py
+"""Redraw every picture in the manual and the notebooks: python docs/redraw.py [manual]
 
-It needs the `test` extra, and Chromium on the PATH.
+With `manual`, the notebooks are left alone. It needs the `test` extra, and Chromium on the PATH.
 """
 
 import shutil
+import sys
 from io import BytesIO
 from pathlib import Path
 from time import perf_counter
@@ -49,7 +50,10 @@ def manual():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.set_content(walk.html())
-        for _ in range(next(i for i, step in enumerate(walk) if not step.is_final)):
+        about_a_weight = (
+            i for i, step in enumerate(walk) if step.box and step.box.name == "W1[1,2]"
+        )
+        for _ in range(next(about_a_weight)):
             page.keyboard.press("ArrowRight")
         (PICTURES / "player.png").write_bytes(page.screenshot(animations="disabled"))
 
@@ -63,9 +67,8 @@ def show_stills():
         display(ShownImage(compact(png), width=width))
 
     def frame(walk):
-        backward = [i for i, step in enumerate(walk) if step.kind == "backward"]
         print(f"One of {len(walk)} steps. Run this cell for the player.")
-        still(walk.frame(backward[len(backward) // 2]))
+        still(walk.still())
 
     formatter = get_ipython().display_formatter.ipython_display_formatter
     formatter.for_type(Picture, still)
@@ -92,5 +95,6 @@ def refresh(path):
 
 if __name__ == "__main__":
     manual()
-    for path in sorted(DOCS.parent.glob("notebooks/*.ipynb")):
-        refresh(path)
+    if sys.argv[1:] != ["manual"]:
+        for path in sorted(DOCS.parent.glob("notebooks/*.ipynb")):
+            refresh(path)

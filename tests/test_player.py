@@ -321,7 +321,8 @@ def test_a_host_mounts_the_modules_and_feeds_new_data(browser):
             """async (data) => {
                 const { mount } = await import("./player.js");
                 const onplace = (place) => (window.told = place);
-                window.player = mount(document.querySelector("div"), { load, onplace, keys: window });
+                const host = document.querySelector("div");
+                window.player = mount(host, { load, onplace, keys: window });
                 player.show(data);
             }""",
             data(6),

@@ -112,7 +112,10 @@ function whole(tree, manner) {
     case "sign": return tight("−");
     case "word": return mathml("mtext", [parts[0].replaceAll(" ", "\u00a0")]);
     case "frac": return mathml("mfrac", inner());
-    case "sup": return mathml("msup", inner());
+    case "sup": {
+      const [base, power] = inner();
+      return base.tagName === "msub" ? mathml("msubsup", [...base.childNodes, power]) : mathml("msup", [base, power]);
+    }
     case "sub": return mathml("msub", inner());
     case "sqrt": return mathml("msqrt", inner());
     case "brackets": {
