@@ -28,7 +28,7 @@ CLASSICS = [
         "One neuron",
         "Move a slider, and every number follows. Back and Next walk through the two passes.",
         "u = w x + b; h = σ(u); L = (y - h)^2",
-        {"w": 0.5, "x": 2, "b": -0.5, "y": 1}, learn="w b", rate="1", step="11",
+        {"w": 0.5, "x": 2, "b": -0.5, "y": 1}, learn="w b", rate="1", step="10",
     ),
     _formula(
         "The chain rule",

@@ -35,7 +35,7 @@ def web_files(way: str) -> dict[str, bytes]:
 def _opening() -> Reply:
     """All that the pages can show before Python has started."""
     first = catalogue.CLASSICS[0]["fields"]
-    kinds = {name: f"{name}: {kind.about}" for name, kind in KINDS.items()}
+    kinds = {name: kind.about for name, kind in KINDS.items()}
     return {
         "formula": {
             "examples": catalogue.CLASSICS,
@@ -55,7 +55,7 @@ def _opening() -> Reply:
         "check": {"examples": catalogue.CLAIMS, "first": catalogue.CLAIMS[0]["fields"]},
         "practice": {
             "first": catalogue.EXERCISE,
-            "kinds": kinds | {OWN: "a formula of your own"},
+            "kinds": kinds | {OWN: "A formula of your own"},
             "formula": catalogue.OWN_FORMULA,
         },
     }
