@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autograd import dot, mean, relu, softmax, tanh
-from autograd.tape.picking import pick
+from autograd import dot, mean, pick, relu, softmax, tanh
 
 
 def times(W, x, b=None):
