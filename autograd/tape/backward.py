@@ -13,6 +13,7 @@ from autograd.tape.nodes import LONG_SUM, Kind, Node
 from autograd.tape.program import (
     Collect,
     Matrix,
+    Operand,
     Outer,
     Product,
     Rows,
@@ -26,11 +27,21 @@ class Backward:
         # A node's gradient is the sum of some rows, and of the products of some pairs of rows.
         self._terms = defaultdict[Node, list[int]](list)
         self._products = defaultdict[Node, list[tuple[int, int]]](list)
+        # What is sent to the very same nodes is added up whole, before it is shared out among them.
+        self._whole = defaultdict[Group, dict[tuple[Node, ...], Operand]](dict)
         self._outer = defaultdict[Dense, list[tuple[Rows, Rows]]](list)
         self._terms[root].append(seed)
         for group in reversed(groups):
+            self._share_out(group)
             if group.varies and any(map(self._is_reached, group.nodes)):
                 self._pass_back(group)
+        for leaves in list(self._whole):
+            self._share_out(leaves)
+
+    def _share_out(self, group: Group) -> None:
+        for nodes, sent in self._whole.pop(group, {}).items():
+            for node, row in zip(nodes, self._builder.rows_of(sent, len(nodes)), strict=True):
+                self._terms[node].append(row)
 
     def _is_reached(self, node: Node) -> bool:
         return node in self._terms or node in self._products
@@ -70,9 +81,9 @@ class Backward:
         slopes = builder.make.partials(group.op, operands, output)
         for column, slope in zip(columns, slopes, strict=True):
             if column[0].group.varies and slope != 0:
-                sent = builder.rows_of(builder.make.value(ops.mul, slope, upstream), len(column))
-                for operand, row in zip(column, sent, strict=True):
-                    self._terms[operand].append(row)
+                whole = self._whole[column[0].group]
+                sent = builder.make.value(ops.mul, slope, upstream)
+                whole[column] = builder.make.value(ops.add, whole.get(column, 0.0), sent)
 
     def _through_edges(self, group: Group, signals: Rows) -> None:
         one = self._builder.constant(1.0)

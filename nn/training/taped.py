@@ -22,6 +22,7 @@ from nn.support.provenance import is_own
 from nn.training.eager import EagerTrainer, Model, Task, numbers
 
 MANY_ROWS = 32
+PLANNED = 512  # updates whose factors are worked out at once
 
 
 class TapeTrainer:
@@ -69,6 +70,8 @@ class TapeTrainer:
         machine.read_weights()
         self._memory[:, self._places] = optimizer.memory
         self._updates, self._ahead = optimizer.updates, False
+        self._planned = optimizer.updates, np.empty(0)
+        self._is_plain = self.task.is_own or is_own(optimizer)
 
     def publish(self) -> None:
         if self._ahead:
@@ -80,9 +83,7 @@ class TapeTrainer:
         machine, size, total = self._machine, self.task.batch_size, 0.0
         while len(rows):
             before = machine.weights.copy(), self._memory.copy()
-            updates = np.arange(self._updates, self._updates + ceil(len(rows) / size))
-            factors = np.array(self.task.optimizer.factors(updates), float).T.copy()
-            done, settings = 0, (factors, size, self.task.mean)
+            done, settings = 0, (self._factors(ceil(len(rows) / size)), size, self.task.mean)
             try:
                 done, loss = machine.train(self._X, self._Y, rows, *settings)
             finally:
@@ -96,6 +97,19 @@ class TapeTrainer:
                 total, rows = total + EagerTrainer(self.task).train(rows[:size]), rows[size:]
                 self.refresh()
         return total
+
+    def _factors(self, count: int) -> Array:
+        """A row for each of the next updates. Short epochs share the cost of working them out."""
+        first, table = self._planned
+        if self._updates + count > first + len(table):
+            first, optimizer = self._updates, self.task.optimizer
+            # A user's schedule is never asked about an update that may not come.
+            updates = np.arange(first, first + max(count, PLANNED if self._is_plain else 0))
+            self._planned = first, table = (
+                first,
+                np.array(optimizer.factors(updates), float).T.copy(),
+            )
+        return table[self._updates - first :]
 
     def mean_loss(self, X: Array, Y: Array) -> float:
         def eager(row: int) -> list[float]:

@@ -55,7 +55,8 @@ def accumulate(code: Code, one_lane: bool) -> None:
             count = (end - start).at_most(worker.lanes)
             for lane in code.loop(0, worker.lanes):
                 (worker.shares + 8 * lane).store((lane < count).choose(job.share, 0))
-            _load(worker, job, start, count, one_lane)
+            coming = (start + count < end).choose(start + count, first + job.batch)
+            _load(worker, job, start, count, coming, one_lane)
             trouble.value |= _run(worker.records, worker.records_end)
             losses = worker.outputs.load()
             for lane in code.loop(0, count):
@@ -70,9 +71,9 @@ def fill(code: Code, one_lane: bool) -> None:
     job, n = _named(worker.job, CALL), worker.output_count
     for start in code.loop(0, job.count, worker.lanes):
         count = (job.count - start).at_most(worker.lanes)
-        _load(worker, job, start, count, one_lane)
+        _load(worker, job, start, count, start + count, one_lane)
         trouble = _run(worker.records, worker.forward_end)
-        trouble |= _turn(job.table + start * 8 * n, 8 * n, worker.outputs, n, count)
+        trouble |= _turn(job.table + start * 8 * n, 8 * n, worker.outputs, n, count, is_input=False)
         with code.when(trouble.differs(0)):
             code.finish(start)
     code.finish(job.count)
@@ -91,7 +92,7 @@ def _run(records: Term, end: Term) -> Term:
     return trouble.value
 
 
-def _load(worker: Any, job: Any, start: Term, count: Term, one_lane: bool) -> None:
+def _load(worker: Any, job: Any, start: Term, count: Term, coming: Term, one_lane: bool) -> None:
     """Put one example in each lane. Spare lanes repeat the last."""
     code, pitch = start.code, 8 * worker.lanes
     targets = worker.inputs + job.x_width * pitch
@@ -101,9 +102,11 @@ def _load(worker: Any, job: Any, start: Term, count: Term, one_lane: bool) -> No
                 _copy(place, table + 8 * width * (job.rows + 8 * start).load(), width)
             else:
                 for lane in code.loop(0, worker.lanes):
-                    row = (job.rows + 8 * (start + lane.at_most(count - 1))).load()
-                    (worker.spare + 8 * lane).store(table + 8 * width * row)
-                _turn(place, pitch, worker.spare, worker.lanes, width)
+                    now = start + lane.at_most(count - 1)
+                    for k, offset in ((now, 0), ((coming + lane).at_most(job.count - 1), pitch)):
+                        example = table + 8 * width * (job.rows + 8 * k).load()
+                        (worker.spare + offset + 8 * lane).store(example)
+                _turn(place, pitch, worker.spare, worker.lanes, width, is_input=True)
 
 
 def _blocks(code: Code, count: Term) -> Iterator[Term]:
@@ -122,8 +125,11 @@ def _copy(target: Term, source: Term, count: Term) -> None:
             (target + 8 * k).store((source + 8 * k).load(floats(4)))
 
 
-def _turn(target: Term, pitch: Term, listed: Term, n: Term, m: Term) -> Term:
-    """Write n listed rows of m floats as columns. Gives a word that is 0 if all were finite."""
+def _turn(target: Term, pitch: Term, listed: Term, n: Term, m: Term, is_input: bool) -> Term:
+    """Write n listed rows of m floats as columns. For outputs, gives 0 if all were finite.
+
+    Meanwhile the next examples are sent for: the next n in the list, or the next m of the target.
+    """
     code = target.code
     trouble = Variable(code.constant(0))
     with code.when(n.at_most(m) < 4):
@@ -137,11 +143,15 @@ def _turn(target: Term, pitch: Term, listed: Term, n: Term, m: Term) -> Term:
         faults = Variable(code.constant(0.0, floats(4)).as_bits())
         for i in _blocks(code, n):
             sources = words(listed + 8 * i, 4)
+            coming = words(listed + 8 * (n + i), 4) if is_input else []
             for j in _blocks(code, m):
                 columns = _turned([source + 8 * j for source in sources])
                 for k, column in enumerate(columns):
-                    (target + (j + k) * pitch + 8 * i).store(column)
-                faults.value = reduce(or_, map(unsound, columns), faults.value)
+                    place = target + (j + k) * pitch + 8 * i
+                    place.store(column)
+                    (coming[k] + 8 * j if is_input else place + m * pitch).prefetch()
+                if not is_input:
+                    faults.value = reduce(or_, map(unsound, columns), faults.value)
         trouble.value = any_set(faults.value)
     return trouble.value
 

@@ -113,6 +113,12 @@ class Term:
         """Call the routine that the record at this address names."""
         return self.code.emit(WORD, f"call i64 {self.load()._pointer().name}({self})")
 
+    def prefetch(self) -> None:
+        """Start to bring this address into the cache. It need not be a valid one."""
+        head = "void @llvm.prefetch.p0"
+        self.code.declarations[f"declare {head}(ptr, i32, i32, i32)"] = None
+        self.code.lines.append(f"call {head}({self._pointer()}, i32 0, i32 2, i32 1)")
+
     def peek(self) -> "Term":
         """The word at this address, with all that another thread wrote before posting it."""
         return self.code.emit(WORD, f"load atomic i64, {self._pointer()} acquire, align 8")

@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from math import ceil
+from struct import Struct
 
 import numpy as np
 
@@ -21,6 +22,8 @@ ROOM = 2**15  # floats of working memory that still fit a core's own cache
 # Two threads share a batch with this much work in all, and for each weight that they must pass.
 SHARED_WORK, SHARED_WORK_PER_WEIGHT = 200_000, 128
 SHARED_TABLE = 2**21  # the work of evaluating a table, from which waking other threads pays
+
+_CALL = Struct(f"{len(driver.CALL)}q")
 
 
 class _Worker:
@@ -41,7 +44,7 @@ class _Worker:
             "shares": records.address[program.share] if program.share else words.add([0] * lanes),
             "outputs": words.add([records.address[row] for row in program.outputs]),
             "output_count": len(program.outputs),
-            "spare": words.add([0] * lanes),
+            "spare": words.add([0] * 2 * lanes),
             "loss": self.loss,
         }
         self._alone = self.record(0, self.job, 0, 0)
@@ -52,8 +55,9 @@ class _Worker:
 
     def aim(self, X: Array, Y: Array, rows: Array, table: Array, batch: int, mean: bool) -> None:
         tables = X.ctypes.data, X.shape[1], Y.ctypes.data, Y.shape[1]
-        call = *tables, rows.ctypes.data, len(rows), table.ctypes.data, batch, mean
-        self.job[: len(call)] = call
+        _CALL.pack_into(
+            self.job, 0, *tables, rows.ctypes.data, len(rows), table.ctypes.data, batch, mean
+        )
 
     def run(self, routine: compiler.Routine, record: int) -> int:
         done = routine(record)
