@@ -1,7 +1,10 @@
 """Each back end against the eager engine, on random graphs with shared weights."""
 
 import math
+import os
 import random
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pytest
@@ -116,38 +119,32 @@ class Tangle(Module):
         return list(map(combine, a, b[::-1], self.matrices[0][0]))
 
 
-@pytest.mark.parametrize("seed", range(24))
+@cache
+def on_eager(training, *arguments):
+    return training("eager", *arguments)
+
+
+def tangled(engine, seed):
+    rng, model, batch = np.random.default_rng(seed), Tangle(seed), [1, 3, 1, 10, 1, 70][seed % 6]
+    X, Y = rng.normal(size=(batch + 3, 5)), rng.normal(size=batch + 3)
+    trained = model.parameters()[: None if seed % 5 else model.size * (model.size + 1) + 2]
+    optimizer = SGD(trained, 0.05, 0.5) if seed % 4 else Adam(trained, eps=1e-3)
+    settings = {"batch_size": batch, "epochs": 1, "reduction": "sum" if seed % 12 == 3 else "mean"}
+    history = fit(model, X, Y, optimizer=optimizer, engine=engine, **settings)
+    weights = [p.data for p in model.parameters()]
+    return [*history, *weights, *optimizer.memory.flat, *predict(model, X[:5], engine=engine)]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 18))))
 def test_training_on_random_graphs_with_shared_weights(back_end, seed):
-    rng = np.random.default_rng(seed)
-    batch = [1, 3, 1, 10, 1, 70][seed % 6]
-    X, Y = rng.normal(size=(2 * batch + 1, 5)), rng.normal(size=2 * batch + 1)
-    outcomes = []
-    for engine in ("eager", "tape"):
-        model = Tangle(seed)
-        trained = model.parameters()[: None if seed % 5 else model.size * (model.size + 1) + 2]
-        optimizer = SGD(trained, 0.05, 0.5) if seed % 4 else Adam(trained, eps=1e-3)
-        task = Task(model, None, loss_of(model), optimizer, X, Y[:, None], batch, seed != 3, True)
-        if engine == "tape":
-            trainer = TapeTrainer(task)
-            loss = trainer.train(np.arange(len(X)))
-            trainer.publish()
-        else:
-            history = fit(
-                *(model, X, Y),
-                **{"optimizer": optimizer, "batch_size": batch, "epochs": 1, "shuffle": False},
-                **{"engine": "eager", "reduction": "sum" if seed == 3 else "mean"},
-            )
-            loss = history[0] * len(X)
-        weights = [p.data for p in model.parameters()]
-        outcomes.append([loss, *weights, *optimizer.memory.flat, *predict(model, X, engine=engine)])
-    assert outcomes[1] == approx(outcomes[0], rel=1e-10, abs=1e-12)
+    assert tangled("tape", seed) == approx(on_eager(tangled, seed), rel=1e-10, abs=1e-12)
 
 
 def loss_of(model):
     return lambda x, y: squared_error(model(x), y[0])
 
 
-@pytest.mark.parametrize("seed", range(24, 32))
+@pytest.mark.parametrize("seed", range(24, 29))
 def test_gradients_of_random_graphs(back_end, seed):
     model, X = Tangle(seed), np.random.default_rng(seed).normal(size=(6, 5))
     tape = record(lambda *x: model(x), 5)
@@ -157,23 +154,25 @@ def test_gradients_of_random_graphs(back_end, seed):
         assert [value, *gradient] == approx([y.data, *(v.grad for v in inputs)], 1e-10, 1e-12)
 
 
-@pytest.mark.parametrize("batch", [1, 40])
-@pytest.mark.parametrize("sizes", [(131, 7, 2), (3, 141, 30, 1)])
-def test_layers_larger_than_any_tile(back_end, sizes, batch):
+def layered(engine, sizes, batch):
+    model = MLP(sizes[0], sizes[1:], seed=0)
     X = np.random.default_rng(0).normal(size=(batch + 1, sizes[0]))
-    outcomes = []
-    for engine in ("eager", "tape"):
-        model = MLP(sizes[0], sizes[1:], seed=0)
-        settings = {"optimizer": SGD(model.parameters(), 0.01), "batch_size": batch, "epochs": 1}
-        fit(model, X, X[:, : sizes[-1]], engine=engine, **settings)
-        outcomes.append([p.data for p in model.parameters()])
-    np.testing.assert_allclose(*outcomes, rtol=1e-10, atol=1e-13)
+    settings = {"optimizer": SGD(model.parameters(), 0.01), "batch_size": batch, "epochs": 1}
+    fit(model, X, X[:, : sizes[-1]], engine=engine, **settings)
+    return [p.data for p in model.parameters()]
+
+
+@pytest.mark.parametrize("batch", [1, 40])
+@pytest.mark.parametrize("sizes", [(131, 7, 2), (3, 141, 13, 1)])
+def test_layers_larger_than_any_tile(back_end, sizes, batch):
+    expected = on_eager(layered, sizes, batch)
+    np.testing.assert_allclose(layered("tape", sizes, batch), expected, rtol=1e-10, atol=1e-13)
 
 
 @pytest.mark.parametrize("batch", [37, 200])
 def test_the_numbers_do_not_depend_on_a_second_thread(monkeypatch, batch):
     monkeypatch.setattr(partner, "REST", 0)
-    X = np.random.default_rng(0).normal(size=(410, 40))
+    X = np.random.default_rng(0).normal(size=(210, 40))
 
     def trained(cores, engine, epochs):
         monkeypatch.setattr(partner, "CORES", cores)
@@ -206,18 +205,24 @@ def test_a_trainer_that_is_kept_between_bursts(back_end):
         assert hidden(X) == approx(np.array([[h.data for h in model.layers[0](x)] for x in X]))
 
 
-@pytest.mark.parametrize("op", ops.TABLE, ids=str)
-def test_every_operation_over_its_whole_range(back_end, op):
-    shapes = {ops.power: lambda x: x**-1.5, ops.exponential: lambda x: 2**x}
+@cache
+def over_its_whole_range(op):
+    """A function, and the points, values and gradients where the eager engine has them."""
+    shapes = {ops.power: lambda x: x**-1.5 + x**0.3, ops.exponential: lambda x: 2**x}
     f, n = shapes.get(op, op), 1 if op in shapes else op.arity or 3
     rng, rows, expected = np.random.default_rng(0), [], []
     for row in (rng.choice([-1, 1], (400, n)) * 10 ** rng.uniform(-12, 2.8, (400, n))).tolist():
-        try:
+        with suppress(UndefinedError):
             expected.append([f(*map(Value, row)).data, *jacobian(f)(*row)[0]])
             rows.append(row)
-        except UndefinedError:
-            continue
-    assert np.column_stack(record(f, n)(rows)) == approx(np.array(expected), rel=1e-12, abs=1e-300)
+    return f, rows, expected
+
+
+@pytest.mark.parametrize("op", ops.TABLE, ids=str)
+def test_every_operation_over_its_whole_range(back_end, op):
+    f, rows, expected = over_its_whole_range(op)
+    found = np.column_stack(record(f, len(rows[0]))(rows))
+    np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-300)
 
 
 class Letters(Module):

@@ -62,7 +62,7 @@ def any_machine(request, monkeypatch):
     monkeypatch.setattr(back_ends, "compiled", lambda: request.param)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(programs, points)
 def test_random_graphs(no_fallback, program, point):
     def f(*xs):

@@ -97,15 +97,17 @@ def _load(worker: Any, job: Any, start: Term, count: Term, coming: Term, one_lan
     code, pitch = start.code, 8 * worker.lanes
     targets = worker.inputs + job.x_width * pitch
     for table, width, place in ((job.X, job.x_width, worker.inputs), (job.Y, job.y_width, targets)):
+
+        def example(k: Term, table: Term = table, width: Term = width) -> Any:
+            return table + 8 * width * (job.rows + 8 * k.at_most(job.count - 1)).load()
+
         with code.when(width > 0):
             if one_lane:
-                _copy(place, table + 8 * width * (job.rows + 8 * start).load(), width)
+                _copy(place, example(start), width, example(coming + 2))
             else:
                 for lane in code.loop(0, worker.lanes):
-                    now = start + lane.at_most(count - 1)
-                    for k, offset in ((now, 0), ((coming + lane).at_most(job.count - 1), pitch)):
-                        example = table + 8 * width * (job.rows + 8 * k).load()
-                        (worker.spare + offset + 8 * lane).store(example)
+                    (worker.spare + 8 * lane).store(example(start + lane.at_most(count - 1)))
+                    (worker.spare + pitch + 8 * lane).store(example(coming + lane))
                 _turn(place, pitch, worker.spare, worker.lanes, width, is_input=True)
 
 
@@ -115,7 +117,7 @@ def _blocks(code: Code, count: Term) -> Iterator[Term]:
         yield k.at_most(count - 4)
 
 
-def _copy(target: Term, source: Term, count: Term) -> None:
+def _copy(target: Term, source: Term, count: Term, coming: Term) -> None:
     code = target.code
     with code.when(count < 4):
         for k in code.loop(0, count):
@@ -123,6 +125,7 @@ def _copy(target: Term, source: Term, count: Term) -> None:
     with code.when(count >= 4):
         for k in _blocks(code, count):
             (target + 8 * k).store((source + 8 * k).load(floats(4)))
+            (coming + 8 * k).prefetch()
 
 
 def _turn(target: Term, pitch: Term, listed: Term, n: Term, m: Term, is_input: bool) -> Term:

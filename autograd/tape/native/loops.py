@@ -15,13 +15,18 @@ from autograd.tape.program import PADDING
 
 
 def elementwise(
-    code: Code, procedure: Procedure, scalar: tuple[bool, ...], width: int, gradients: int
+    code: Code,
+    procedure: Procedure,
+    scalar: tuple[bool, ...],
+    width: int,
+    gradients: int = 0,
+    clears: bool = False,
 ) -> None:
     """The record lists runs: a length in bytes, then where each operand and result starts.
 
     Operands that are one `scalar` for every run come first, once. `mask` says how much of a run's
     last register counts. An update has its results checked. Its second operand is the sum of so
-    many `gradients`, which it clears; any beyond the first are listed last.
+    many `gradients`, which it `clears`; any beyond the first are listed last.
     """
     type, vectors, results = floats(width), scalar.count(False), len(procedure.results)
     listed = vectors + results + max(gradients - 1, 0)
@@ -43,7 +48,7 @@ def elementwise(
             if gradients:
                 parts = [here[1], *here[vectors + results :]]
                 known[1] = reduce(add, [place.load(type) for place in parts])
-                for place in parts:
+                for place in parts if clears else ():
                     place.store(code.constant(0.0, type))
             for op, operands in procedure.steps:
                 result = evaluate(sharpened(expression_of(op)), [known[i] for i in operands], apply)

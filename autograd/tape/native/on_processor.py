@@ -13,7 +13,7 @@ from autograd.tape.native import compiler, driver, loops, partner
 from autograd.tape.native.records import Records
 from autograd.tape.native.schedule import Schedule
 from autograd.tape.native.words import Words
-from autograd.tape.program import PADDING, Elementwise, Program
+from autograd.tape.program import PADDING, Collect, Elementwise, Program
 
 MOST_THREADS = 4
 MOST_LANES = 64
@@ -109,7 +109,9 @@ class NativeMachine(Machine):
         factors, self._total = words.add([0] * (count + 1)), np.zeros(1)
         scalars = [*range(factors, factors + 8 * count, 8), *map(words.number, constants)]
         flags = (False,) * (2 + len(memory)) + (True,) * len(scalars)
-        routine = compiler.routine(loops.elementwise, rule, flags, PADDING, len(crew))
+        # With one lane, a matrix's gradient is written afresh each time.
+        clears = self.lanes > 1 or any(isinstance(x, Collect) for x in self._schedule.steps)
+        routine = compiler.routine(loops.elementwise, rule, flags, PADDING, len(crew), clears)
 
         state = [x.ctypes.data for x in (self.weights, *memory)]
         gradients = [x.records.gradients.ctypes.data for x in crew]

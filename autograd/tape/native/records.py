@@ -114,7 +114,7 @@ class Records:
                 lengths = [-(-count // PADDING) * 8 * PADDING]
             width *= max(k for k in (1, 2, 4) if not any(x % (8 * width * k) for x in lengths))
         mask = self.words.mask(count, width) if self._lanes == 1 else self.words.no_mask
-        options = procedure, tuple(flags), width, 0
+        options = procedure, tuple(flags), width
         self._record(loops.elementwise, options, *self.words.span(runs), mask, *scalars)
 
     def _sums_by_lanes(self, out: int, parts: list[list[list[int]]], largest: bool) -> None:

@@ -47,8 +47,8 @@ def scaled_vectors(code: Code, height: int, registers: int, turns: int, is_gradi
     """out[i] = Σₖ A[i, k]·(vector k), for one lane. Each number of A is listed, as is each vector.
 
     For each tile, the list has an entry for each k: the vector, and then `height` numbers. Few sums
-    would wait on each other, so the entries may take `turns` at separate ones. A gradient is added
-    to what is there, as far as `mask` says that its last register counts.
+    would wait on each other, so the entries may take `turns` at separate ones. `mask` says how much
+    of a gradient's last register counts. The batch is this one example, so nothing is added to it.
     """
     listed, end, length, offset, out, pitch, mask = code.fields(7)
     type, result, size = floats(4), Variable(out + offset), 8 * (1 + height)
@@ -65,9 +65,7 @@ def scaled_vectors(code: Code, height: int, registers: int, turns: int, is_gradi
         for k, (r, j) in enumerate(product(range(height), range(registers))):
             whole = reduce(add, [part[k].value for part in sums])
             place = result.value + r * pitch + 32 * j
-            if is_gradient:
-                whole = place.load(type) + (_masked(whole, mask) if j == registers - 1 else whole)
-            place.store(whole)
+            place.store(_masked(whole, mask) if is_gradient and j == registers - 1 else whole)
         result.value += height * pitch
 
 

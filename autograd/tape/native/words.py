@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from struct import pack, unpack
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ class Words:
 
     def __init__(self) -> None:
         self._kept: list[Any] = []
+        self._masks: dict[int, int] = {}
         self._room, self._used, self._start = np.empty(0, np.int64), 0, 0
         self.zero, self.no_mask = self.number(0.0), self.mask(32, 32)
 
@@ -37,11 +39,13 @@ class Words:
         return start, start + 8 * len(words)
 
     def number(self, x: float) -> int:
-        return self.add(np.array([x] * PADDING).view(np.int64).tolist())
+        return self.add(unpack("q", pack("d", x)) * PADDING)
 
     def mask(self, count: int, width: int = PADDING) -> int:
         """Set bits for those of `count` numbers that lie in the last `width`, then clear ones."""
-        return self.add([-1] * ((count - 1) % width + 1) + [0] * PADDING)
+        if (kept := (count - 1) % width + 1) not in self._masks:
+            self._masks[kept] = self.add([-1] * kept + [0] * PADDING)
+        return self._masks[kept]
 
     def callback(self, function: Callable[[int], int]) -> int:
         self._kept.append(compiler.ROUTINE(function))
