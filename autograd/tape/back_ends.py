@@ -22,7 +22,9 @@ def machine_for(program: Program, rows: int) -> Machine:
 def compiled() -> Any:
     """The machine that needs a compiler, or None where there is none, as in a browser."""
     try:
-        import llvmlite.binding  # noqa: F401
+        import llvmlite.binding
+
+        llvmlite.binding.check_jit_execution()  # which some systems forbid
     except (ImportError, OSError):
         return None
     from autograd.tape.native.on_processor import NativeMachine

@@ -56,7 +56,7 @@ class _Worker:
     def aim(self, X: Array, Y: Array, rows: Array, table: Array, batch: int, mean: bool) -> None:
         tables = X.ctypes.data, X.shape[1], Y.ctypes.data, Y.shape[1]
         _CALL.pack_into(
-            self.job, 0, *tables, rows.ctypes.data, len(rows), table.ctypes.data, batch, mean
+            self.job.data, 0, *tables, rows.ctypes.data, len(rows), table.ctypes.data, batch, mean
         )
 
     def run(self, routine: compiler.Routine, record: int) -> int:

@@ -5,7 +5,7 @@ records to run. Whatever it has not taken in time, the first thread runs itself.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from time import monotonic
@@ -80,7 +80,7 @@ class Partner:
             self._welcome = monotonic() + REST
 
 
-def side_by_side(tasks: list[Callable[[], int]]) -> list[int]:
+def side_by_side(tasks: Sequence[Callable[[], int]]) -> list[int]:
     """Each task's result. This thread does the first, and any that no other has begun by then."""
     offers = [threads().submit(task) for task in tasks[1:]]
     try:
