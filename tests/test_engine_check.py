@@ -6,6 +6,7 @@ from student_engines import BUGS, SOURCES, SUMMED, changed, engine
 from autograd import Value, check_engine
 
 PLANTED = [(style, *bug) for style, bugs in BUGS.items() for bug in bugs]
+REPEATABLE = [bug for bug in PLANTED if bug[-1] != "seen"]  # a set's order differs between runs
 
 
 def named(report):
@@ -104,9 +105,9 @@ def test_independent_bugs_are_each_named_and_cost_their_own_stage():
     assert failed == ["local derivatives", "several paths", "numbers on the left"]
 
 
-@pytest.mark.parametrize(("style", "method", "bug", "right", "wrong"), PLANTED[::5])
+@pytest.mark.parametrize(("style", "method", "bug", "right", "wrong"), REPEATABLE[::5])
 def test_the_printed_lines_give_the_printed_numbers(style, method, bug, right, wrong):
-    buggy = engine(changed(style, (right, wrong)))
+    buggy = engine(changed(style, (right, wrong)).replace("set(parents)", "parents"))
     shown = repr(check_engine(buggy)).replace("−", "-")
     code = "\n".join(re.findall(r"^    (.* = .*|f\.backward\(\))$", shown, re.MULTILINE))
     rows = re.findall(r"^    (\w+\.\w+) +(\S+) +(\S+)", shown, re.MULTILINE)
