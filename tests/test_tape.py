@@ -21,11 +21,13 @@ from autograd import (
     grad,
     jacobian,
     log,
+    ops,
     primitive,
     record,
     sqrt,
 )
 from autograd.tape import back_ends
+from autograd.tape.native import compiler
 from autograd.tape.native.on_processor import NativeMachine
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.on_floats import FloatMachine
@@ -91,6 +93,27 @@ def test_a_tape_reads_the_weights_as_they_now_are(no_fallback):
     tape([1, 2])
     model.parameters()[0].data += 1
     assert tape([1, 2])[0] == approx(model([1, 2]).data)
+
+
+def test_a_tape_that_is_called_while_another_is_recorded(no_fallback):
+    w = Value(2.0)
+    square, weighted = record(lambda x: x * x, 1), record(lambda x: w * x, 1)
+    square([5]), weighted([5])
+    assert record(lambda x: x * square([3])[0], 1)([2])[0] == 18
+    with pytest.raises(NotRecordableError):
+        record(lambda x: x * weighted([3])[0], 1)
+
+
+def test_a_deep_graph_of_many_mixtures_is_not_compiled_piece_by_piece(no_fallback):
+    def f(*xs):
+        rng = random.Random(0)
+        for _ in range(1500):
+            xs = list(map(rng.choice([ops.sin, ops.cos, ops.atan]), xs))
+        return ops.total(*xs)
+
+    before = compiler.routine.cache_info().currsize
+    assert record(f, 2)([0.3, 0.4])[0] == approx(f(0.3, 0.4))
+    assert compiler.routine.cache_info().currsize < before + 30
 
 
 def same_training(make, Y, optimizer=lambda ps: SGD(ps, 0.05), **options):

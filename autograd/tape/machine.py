@@ -53,6 +53,8 @@ class Machine(ABC):
     def evaluate(self, X: Array, Y: Array, eager: Eager) -> Array:
         """A row of outputs for each example. Those near any trouble go to `eager`."""
         X, Y = np.ascontiguousarray(X, np.float64), np.ascontiguousarray(Y, np.float64)
+        if X.shape[1] + Y.shape[1] != self.program.inputs or len(X) != len(Y):
+            raise ValueError(f"Tables of shapes {X.shape} and {Y.shape} do not fit this tape.")
         results, start = np.empty((len(X), len(self.program.outputs))), 0
         while start < len(X):
             end = min(start + self.rows_per_call, len(X))

@@ -1,6 +1,7 @@
 """A recorded function at new points."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from threading import Lock
 from typing import Any
 
@@ -25,7 +26,7 @@ class Replay:
 
     def __init__(self, program: Program, eager: Callable[[list[float]], Any]) -> None:
         self.program, self._eager = program, eager
-        self._machines: dict[int, Machine] = {}
+        self._machines = cache(partial(machine_for, program))  # by the number of rows
         self._lock = Lock()  # a machine has one memory
 
     def __call__(self, X: Array) -> Array:
@@ -43,11 +44,10 @@ class Replay:
             return np.array(self._eager(X.tolist())) if results is None else results
 
     def _machine(self, rows: int) -> Machine:
-        if rows not in self._machines:
-            self._machines[rows] = machine_for(self.program, rows)
-        elif self.program.weights:
-            self._machines[rows].read_weights()
-        return self._machines[rows]
+        machine = self._machines(rows)
+        if self.program.weights:
+            machine.weights[:] = [weight.data for weight in self.program.weights]
+        return machine
 
 
 class Outputs(Replay):
