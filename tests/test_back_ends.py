@@ -78,7 +78,8 @@ class Tangle(Module):
             made = step(rng, rng.choice(vectors), rng.choice(vectors))
             vectors.append([made[i % len(made)] for i in range(n)])
             vectors += [made[-n:]] if len(made) > n else []
-        return sum(ops.tanh(v) for vector in vectors[2:] for v in vector) / len(vectors)
+        penalty = sum(w * w for w in self.parameters()) / 100 if self.seed % 7 == 2 else 0
+        return sum(ops.tanh(v) for vector in vectors[2:] for v in vector) / len(vectors) + penalty
 
     def layer(self, rng, a, b):
         write = rng.choice(
@@ -111,6 +112,7 @@ class Tangle(Module):
         combine = rng.choice(
             [
                 lambda u, v, w: w * u + v,
+                lambda u, v, w: w * u + u * v + self.matrices[1][0][0] * v,
                 lambda u, v, w: u / (2 + v * v) - w**2,
                 lambda u, v, w: ops.maximum(u, w) + ops.relu(v),
                 lambda u, v, w: logsumexp([u, v, w, 1.0]),
@@ -287,3 +289,11 @@ def test_filters_are_one_product_however_they_are_written(write):
     program = lower(trace(convolve, 8), trained=[w for f in filters for w in f])
     kinds = list(map(type, program.instructions))
     assert (kinds.count(Product), kinds.count(Outer), kinds.count(Spread)) == (1, 1, 0)
+
+
+def test_a_penalty_on_the_weights_leaves_the_layers_as_matrices():
+    model = MLP(6, [5, 2], seed=0)
+    weights = model.parameters()
+    graph = trace(lambda *x: sum(model(x)) + sum(w * w for w in weights), 6)
+    found = [x.matrix for x in lower(graph, trained=weights).instructions if isinstance(x, Outer)]
+    assert sorted((m.height, m.width) for m in found) == [(2, 6), (5, 7)]

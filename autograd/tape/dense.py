@@ -14,6 +14,9 @@ from autograd.tape.nodes import Kind, Node, Nodes
 
 Vector = tuple[Node, ...]
 
+SHORT_ROW, FEW_ROWS = 4, 4
+LEAST_PART = 1 / 8  # of a row; with less, multiplying the rest by 0 would be most of the work
+
 
 @dataclass(eq=False)
 class Dense:
@@ -70,14 +73,26 @@ def find_matrices(nodes: Nodes, trained: set[Node]) -> list[Dense]:
 def _parts(node: Node, weights: set[Node]) -> _Parts:
     n = node.detail
     left, right, plain = node.operands[:n], node.operands[n : 2 * n], node.operands[2 * n :]
-    if weights.issuperset(left):
+    if weights.issuperset(left) and left != right:
         return _Parts(left, right, [], plain)
     if weights.isdisjoint(node.operands):
         return _Parts((), (), [], plain)
-    pairs = [(b, a) if b in weights else (a, b) for a, b in zip(left, right, strict=True)]
-    own = [pair for pair in pairs if pair[0] in weights]
-    others = [pair for pair in pairs if pair[0] not in weights]
+    own, others = [], []
+    for a, b in zip(left, right, strict=True):
+        if a is b or not (a in weights or b in weights):  # w·w belongs to a penalty, not a layer
+            others.append((a, b))
+        else:
+            own.append((a, b) if a in weights else (b, a))
     return _Parts(tuple(w for w, _ in own), tuple(x for _, x in own), others, plain)
+
+
+def _scattered(sums: list[_Parts]) -> set[Vector]:
+    """Short rows that share their inputs with no other. If many, plain sums are quicker."""
+    short, rows = [x for x in sums if len(x.weights) <= SHORT_ROW], defaultdict(set)
+    for parts in short:
+        rows[parts.inputs].add(parts.weights)
+    lone = {row for sharing in rows.values() if len(sharing) == 1 for row in sharing}
+    return lone if len(lone) > FEW_ROWS else set()
 
 
 def _rest(products: list[tuple[Node, Node]], plain: Vector, inner: list[Node]) -> Node | None:
@@ -102,12 +117,14 @@ class _Rows:
         biases = defaultdict[Vector, set[Node | None]](set)
         for parts in sums:
             biases[parts.weights].add(next(filter(weights.__contains__, parts.plain), None))
-        for row in sorted(biases, key=len, reverse=True):
+        scattered = _scattered(sums)
+        for row in sorted((x for x in biases if x not in scattered), key=len, reverse=True):
             homes = set(map(self._home.get, row))
             if len(homes) != 1 or len(set(row)) < len(row):
                 continue
             if (home := homes.pop()) is not None:
-                self.number[row] = home
+                if len(row) >= LEAST_PART * len(self.found[home]):
+                    self.number[row] = home
             elif trained.issuperset(row) or trained.isdisjoint(row):
                 bias, *more = biases[row]
                 fits = not more and bias not in self._home and bias not in row
