@@ -81,6 +81,8 @@ def run_example(language, file, code, names):
                 expected, result.stdout, doctest.ELLIPSIS
             )
             assert matches, result.stdout + result.stderr
+        case "bat" | "text":  # for Windows, Colab or a browser's address bar
+            pass
         case _:
             pytest.fail(f"A block of {language} cannot be run.")
 
