@@ -10,7 +10,6 @@ from autograd.render.kit import Kit
 from autograd.render.picture import Picture
 from autograd.value import Value
 
-TALLEST = 800  # in points; a taller network shows its weights by colour and width
 GAP, ROOM = "_" * 6, "_" * 8  # where an answer goes; the width kept for it, in any typeface
 
 
@@ -32,7 +31,9 @@ def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
         box: Reading(box.values, [gradients[m] for m in box.members] if gradients else None)
         for box in chosen.boxes
     }
-    drawing = Drawing(Kit(chosen, lambda box: [readings[box]]), TALLEST)
+    drawing = Drawing(Kit(chosen, lambda box: [readings[box]], "picture"))
+    if drawing.kit.weighted:
+        notes.append("A blue wire has a positive weight, and a wider one a larger weight.")
     return Picture(drawing.scene(drawing.filled(readings, labelled=True)), notes)
 
 
@@ -40,6 +41,6 @@ def blank(root: Value, view: str | None = None) -> Picture:
     """The graph with only its names and given numbers, for a student to fill in."""
     chosen = choose_view(root, view)
     readings = {box: Reading(GAP if box.incoming else box.values, GAP) for box in chosen.boxes}
-    kit = Kit(chosen, lambda box: [readings[box], Reading(ROOM, ROOM)], labelled=False)
-    drawing = Drawing(kit, TALLEST)
+    kit = Kit(chosen, lambda box: [readings[box], Reading(ROOM, ROOM)], "sheet")
+    drawing = Drawing(kit)
     return Picture(drawing.scene(drawing.filled(readings, labelled=False)))

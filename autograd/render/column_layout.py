@@ -1,27 +1,20 @@
-"""The neurons view: columns in line, straight wires, and each weight on its wire.
-
-Where that would be too tall, a wire shows its weight by colour and width, a long column has
-compact boxes, and a neuron's numbers come in a close-up while it is in hand.
-"""
+"""The neurons view: columns in line, straight wires, and each weight on its wire."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from autograd.explain.views import Box, Link
+from autograd.render.close_ups import WithCloseUps
+from autograd.render.columns import HANG, SHORTEST, TAG, Columns
 from autograd.render.kit import Kit
-from autograd.render.lettering import words
-from autograd.render.scene import ARROW, LINE, Part, Point, Shape, Wire
-from autograd.render.wiring import Wiring, wiring_of
-from autograd.support.notation import pretty, split_index
+from autograd.render.scene import ARROW, LINE, Part, Shape
+from autograd.render.wiring import wiring_of
 
-MOST_IN_FULL = 5  # boxes in a column; a longer one is compact
-TAG = 2 * LINE + 5  # the height that a weight takes, with the space around it
-SHORTEST, HANG, APART = 28, 10, 6  # a wire; the wire to a bias; from one shape to the next
+TALLEST, TALLEST_STEP = 800, 420  # in points; the second is what a small projector has to spare
 PORTS = 18  # how far from the middle of a box's side its steepest wire starts
-FANNING = 40  # the width in which a close-up's wires draw together
 
 
-def in_columns(kit: Kit, height: float) -> list[Part] | None:
+def in_columns(kit: Kit) -> list[Part] | None:
     wiring = wiring_of(kit.view)
     if wiring is None:
         return None
@@ -34,71 +27,14 @@ def in_columns(kit: Kit, height: float) -> list[Part] | None:
     pitch = (TAG + 4) * max(3 if any(wiring.hanging.values()) else 2, max(fans, default=1) + 1)
     if kit.view.captions:
         pitch = max(pitch, 3 * TAG + 2 * LINE)
-    if pitch * max(map(len, wiring.columns)) <= height:
+    if pitch * max(map(len, wiring.columns)) <= (
+        TALLEST_STEP if kit.purpose == "steps" else TALLEST
+    ):
         return list(_InFull(kit, wiring).parts(pitch))
-    return list(_WithCloseUps(kit, wiring).parts())
+    return list(WithCloseUps(kit, wiring).parts())
 
 
-class _Columns:
-    def __init__(self, kit: Kit, wiring: Wiring) -> None:
-        self.kit, self.wiring = kit, wiring
-        self.shapes: dict[Box, Shape] = {}
-        self.right = 0.0  # of the last column placed
-
-    def place(self, shapes: dict[Box, Shape], gap: float, pitch: float) -> list[Shape]:
-        """The next column, its boxes all of one width."""
-        width, middle = max(shape.width for shape in shapes.values()), (len(shapes) - 1) / 2
-        x = self.right + gap + width / 2
-        for i, (box, shape) in enumerate(shapes.items()):
-            self.shapes[box] = replace(shape, width=width, x=x, y=(i - middle) * pitch)
-        self.right = x + width / 2
-        return [self.shapes[box] for box in shapes]
-
-    def wire(self, link: Link, start: Point | None = None) -> Wire:
-        source, target = self.shapes[link.source], self.shapes[link.target]
-        wire = self.kit.wire(link, source, target, start or source.east, target.west)
-        if weight := self.wiring.weights.get(link):
-            self.kit.lit_by[weight].append(wire.id)
-        return wire
-
-    def rider(self, link: Link) -> Shape | None:
-        """What sits on a wire: its weight, or failing that its local derivative."""
-        if weight := self.wiring.weights.get(link):
-            shape = self.kit.shape(weight.source, "bare")
-            self.kit.lit_by[link].append(shape.id)
-            return shape
-        return self.kit.plate(link)
-
-    def is_plain(self, index: int) -> bool:
-        """Whether the wires into a column run level and carry no weight, so have room above."""
-        left, right = self.wiring.columns[index - 1 : index + 1]
-        links = self.wiring.wires_into(right)
-        level = [link.source for link in links] == left and len(left) == len(right)
-        return level and self.wiring.weights.keys().isdisjoint(links)
-
-    def room_for_labels(self, links: list[Link]) -> float:
-        labels = filter(None, map(self.kit.label, links))
-        return max([SHORTEST, *(label.width + ARROW for label in labels)])
-
-    def plain_wire(self, link: Link) -> Wire:
-        wire = self.wire(link)
-        (x, y), (end, _) = wire.points
-        return self.kit.labelled_wire(link, wire, (x + end) / 2 - 1, y - LINE / 2 - 3)
-
-    def hanging(self, box: Box) -> Iterator[Part]:
-        """A bias hangs from its sum, away from the middle of the picture."""
-        shape = self.shapes[box]
-        side = -1 if shape.y < 0 else 1
-        edge = shape.y + side * shape.height / 2
-        y = edge + side * HANG
-        for link in sorted(self.wiring.hanging[box], key=lambda link: link.source.name):
-            tag = self.kit.shape(link.source, "tag")
-            wire = self.kit.wire(link, tag, shape, (shape.x, y), (shape.x, edge))
-            yield from (tag.at(shape.x, y + side * tag.height / 2), replace(wire, arrow=False))
-            y += side * (tag.height + 3)
-
-
-class _InFull(_Columns):
+class _InFull(Columns):
     def parts(self, pitch: float) -> Iterator[Part]:
         for i, column in enumerate(self.wiring.columns):
             shapes = {box: self.kit.shape(box) for box in column}
@@ -134,89 +70,3 @@ class _InFull(_Columns):
                 back = 0.4 if fan == 2 and y == end_y else share  # staggered, where there is room
                 along = 1 - back if len(before) <= len(shapes) else back
                 yield riders[link].at(x + along * (end_x - x), y + along * (end_y - y))
-
-
-class _WithCloseUps(_Columns):
-    def parts(self) -> Iterator[Part]:
-        for i, column in enumerate(self.wiring.columns):
-            links, compact = self.wiring.wires_into(column), len(column) > MOST_IN_FULL
-            shapes = {box: self._shape(box, compact) for box in column}
-            plain = i == 0 or self.is_plain(i)
-            riders = {} if plain else {link: r for link in links if (r := self.rider(link))}
-            gap = self.room_for_labels(links) if plain else self._room_for_riders(riders)
-            yield from self.place(shapes, gap, self._pitch(i))
-            yield from map(self.plain_wire if plain else self._thin_wire, links)
-            if compact:
-                yield self._heading(column)
-            for box in column:
-                extras = [
-                    part
-                    for link in box.incoming
-                    if link in riders
-                    for part in self._ridden(link, riders[link])
-                ]
-                if len(column) == 1:
-                    yield from self.hanging(box)
-                else:
-                    extras += self._bias(box, i)
-                if compact:
-                    extras.append(self._enlarged(box))
-                self.kit.close_ups[box].shows += [part.id for part in extras]
-                yield from extras
-
-    def _shape(self, box: Box, compact: bool) -> Shape:
-        if compact:
-            return replace(self.kit.shape(box, "bare"), height=2 * LINE)
-        return self.kit.shape(box)
-
-    def _room_for_riders(self, riders: dict[Link, Shape]) -> float:
-        widest = max((rider.width for rider in riders.values()), default=2 * SHORTEST)
-        return widest + APART + (0 if self.wiring.weights.keys().isdisjoint(riders) else FANNING)
-
-    def _pitch(self, i: int) -> float:
-        """Columns of one length agree, so that the wires between them are level."""
-        column = self.wiring.columns[i]
-        if len(column) > MOST_IN_FULL:
-            return 2.5 * LINE + 1  # just room for one box to be enlarged
-        return (4 if self.kit.view.captions else 3) * LINE + 8 + 2 * APART
-
-    def _thin_wire(self, link: Link) -> Wire:
-        wire = replace(self.wire(link), arrow=False)
-        if weight := self.wiring.weights.get(link):
-            self.kit.weighted[weight.source].append(wire.id)
-        return wire
-
-    def _heading(self, column: list[Box]) -> Shape:
-        names = dict.fromkeys(pretty(split_index(box.name)[0]) for box in column)
-        heading = words(self.kit.new_id("words"), [", ".join(list(names)[:3])], "ink", bold=True)
-        top = self.shapes[column[0]]
-        self.kit.close_ups[column[0]].hides.append(heading.id)
-        return heading.at(top.x, top.y - top.height / 2 - LINE / 2 - 2)
-
-    def _enlarged(self, box: Box) -> Shape:
-        small, large = self.shapes[box], self.kit.shape(box)
-        self.kit.close_ups[box].hides.append(small.id)
-        self.kit.close_ups[box].stand_ins[large.id] = small.id
-        width = max(large.width, small.width)
-        return replace(large, x=small.x, y=small.y, width=width, height=3 * LINE)
-
-    def _ridden(self, link: Link, rider: Shape) -> list[Part]:
-        """A weight stands beside the quantity that it multiplies, and its wire bends to it."""
-        (x, y), (end_x, end_y) = self.shapes[link.source].east, self.shapes[link.target].west
-        if link not in self.wiring.weights:
-            return [rider.at((x + end_x) / 2, (y + end_y) / 2)]
-        rider = rider.at(x + APART + rider.width / 2, y)
-        straight = [id for id in self.kit.lit_by[link] if id != rider.id]
-        self.kit.close_ups[link.target].hides += straight
-        lead = replace(self.wire(link), points=((x, y), rider.east), arrow=False)
-        return [lead, replace(self.wire(link, rider.east), arrow=False), rider]
-
-    def _bias(self, box: Box, i: int) -> Iterator[Part]:
-        """It stands above the weights, as the weight of an input that is always 1."""
-        shape = self.shapes[box]
-        top = self.shapes[self.wiring.columns[max(i - 1, 0)][0]]
-        for link in self.wiring.hanging[box]:
-            tag = self.kit.shape(link.source, "brief")
-            tag = tag.at(top.east[0] + APART + tag.width / 2, top.y - TAG - 1)
-            wire = self.kit.wire(link, tag, shape, tag.east, shape.west)
-            yield from (tag, replace(wire, arrow=False))

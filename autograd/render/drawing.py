@@ -9,16 +9,15 @@ from autograd.render.column_layout import in_columns
 from autograd.render.faces import Reading
 from autograd.render.kit import Kit
 from autograd.render.scene import Part, Scene, Shape, Wire, framed, scene_of
+from autograd.support.notation import pretty
 
 MOST_LOOSE_WEIGHTS = 40  # that get a box each, in a network that is not in layers
 
 
 class Drawing:
-    """A network's weights are all drawn if that takes no more than `height`."""
-
-    def __init__(self, kit: Kit, height: float) -> None:
+    def __init__(self, kit: Kit) -> None:
         self.kit = kit
-        placed = in_columns(kit, height) or as_chain(kit)
+        placed = in_columns(kit) or as_chain(kit)
         self.empty = framed(placed) if placed else scene_of(_unplaced(kit))
         self._extras = {id for close_up in kit.close_ups.values() for id in close_up.shows}
         self._heaviest = max((abs(box.members[0].data) for box in kit.weighted), default=0) or 1
@@ -38,7 +37,12 @@ class Drawing:
         for id in self.kit.weighted.get(box, ()):
             wire = parts[id]
             assert isinstance(wire, Wire) and not isinstance(reading.values, str)
-            yield weighted(wire, reading.values[0], self._heaviest)
+            yield weighted(wire, reading.values[0], self._heaviest, self._tooltip(box, reading))
+
+    def _tooltip(self, box: Box, reading: Reading) -> str:
+        named = ((f"{pretty(box.name)} =", reading.values), (reading.sign, reading.gradient or ""))
+        show = self.kit.view.show
+        return ", ".join(f"{name} {show(xs[0])}" for name, xs in named if not isinstance(xs, str))
 
     def labelling(self, parts: Mapping[str, Part], link: Link, known: bool) -> Iterator[Part]:
         """Those of `parts` that carry the link's local derivative, with it or without."""
@@ -75,7 +79,7 @@ class Drawing:
         return scene_of(seen, self.empty.width, self.empty.height)
 
 
-def weighted(wire: Wire, weight: float, heaviest: float) -> Wire:
+def weighted(wire: Wire, weight: float, heaviest: float, tooltip: str) -> Wire:
     """Positive weights are blue, negative ones orange and dashed, and larger ones wider."""
     strength = min(abs(weight) / heaviest, 1)
     return replace(
@@ -84,6 +88,7 @@ def weighted(wire: Wire, weight: float, heaviest: float) -> Wire:
         dashed=weight < 0,
         thickness=round(0.6 + 2.6 * strength, 2),
         opacity=round(0.3 + 0.6 * strength, 2),
+        tooltip=tooltip,
     )
 
 

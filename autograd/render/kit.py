@@ -1,11 +1,12 @@
 """The shapes and wires that a layout places, and what each one stands for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 from math import ceil
+from typing import Literal
 
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, Link, View
@@ -28,17 +29,24 @@ class CloseUp:
 
 
 class Kit:
-    """`readings(box)` is all that a box will ever show. Without `labelled`, wires say nothing."""
+    """`readings(box)` is all that a box will ever show.
+
+    Only steps have close-ups, and a sheet, which is to be filled in, has no labels on its wires.
+    """
 
     def __init__(
-        self, view: View, readings: Callable[[Box], Sequence[Reading]], labelled: bool = True
+        self,
+        view: View,
+        readings: Callable[[Box], Sequence[Reading]],
+        purpose: Literal["picture", "sheet", "steps"],
     ) -> None:
-        self.view, self.readings, self.labelled = view, readings, labelled
+        self.view, self.readings, self.purpose = view, readings, purpose
         self.formulas, self._serial = Formulas(view), count()
         self.faces = defaultdict[Box, dict[str, Face]](dict)  # by the id of each of its shapes
         self.lit_by = defaultdict[Link, list[str]](list)  # the ids that light up with each link
         self.labels = defaultdict[Link, dict[str, Label]](dict)  # by the id of what carries it
         self.weighted = defaultdict[Box, list[str]](list)  # wires whose width shows this weight
+        self._written: dict[Link, Label | None] = {}
         self.close_ups = defaultdict[Box, CloseUp](CloseUp)
 
     def new_id(self, kind: str) -> str:
@@ -66,17 +74,15 @@ class Kit:
 
     def label(self, link: Link) -> Label | None:
         """The link's local derivative, not yet placed."""
-        math = self._labels.get(link)
-        if math is None:
-            return None
-        label = line(text(math), "local")
-        return label._replace(math=math, width=4 * ceil(label.width / 4))
+        if link not in self._written:
+            math = self.formulas.label(link) if self._is_labelled else None
+            self._written[link] = _label(math) if math and link.source.role != "target" else None
+        return self._written[link]
 
     @cached_property
-    def _labels(self) -> Mapping[Link, Math | None]:
-        links = [link for link in self.view.links if link.source.role != "target"]
-        few = sum(not link.source.hidden for link in links) <= MOST_LABELS
-        return {link: self.formulas.label(link) for link in links if few and self.labelled}
+    def _is_labelled(self) -> bool:
+        links = sum(not link.source.hidden for link in self.view.links)
+        return self.purpose != "sheet" and links <= MOST_LABELS
 
     def labelled_wire(self, link: Link, wire: Wire, x: float = 0, y: float = 0) -> Wire:
         """The wire with the link's label centred on (x, y)."""
@@ -92,3 +98,8 @@ class Kit:
         plate = Shape(self.new_id("plate"), label.width + 8, LINE + 1, (label,), outline="none")
         self.labels[link][plate.id] = label
         return plate
+
+
+def _label(math: Math) -> Label:
+    label = line(text(math), "local")
+    return label._replace(math=math, width=4 * ceil(label.width / 4))

@@ -1,6 +1,6 @@
 """The data that the player in `web/` is fed. `web/data.js` describes each field."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from math import prod
 from typing import Any, Protocol
@@ -11,7 +11,7 @@ from autograd.explain.steps import Step
 from autograd.explain.views import Box
 from autograd.formula.typeset import Math, array, name, row
 from autograd.render.faces import Reading
-from autograd.render.scene import PALETTE, Part, Shape
+from autograd.render.scene import PALETTE, Shape
 from autograd.render.storyboard import Change, Storyboard
 from autograd.render.svg import markup
 from autograd.support.notation import counted, pretty
@@ -62,7 +62,7 @@ def _outline(board: Storyboard, views: Sequence[str]) -> Data:
         "views": list(views),
         "width": round(drawing.empty.width),
         "height": round(drawing.empty.height),
-        "parts": [_part(board, part) for part in board.first.values()],
+        "parts": list(_parts(board)),
         "boxes": [_box(board, box) for box in drawing.kit.faces],
         "steps": [
             _step(board, *each) for each in zip(script, board.changes, board.readings, strict=True)
@@ -80,11 +80,11 @@ def _details(board: Storyboard, scripts: Iterable[Script]) -> Data:
     }
 
 
-def _part(board: Storyboard, part: Part) -> list[str]:
-    kind = "shape" if isinstance(part, Shape) else "wire"
-    if any(part.id in ids for ids in board.drawing.kit.weighted.values()):
-        kind += " weighted"
-    return [part.id, kind, markup(part, THEMED)]
+def _parts(board: Storyboard) -> Iterator[tuple[str, str, str]]:
+    weighted = {id for ids in board.drawing.kit.weighted.values() for id in ids}
+    for id, part in board.first.items():
+        kind = "shape" if isinstance(part, Shape) else "wire weighted" if id in weighted else "wire"
+        yield id, kind, markup(part, THEMED)
 
 
 def _box(board: Storyboard, box: Box) -> Data:

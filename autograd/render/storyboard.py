@@ -16,7 +16,6 @@ from autograd.render.kit import Kit
 from autograd.render.scene import Part, Scene, Wire
 from autograd.support.notation import pretty
 
-TALLEST = 420  # in points: what a small projector leaves for the picture
 UNKNOWN = "?"
 LIT, DIMMED = 3.0, 0.35  # the thickness of what is lit; the opacity of weights not in hand
 
@@ -77,7 +76,7 @@ class Storyboard:
         for readings in (self.opening, *self.readings):
             for box, reading in readings.items():
                 ever[box].append(reading)
-        drawing = Drawing(Kit(self.view, ever.__getitem__), TALLEST)
+        drawing = Drawing(Kit(self.view, ever.__getitem__, "steps"))
         drawing.empty = laid_out(drawing.empty)
         return drawing
 

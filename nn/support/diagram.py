@@ -1,7 +1,6 @@
 """The classic picture of a network: circles and wires."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from math import hypot
 from typing import Any
@@ -40,10 +39,10 @@ def diagram(model: Any, digits: int = 3) -> Picture:
     ]
     heaviest = max(abs(weight) for weight, *_ in weights) or 1.0
     for weight, source, target in sorted(weights, key=lambda each: abs(each[0])):
-        wire = weighted(_wire(source, target), weight, heaviest)
-        parts.append(replace(wire, tooltip=short(weight, digits)))
+        wire = weighted(_wire(source, target), weight, heaviest, short(weight, digits))
+        parts.append(wire)
         if numbered:
-            parts.append(_plate(wire, short(weight, digits)))
+            parts.append(_plate(wire))
     return Picture(framed(parts))
 
 
@@ -77,9 +76,9 @@ def _wire(source: Shape, target: Shape) -> Wire:
     return Wire(f"{source.id}_{target.id}", source.id, target.id, ends, arrow=False)
 
 
-def _plate(wire: Wire, weight: str) -> Shape:
+def _plate(wire: Wire) -> Shape:
     """The weight, a quarter of the way along, where wires have not yet crossed."""
     (x, y), (end_x, end_y) = wire.points
-    label = line(weight, wire.colour)
+    label = line(wire.tooltip, wire.colour)
     plate = Shape(f"{wire.id}_weight", label.width + 10, LINE + 1, (label,), colour=wire.colour)
     return plate.at(x + 0.26 * (end_x - x), y + 0.26 * (end_y - y))
