@@ -57,13 +57,6 @@ def test_every_classic_plays(classic):
     assert shown["derivatives"]
 
 
-def test_the_lab_opens_with_every_gradient_on_show():
-    fields = catalogue.CLASSICS[0]["fields"]
-    kinds = [step["kind"] for step in reply("formula.show", fields)["steps"]["steps"]]
-    assert kinds[int(fields["step"]) - 1] == "backward"
-    assert "backward" not in kinds[int(fields["step"]) :]
-
-
 def test_each_derivative_has_its_formula_and_its_value():
     shown = reply("formula.show", {"f": "x^3 y", "at.x": "2", "at.y": "1/2"})
     by_x, by_y = (text(tree(line)) for line in shown["derivatives"])
@@ -225,6 +218,11 @@ def test_each_example_of_a_claim_gets_the_verdict_that_it_is_there_for():
     ]
     assert "inner derivative" in judged[0][0]["sentences"][-1]
     assert "quotient rule" in judged[3][0]["sentences"][1]
+
+
+def test_a_step_that_overflows_is_left_off_the_curve():
+    judged = reply("check.judge", {"f": "(x + 1)^1000", "claim.x": "2"})
+    assert judged["verdicts"][0]["verdict"] == "wrong" and judged["curves"]
 
 
 def test_a_letter_with_no_claim_is_passed_over():

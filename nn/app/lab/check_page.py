@@ -1,5 +1,7 @@
 """The Check page: the verdict on each claimed derivative, its mistake, and its error's curve."""
 
+from math import isfinite
+
 from autograd.check.formula_check import FormulaCheck
 from autograd.check.gradient_report import HEADER
 from autograd.formula.symbolic import as_read
@@ -50,5 +52,5 @@ def _verdict(found: Reply) -> Reply:
 
 
 def _curve(found: Reply, difference: str, name: str) -> Reply:
-    curve = found["curve"]
-    return {"name": name, "points": list(zip(curve["steps"], curve[difference], strict=True))}
+    points = zip(found["curve"]["steps"], found["curve"][difference], strict=True)
+    return {"name": name, "points": [(step, gap) for step, gap in points if isfinite(gap)]}

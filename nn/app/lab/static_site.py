@@ -33,6 +33,8 @@ mpmath: BSD-3-Clause, copyright Fredrik Johansson and the mpmath contributors.
 def write_site(folder: PathLike) -> int:
     """Write the site, or bring an earlier one up to date. Returns its size in bytes."""
     folder, site = Path(folder), web_files("worker")
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file, and the site needs a folder. Choose another name.")
     if not (folder / OPENING).exists():
         for name in [*site, "runtime"]:
             if (folder / name).exists():

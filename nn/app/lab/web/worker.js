@@ -3,6 +3,18 @@
 
 const runtime = new URL("runtime/", import.meta.url).href;
 
+// If its WebAssembly does not arrive, or a host mislabels it, Pyodide says nothing and waits for ever.
+const { instantiateStreaming } = WebAssembly;
+WebAssembly.instantiateStreaming = async (source, imports) => {
+  try {
+    const labelled = new Response((await source).body, { headers: { "Content-Type": "application/wasm" } });
+    return await instantiateStreaming(labelled, imports);
+  } catch (error) {
+    reportError(error);
+    throw error;
+  }
+};
+
 async function start() {
   const packages = fetch(`${runtime}packages.zip`).then((response) => response.arrayBuffer());
   const graphviz = import(`${runtime}viz.js`).then((viz) => viz.instance());
