@@ -77,7 +77,10 @@ class Marker:
             return "correct"
         if question.name not in self.routes[0]:
             return None
-        if any(e.admits(answer) for e in self._expected(question, self._work("correct"))):
+        # A right answer that is worked out again comes out the same, and excuses no more rounding.
+        routes = [route for route in self.routes if not route.repeats_work]
+        sound = self._work("correct")
+        if any(e.admits(answer) for route in routes for e in expected(route, question.name, sound)):
             return "correct"
         return "follows" if self._follows(question, answer) else None
 

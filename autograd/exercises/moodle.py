@@ -21,6 +21,7 @@ from autograd.support.notation import printable
 # Written as entities: the signs of a blank, since Moodle has no escape for ~, and the bracket with
 # which its emoticon filter would turn sin(y) into a thumb.
 _RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\("})
+WIDEST = 0.15  # of an answer: the most that is put down to rounding
 _ADVICE = "Keep at least four digits in your working. Type numbers only, as in -0.0123 or 1.23e-2."
 
 
@@ -68,7 +69,8 @@ def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
     if question.name in (route := sheet.routes[0]):
         for rounded in expected(route, question.name, {}):
             if rounded.radius > TOLERANCE * abs(question.value):
-                yield _answer("%100%", question.value, "Right, but for rounding.", rounded.radius)
+                radius = min(rounded.radius, max(WIDEST * abs(question.value), 1e-12))
+                yield _answer("%100%", question.value, "Right, but for rounding.", radius)
 
 
 def _answer(credit: str, number: float, feedback: str, tolerance: float | None = None) -> str:

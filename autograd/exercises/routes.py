@@ -41,6 +41,8 @@ class Entry(NamedTuple):
 class Route(dict[str, Entry]):
     """The lines of working by name, in the order that one would write them."""
 
+    repeats_work = False  # whether it works out again what the student has written down
+
     def quantity(self, label: str, node: Value) -> Value:
         self[label] = Entry(node, name(label))
         return node
@@ -63,6 +65,7 @@ def backpropagation(f: Value, jacobians: bool = False) -> list[Route]:
     for slopes in (_by_output, _by_inputs):
         # These start from a 1 that can go wrong, as when y − ŷ is turned round throughout.
         found.append(_backward(_forward(f), partial(_step_by_step, slopes), Value(1.0), jacobians))
+    found[-1].repeats_work = True
     return found
 
 
