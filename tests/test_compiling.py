@@ -60,7 +60,7 @@ def test_empty_cut_and_altered_files_are_rebuilt(first_run, tmp_path):
 
 
 def test_without_a_compiler_the_tape_still_trains(first_run, tmp_path):
-    absent = "import sys; sys.modules.update(llvmlite=None, numba=None, platformdirs=None)\n"
+    absent = "import sys; sys.modules.update(llvmlite=None, platformdirs=None)\n"
     engine, loss = printed(absent + TRAIN, tmp_path).split()
     assert (engine, float(loss)) == ("tape", approx(float(first_run[1].split()[1]), rel=1e-10))
     assert not list(tmp_path.iterdir())

@@ -103,7 +103,7 @@ class Nodes:
         if op is ops.identity:
             return operands[0]
         if op is ops.dot:
-            return self._make(Kind.SUM, operands, len(operands) // 2)
+            return self._make(Kind.SUM, operands, len(ops.dot_parts(operands)[0]))
         if op.arity:
             return self._make(op, operands)
         if (op, operands) not in self._made:

@@ -89,6 +89,7 @@ def trace(f: Callable[..., Any], n: int, trusted: bool = False) -> Trace:
         if steady and understudy.randomness() == before:
             return first
     finally:
+        understudy.shared.restore()
         random.setstate(shared[0])
         np.random.set_state(shared[1])
     raise NotRecordableError(

@@ -7,31 +7,39 @@ at a weight's number is refused like a look at an input's.
 import copy
 import pickle
 import random
-import sys
 from collections import deque
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType, SimpleNamespace
+from types import (
+    CellType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
 
 from autograd.ops import Op
 from autograd.tape.placeholder import StandIn
+from autograd.tape.snapshot import OURS, Snapshot, is_users, names_in, package
 from autograd.value import Value
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
-_OURS = ("autograd", "nn")
 
 
 class Understudy:
-    """`function` is the copy. Classes, modules and other libraries' objects are shared."""
+    """`function` is the copy. Classes, modules and other libraries' objects are shared.
+
+    So `shared.restore()` must be called afterwards, to undo what the copy did to a user's class.
+    """
 
     def __init__(self, function: Any) -> None:
         self._copies: dict[int, Any] = {}
         self._namespaces: dict[int, dict[str, Any]] = {}
         self._generators: list[Any] = []
+        self.shared = Snapshot()
         self.function = self._copy(function)
 
     def randomness(self) -> bytes:
@@ -51,6 +59,8 @@ class Understudy:
     def _new(self, thing: Any) -> Any:
         if isinstance(thing, Value):
             return StandIn(thing)
+        if isinstance(thing, type):
+            self.shared.note(thing)
         if isinstance(thing, float | int | str | type | Op | random.SystemRandom):
             return thing
         if isinstance(thing, _GENERATORS):
@@ -75,10 +85,14 @@ class Understudy:
             )
             return partial(function, *arguments, **keywords)
         module = type(thing).__module__
-        if isinstance(thing, SimpleNamespace) or _package(module) in _OURS or _is_users(module):
+        if isinstance(thing, SimpleNamespace) or package(module) in OURS or is_users(module):
             twin = self._begun(thing, copy.copy(thing))
             for name, attribute in getattr(thing, "__dict__", {}).items():
                 vars(twin)[name] = self._copy(attribute)
+            for slot in _slots(type(thing)):
+                with suppress(AttributeError):  # it has not been set
+                    slot.__set__(twin, self._copy(slot.__get__(thing)))
+            self.shared.note(type(thing))
             return twin
         return thing
 
@@ -98,9 +112,9 @@ class Understudy:
 
     def _function(self, f: FunctionType) -> FunctionType:
         names, module = f.__globals__, f.__globals__.get("__name__", "__main__")
-        if _is_users(module):
+        if is_users(module):
             names = self._namespaces.setdefault(id(names), dict(names))
-        elif not (f.__closure__ and _package(module) in _OURS):
+        elif not (f.__closure__ and package(module) in OURS):
             return f
         cells = tuple(map(self._copy, f.__closure__ or ()))
         twin: FunctionType = self._begun(
@@ -110,26 +124,13 @@ class Understudy:
         twin.__kwdefaults__ = self._copy(f.__kwdefaults__)
         vars(twin).update(self._copy(vars(f)))
         if names is not f.__globals__:
-            for name in names.keys() & _names_in(f.__code__):
+            for name in names.keys() & names_in(f.__code__):
                 names[name] = self._copy(f.__globals__[name])
         return twin
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
-
-
-def _package(module: str) -> str:
-    return module.partition(".")[0]
-
-
-def _is_users(module: str) -> bool:
-    """Whether this is a script, a notebook or a module of the user's, not an installed library."""
-    if _package(module) in _OURS or _package(module) in sys.stdlib_module_names:
-        return False
-    return module == "__main__" or "-packages" not in str(
-        getattr(sys.modules.get(module), "__file__", "")
+def _slots(kind: type) -> list[MemberDescriptorType]:
+    declared = (
+        x for each in kind.__mro__ if "__slots__" in vars(each) for x in vars(each).values()
     )
+    return [x for x in declared if isinstance(x, MemberDescriptorType)]
