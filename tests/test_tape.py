@@ -5,6 +5,9 @@ import random
 import signal
 import sys
 import tracemalloc
+from dataclasses import dataclass
+from itertools import count
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -309,3 +312,33 @@ def test_a_primitive_need_only_work_on_the_numbers_it_meets():
     square = primitive("square", lambda x: {2.0: 4.0, 3.0: 9.0}[x], lambda x, y: (2 * x,))
     value, gradient = record(square, 1)([3])
     assert (value, gradient.tolist()) == (9, [6])
+
+
+LAST_SEEN, ALL_SEEN = 0.0, []
+
+
+def test_a_refused_recording_leaves_classes_globals_and_slots_as_they_were():
+    @dataclass(slots=True)
+    class Remembering:
+        seen: list
+        mean: ClassVar = 0.0
+        by_count: ClassVar = {}
+
+        def __call__(self, x):
+            global LAST_SEEN
+            type(self).mean = type(self).latest = LAST_SEEN = 0.9 * self.mean + 0.1 * x
+            self.by_count[len(self.seen)] = x
+            self.seen.append(x)
+            ALL_SEEN.append(x)
+            return x - self.mean
+
+    f = Remembering([])
+    with pytest.raises(NotRecordableError, match="remembers"):
+        record(f, 1)
+    assert (f.seen, f.by_count, ALL_SEEN) == ([], {}, []) and not hasattr(f, "latest")
+    assert type(f.mean) is type(LAST_SEEN) is float
+
+
+def test_eager_prediction_shows_a_model_each_row_once():
+    calls = count(1)
+    assert predict(lambda x: next(calls) * x[0], [[1], [1], [1]]).tolist() == [1, 2, 3]

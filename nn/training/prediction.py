@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from autograd import Value, topological_order
 from autograd.derivatives import as_list
 from nn.data.arrays import Array
@@ -25,8 +27,9 @@ def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
             audit.require_same(outputs[some], eager.predict(model, rows[some]), "the output")
         return outputs
 
+    def untaped() -> Array:  # a model that remembers must meet each row once
+        return np.array([eager.numbers(first), *eager.predict(model, rows[1:])])
+
     engines.suggest_tape(engine, own, seconds)
-    outputs: Array = engines.on_engine(
-        engine, own, seconds, taped, lambda: eager.predict(model, rows)
-    )
+    outputs: Array = engines.on_engine(engine, own, seconds, taped, untaped)
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs
