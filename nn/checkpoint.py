@@ -28,8 +28,8 @@ def save(path: PathLike, model: Any, encoding: dict[str, Any] | None = None) -> 
         for layer in model.layers
     ]
     document = {"format": FORMAT, "version": VERSION, "layers": layers, "encoding": encoding}
-    if model.columns:
-        document["columns"] = list(model.columns)
+    if model.fitted_columns:
+        document["columns"] = list(model.fitted_columns)
     return write_whole(path, json.dumps(document, allow_nan=False) + "\n")
 
 
@@ -99,5 +99,5 @@ def _network(document: dict[str, Any], mlp: Callable[..., Any]) -> Any:
             numbers = saved["weights"][k] + ([] if biases is None else [biases[k]])
             for parameter, number in zip(neuron.parameters(), numbers, strict=True):
                 parameter.data = Value(number).data
-    model.columns = tuple(map(str, document.get("columns", ())))
+    model.fitted_columns = tuple(map(str, document.get("columns", ())))
     return model

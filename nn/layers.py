@@ -18,7 +18,7 @@ from nn.training.prediction import predict
 class Module:
     """Anything with parameters. Give a subclass `__call__` and `parameters` to train it."""
 
-    columns: Sequence[str] = ()  # the names of its inputs, if `fit` was given a data frame
+    fitted_columns: Sequence[str] = ()  # the names of its inputs, if `fit` was given a data frame
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"Give {type(self).__name__} a __call__(self, x) method.")

@@ -8,6 +8,9 @@ from typing import Any
 from autograd.support.notation import listed
 from nn.data.arrays import Array, as_examples, as_rows
 from nn.optim import Adam, Optimizer
+from nn.support.provenance import is_own
+
+Names = tuple[str, ...]
 
 _OF_THE_OPTIMISER = ("lr", "learning_rate", "rate", "momentum", "weight_decay", "betas")
 
@@ -51,28 +54,41 @@ def optimizer_for(model: Any, optimizer: Optimizer | None) -> Optimizer:
     return optimizer
 
 
-def input_columns(model: Any, X: Any) -> tuple[str, ...]:
+def names_in(frame: Any) -> Names:
+    """The names of a data frame's columns. A list or an array has none."""
+    return tuple(map(str, getattr(frame, "columns", ())))
+
+
+def input_columns(model: Any, X: Any) -> Names:
     """The names of the inputs: those that the model knows if X has them, and else X's own."""
-    known, given = tuple(getattr(model, "columns", ())), tuple(map(str, getattr(X, "columns", ())))
+    return _matched(tuple(getattr(model, "fitted_columns", ())), names_in(X))
+
+
+def _matched(known: Names, given: Names) -> Names:
     if not given or (known and set(known) <= set(given)):
         return known
     if any(name in known and known.index(name) != i for i, name in enumerate(given)):
         missing = [name for name in known if name not in given]
         raise ValueError(
-            f"The model was trained on the columns {listed(known, 12)}, and this frame has no "
-            f"{missing[0]}. Rename it, or pass X.to_numpy() to go by position."
+            f"Training used the columns {listed(known, 12)}, and this frame has no "
+            f"{missing[0]}. Rename it, or pass the frame's .to_numpy() to go by position."
         )
     return given
 
 
-def inputs(model: Any, X: Any, columns: tuple[str, ...]) -> Array:
-    """X as rows of floats. A data frame's columns are put in the order of `columns`."""
-    labels = {str(label): label for label in getattr(X, "columns", ())}
+def _in_order(frame: Any, columns: Names) -> Any:
+    labels = {str(label): label for label in getattr(frame, "columns", ())}
     if columns and len(set(columns)) == len(columns) and labels.keys() >= set(columns):
-        X = X[[labels[name] for name in columns]]
-    rows = as_rows(X, "X")
-    expected = getattr(model, "sizes", [rows.shape[1]])[0]
-    if rows.shape[1] != expected:
+        return frame[[labels[name] for name in columns]]
+    return frame
+
+
+def inputs(model: Any, X: Any, columns: Names) -> Array:
+    """X as rows of floats. A data frame's columns are put in the order of `columns`."""
+    rows = as_rows(_in_order(X, columns), "X")
+    # Only the library's own network is sure to feed a row straight to its first layer.
+    is_network = is_own(type(model)) and hasattr(model, "sizes")
+    if is_network and rows.shape[1] != (expected := model.sizes[0]):
         hint = " For one example, write [x]." if rows.shape == (expected, 1) else ""
         raise ValueError(
             f"The network takes {expected} inputs, but each row of X has {rows.shape[1]}.{hint}"
@@ -81,11 +97,16 @@ def inputs(model: Any, X: Any, columns: tuple[str, ...]) -> Array:
 
 
 def validation_rows(
-    validation: Any, columns: tuple[str, ...], X: Array, Y: Array
+    validation: Any, names: tuple[Names, Names], training: tuple[Array, Array]
 ) -> tuple[Array, Array]:
+    """The pair (X, Y), with the columns that the training pair has."""
     if not isinstance(validation, tuple | list) or len(validation) != 2:
         raise TypeError("validation is a pair of other rows: validation=(X_test, Y_test).")
-    rows, targets = as_examples(inputs(None, validation[0], columns), validation[1])
+    frames = [
+        _in_order(frame, _matched(known, names_in(frame)))
+        for frame, known in zip(validation, names, strict=True)
+    ]
+    (rows, targets), (X, Y) = as_examples(*frames), training
     if (rows.shape[1], targets.shape[1]) != (X.shape[1], Y.shape[1]):
         raise ValueError(
             f"Validation rows have {rows.shape[1]} inputs and {targets.shape[1]} targets, but "

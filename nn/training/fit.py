@@ -1,6 +1,7 @@
 """`fit`: epochs of batches, until the loss is low enough or the epochs run out."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import ceil
 from typing import Any
 
@@ -64,12 +65,12 @@ def fit(
     After Ctrl-C or an error, the model holds the weights of the last completed update.
     """
     arguments.refuse_unknown(unknown, fit)
-    optimizer, columns = (
-        arguments.optimizer_for(model, optimizer),
-        arguments.input_columns(model, X),
-    )
+    optimizer = arguments.optimizer_for(model, optimizer)
+    columns, targets = arguments.input_columns(model, X), arguments.names_in(Y)
     X, Y = as_examples(arguments.inputs(model, X, columns), Y)
-    held_out = None if validation is None else arguments.validation_rows(validation, columns, X, Y)
+    held_out = None
+    if validation is not None:
+        held_out = arguments.validation_rows(validation, (columns, targets), (X, Y))
     size = (
         len(X) if batch_size is None else min(arguments.count("batch_size", batch_size, 1), len(X))
     )
@@ -82,8 +83,9 @@ def fit(
     except UndefinedError as error:
         raise optimizer.diverged(str(error)) from None
     require_matching(optimizer, model, graph)
-    if columns and hasattr(model, "columns"):
-        model.columns = columns
+    if columns:
+        with suppress(AttributeError):  # a bound method, for one, has no room for them
+            model.fitted_columns = columns
 
     task = Task(model, loss, of_row, optimizer, X, Y, size, mean)
     per_row = engines.eager_seconds(graph)
