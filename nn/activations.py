@@ -5,7 +5,9 @@ from collections.abc import Callable
 from math import sqrt
 from typing import Any
 
-from autograd import Value, leaky_relu, ops
+from autograd import Value, leaky_relu, ops, softmax
+from autograd.support.faults import LostGradientError
+from autograd.tape.placeholder import peek
 
 Activation = str | Callable[[Any], Any]
 Seed = int | random.Random | None
@@ -19,8 +21,8 @@ ELEMENTWISE: dict[str, Callable[[Value], Value]] = {
     "softplus": Value.softplus,
 }
 ACTIVATIONS = (*ELEMENTWISE, "softmax")
-_FUNCTIONS = (ops.identity, ops.sigmoid, ops.tanh, ops.relu, leaky_relu, ops.softplus)
-_KNOWN = [*ELEMENTWISE.items(), *zip(ELEMENTWISE, _FUNCTIONS, strict=True)]  # relu is "relu"
+_FUNCTIONS = (ops.identity, ops.sigmoid, ops.tanh, ops.relu, leaky_relu, ops.softplus, softmax)
+_KNOWN = [*ELEMENTWISE.items(), *zip(ACTIVATIONS, _FUNCTIONS, strict=True)]  # relu is "relu"
 
 # Networks made without a seed differ from each other, yet a program gives the same bits every run.
 _unseeded = random.Random(0)
@@ -28,12 +30,26 @@ _unseeded = random.Random(0)
 
 def activate(activation: Activation, u: Value) -> Value:
     """A neuron's output, from its activation level. It is always a new node."""
-    if isinstance(activation, str):
-        return ELEMENTWISE[activation](u)
+    if not callable(activation):  # a name, which may have been assigned in any spelling
+        f = ELEMENTWISE.get(activation) or ELEMENTWISE[str(standard(activation, neurons=1))]
+        return f(u)
     h = activation(u)
-    if not isinstance(h, Value):  # as when a hand-written ReLU returns 0
-        return 0 * u + float(h)
-    return +u if h is u else h
+    if isinstance(h, Value) and (h.parents or h is u):
+        return +u if h is u else h
+    _require_flat(activation, u, peek(h))
+    return 0 * u + h  # as when a hand-written ReLU returns 0
+
+
+def _require_flat(activation: Callable[[Any], Any], u: Value, h: float) -> None:
+    """An output with no edge to u has no slope. If it follows u even so, it came from u.data."""
+    if h % 1 == 0:  # a step's or a ReLU's usual output, which needs no second call
+        return
+    nearby = activation(u + 1e-7)
+    if not getattr(nearby, "parents", ()) and 0 < abs(peek(nearby) - h) < 1e-5:
+        raise LostGradientError(
+            "The activation is worked out from its input's .data, so no gradient can pass "
+            "through it. Compute it from the Value itself, as in u.tanh()."
+        )
 
 
 def first_weights(
@@ -51,8 +67,9 @@ def first_weights(
 
 def standard(activation: Activation | None, neurons: int) -> Activation:
     """For a layer of so many neurons: a built-in activation's name, or a user's own function."""
+    activation = next((name for name, f in _KNOWN if f is activation), activation)
     if callable(activation):
-        return next((name for name, f in _KNOWN if f is activation), activation)
+        return activation
     name = str(activation or "linear").lower()
     if name not in ACTIVATIONS:
         raise ValueError(

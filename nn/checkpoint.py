@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from autograd import Value
 from autograd.support.writing import PathLike, write_whole
-from nn.activations import ACTIVATIONS
+from autograd.value import data_of
+from nn.activations import Activation, standard
 from nn.support.provenance import is_own
 
 FORMAT, VERSION = "retrograd-model", 1
@@ -21,9 +22,9 @@ def save(path: PathLike, model: Any, encoding: dict[str, Any] | None = None) -> 
     _require_plain(model)
     layers = [
         {
-            "activation": layer.activation,
-            "weights": [[float(w.data) for w in neuron.w] for neuron in layer.neurons],
-            "biases": [float(n.b.data) for n in layer.neurons if n.b is not None] or None,
+            "activation": _activation(layer),
+            "weights": [[float(data_of(w)) for w in neuron.w] for neuron in layer.neurons],
+            "biases": [float(data_of(n.b)) for n in layer.neurons if n.b is not None] or None,
         }
         for layer in model.layers
     ]
@@ -39,23 +40,27 @@ def _require_plain(model: Any) -> None:
     neurons = [neuron for layer in model.layers for neuron in getattr(layer, "neurons", ())]
     for kind, parts in (("MLP", [model]), ("Layer", model.layers), ("Neuron", neurons)):
         for part in parts:
-            call = type(part).__call__
-            if not (is_own(call) and call.__qualname__ == f"{kind}.__call__"):
+            call, predict = type(part).__call__, getattr(type(part), "predict", None)
+            if not (is_own([call, predict]) and call.__qualname__ == f"{kind}.__call__"):
                 raise ValueError(
                     f"A model file holds no code, so it cannot hold what {type(part).__name__} "
                     f"computes. {advice}"
                 )
     for layer in model.layers:
-        if callable(layer.activation):
-            raise ValueError(
-                "A model file holds no code, so it cannot hold your own activation function. "
-                + advice
-            )
-        if layer.activation not in ACTIVATIONS or len({n.b is None for n in layer.neurons}) > 1:
+        if layer.activation == "mixed" or len({n.b is None for n in layer.neurons}) > 1:
             raise ValueError(
                 "In a model file a layer's neurons share one activation, and all have a bias or "
                 f"none has. {advice}"
             )
+        if callable(_activation(layer)):
+            raise ValueError(
+                "A model file holds no code, so it cannot hold your own activation function. "
+                + advice
+            )
+
+
+def _activation(layer: Any) -> Activation:
+    return standard(layer.activation, len(layer.neurons))
 
 
 def load(path: PathLike, mlp: Callable[..., Network]) -> tuple[Network, Any]:

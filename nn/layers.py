@@ -105,7 +105,7 @@ class Layer(Module):
     @property
     def activation(self) -> Activation:
         """Its neurons' activation, or "mixed" if they differ. Setting it sets theirs."""
-        first, *others = [neuron.activation for neuron in self.neurons]
+        first, *others = [getattr(neuron, "activation", "mixed") for neuron in self.neurons]
         return first if others.count(first) == len(others) else "mixed"
 
     @activation.setter

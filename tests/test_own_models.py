@@ -59,3 +59,53 @@ def test_validation_frames_go_by_name_on_both_sides():
     assert history.validation == approx([((model.predict(X) - targets) ** 2).sum(axis=1).mean()])
     with pytest.raises(ValueError, match="has no a"):
         fit(model, FRAME, targets, validation=(held_out[0].rename(columns={"a": "c"}), targets))
+
+
+@pytest.mark.parametrize(("given", "name"), [(None, "linear"), ("ReLU", "relu"), (relu, "relu")])
+def test_an_activation_assigned_to_neurons_is_used_and_saved(given, name, tmp_path):
+    model, twin = MLP(2, [3, 1], seed=0), MLP(2, [3, 1], seed=0)
+    twin.layers[0].activation = name
+    for neuron in model.layers[0].neurons:
+        neuron.activation = given
+    loaded = MLP.load(model.save(tmp_path / "m.json"))
+    assert list(model.predict(X)) == list(loaded.predict(X)) == list(twin.predict(X))
+
+
+def test_softmax_may_be_given_as_the_function():
+    assert MLP(2, [3], output=softmax).predict(X).sum(axis=1) == approx(1)
+
+
+def test_a_layer_calls_any_neuron_with_a_list():
+    class Longer(Neuron):
+        def __init__(self):
+            pass
+
+        def __call__(self, x):
+            return dot([1, 10, 100], x + [3])  # noqa: RUF005
+
+    layer = Layer(2, 2)
+    layer.neurons[1] = Longer()
+    assert layer([1, 2])[1].data == 321
+
+
+def test_a_subclass_that_predicts_in_its_own_way_is_not_saved(tmp_path):
+    class Scaled(MLP):
+        def predict(self, X):
+            return 100 * super().predict(X)
+
+    with pytest.raises(ValueError, match="what Scaled computes"):
+        Scaled(2, [1]).save(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize("f", [lambda u: math.tanh(u.data), lambda u: Value(u.data / 2)])
+def test_an_activation_that_reads_data_is_refused(f):
+    with pytest.raises(TypeError, match="input's .data"):
+        fit(MLP(2, [3, 1], f), X, Y)
+
+
+@pytest.mark.parametrize(
+    "f", [lambda u: max(u, 0.25), lambda u: 0.9 if u > 0 else 0.1, lambda u: max(u, Value(0))]
+)
+def test_an_activation_with_flat_parts_is_not(f):
+    history = fit(MLP(2, [3, 1], f, seed=0), X, Y, epochs=20)
+    assert history[-1] < history[0]

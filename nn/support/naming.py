@@ -31,7 +31,7 @@ def layer_names(depth: int) -> list[tuple[int | str, str]]:
     return list(enumerate([*hidden, "ŷ"], 1))
 
 
-class Inputs(tuple[Value, ...]):
+class Inputs(list[Value]):
     """One example that is ready for a neuron, so that a layer prepares it once for them all."""
 
 
