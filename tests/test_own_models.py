@@ -109,3 +109,13 @@ def test_an_activation_that_reads_data_is_refused(f):
 def test_an_activation_with_flat_parts_is_not(f):
     history = fit(MLP(2, [3, 1], f, seed=0), X, Y, epochs=20)
     assert history[-1] < history[0]
+
+
+def test_a_loss_that_reads_the_data_of_any_output_is_refused():
+    model = MLP(2, [3])
+
+    def loss(p, y):
+        return (p[y].data - 1) ** 2 + sum(w * w for w in model.parameters())
+
+    with pytest.raises(ValueError, match="prediction's .data"):
+        fit(model, X, [1, 2, 1, 2], loss=loss)

@@ -1,6 +1,7 @@
 """One example's loss, tried out before any weight moves, so that mistakes show early."""
 
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from autograd import UndefinedError, Value, topological_order
 from autograd.derivatives import as_list
 from autograd.functions import scores_behind
-from autograd.graph import rerun
 from autograd.value import data_of
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
@@ -45,12 +45,13 @@ def _require_connected(loss: Loss, prediction: Any, y: list[float], result: Any)
     if not outputs or _reaches(result, outputs):
         return
 
-    def at(shift: float) -> float:
-        moved = rerun(outputs[0], {outputs[0]: outputs[0].data + shift})[outputs[0]]
-        others = [moved if output is outputs[0] else output for output in as_list(prediction)]
+    def at(output: Value, shift: float) -> float:
+        moved = copy(output)
+        moved.data += shift
+        others = [moved if other is output else other for other in as_list(prediction)]
         return data_of(loss(moved if isinstance(prediction, Value) else others, y))
 
-    if at(0) == data_of(result) != at(1e-7):
+    if any(at(output, 0) == data_of(result) != at(output, 1e-7) for output in outputs):
         raise ValueError(
             "The loss is worked out from the prediction's .data, so no gradient can reach the "
             "weights. Compute it from the Value itself, as in (p - y) ** 2."
