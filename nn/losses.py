@@ -11,7 +11,7 @@ from autograd.derivatives import as_list
 from autograd.functions import Scalar
 from nn.support import requirements
 from nn.support.naming import as_loss, as_targets
-from nn.support.rounding import saturated_level, saturated_scores
+from nn.support.rounding import is_certain, saturated_level, saturated_scores
 
 Loss = Callable[[Any, Any], Value]
 
@@ -43,7 +43,8 @@ def softmax_cross_entropy(scores: Any, target: Any) -> Value:
     """ℓ = log Σ exp(uⱼ − u_y), from scores such as a linear output layer gives."""
     us, ys = _with_classes(requirements.scores, scores, target)
     true_score = dot(ys, us)  # taken off first, so that large scores cannot swamp a small loss
-    return as_loss([logsumexp([u - true_score for u in us])])
+    gaps = [0.0 if is_certain(y) else u - true_score for u, y in zip(us, ys, strict=True)]
+    return as_loss([logsumexp(gaps)])
 
 
 def binary_cross_entropy(probability: Any, target: Any) -> Value:

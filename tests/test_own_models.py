@@ -119,3 +119,12 @@ def test_a_loss_that_reads_the_data_of_any_output_is_refused():
 
     with pytest.raises(ValueError, match="prediction's .data"):
         fit(model, X, [1, 2, 1, 2], loss=loss)
+
+
+@pytest.mark.parametrize("gap", [25, 40, 300])
+@pytest.mark.parametrize("loss", [softmax_cross_entropy, lambda u, y: cross_entropy(softmax(u), y)])
+def test_a_confident_score_keeps_its_small_gradient(loss, gap):
+    scores = [Value(gap), Value(0)]
+    loss(scores, 0).backward()
+    slope = 1 / (1 + math.exp(gap))
+    assert [u.grad for u in scores] == approx([-slope, slope], rel=1e-9, abs=0)

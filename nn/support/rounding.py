@@ -15,6 +15,12 @@ def _has_digits(p: Any) -> bool:
     return 1e-100 < peek(p) < 1 - 1e-9
 
 
+def is_certain(y: Any) -> bool:
+    """Whether this is the true class. Its u − u is then a plain 0, since the two slopes of that
+    difference, which cancel, would take the digits of a small gradient with them."""
+    return not isinstance(y, Value) and y == 1
+
+
 def saturated_scores(ps: list[Any], ys: list[Any]) -> list[Any] | None:
     """The scores behind a softmax, if rounding has spoilt a probability that counts."""
     if all(_has_digits(p) for p, y in zip(ps, ys, strict=True) if peek(y) != 0):
