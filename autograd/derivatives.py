@@ -79,6 +79,7 @@ def grad(f: Callable[..., Scalar]) -> Callable[..., Any]:
     >>> grad(grad(lambda x: x**3))(2.0)
     12.0
     """
+    _require_function(f)
 
     def one_output(*xs: Value) -> Scalar:
         if isinstance(output := f(*xs), Iterable):
@@ -94,6 +95,7 @@ def grad(f: Callable[..., Scalar]) -> Callable[..., Any]:
 
 def jacobian(f: Callable[..., Any]) -> Callable[..., list[list[Any]]]:
     """The Jacobian of `f`, as a function: one row per output, one column per argument."""
+    _require_function(f)
 
     def rows(*xs: Scalar) -> list[list[Any]]:
         with _fresh_inputs(xs) as inputs:
@@ -114,6 +116,7 @@ def jvp(f: Callable[..., Any], xs: Sequence[Scalar], vs: Sequence[Scalar]) -> tu
     >>> jvp(lambda x, y: x * y, [2.0, 3.0], [1.0, 0.0])
     (6.0, 3.0)
     """
+    xs, vs = as_list(xs), as_list(vs)
     if len(xs) != len(vs):
         raise ValueError(f"jvp needs one direction per input, but got {len(vs)} for {len(xs)}.")
     with _fresh_inputs(xs) as inputs:
@@ -147,7 +150,20 @@ def grad_along(order: Sequence[Value], inputs: list[Value], as_graph: bool = Fal
 
 def as_list(outputs: Any) -> list[Any]:
     """One output or several, as a list."""
-    return list(outputs) if isinstance(outputs, Iterable) else [outputs]
+    return list(outputs) if _is_several(outputs) else [outputs]
+
+
+def _is_several(x: Any) -> bool:
+    """Python can iterate over text too, and claims to over an array of no dimensions."""
+    return isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "ndim", 1) > 0
+
+
+def _require_function(f: object) -> None:
+    if not callable(f):
+        raise TypeError(
+            "Pass a function, as in grad(lambda x: x**2)(3.0). For a result that you have already "
+            "computed, call its backward() and read x.grad."
+        )
 
 
 def _as_values(outputs: Any) -> list[Value]:
@@ -157,7 +173,7 @@ def _as_values(outputs: Any) -> list[Value]:
 @contextmanager
 def _fresh_inputs(xs: Sequence[Scalar]) -> Iterator[list[Value]]:
     """New nodes for the point, so that this derivative cannot be confused with an outer one."""
-    if any(isinstance(x, Iterable) for x in xs):
+    if any(map(_is_several, xs)):
         raise TypeError(
             "Pass the point as separate numbers: grad(f)(1.0, 2.0), or grad(f)(*point)."
         )

@@ -11,11 +11,12 @@ from nn.activations import Activation, Seed, activate, first_weights, generator,
 from nn.data.arrays import Array
 from nn.support import requirements
 from nn.support.diagram import diagram
+from nn.support.habits import Habits
 from nn.support.naming import ALONE, Place, as_inputs, layer_names
 from nn.training.prediction import predict
 
 
-class Module:
+class Module(Habits):  # Habits adds only helpful errors, for slips such as model.forward(x)
     """Anything with parameters. Give a subclass `__call__` and `parameters` to train it."""
 
     fitted_columns: Sequence[str] = ()  # the names of its inputs, if `fit` was given a data frame

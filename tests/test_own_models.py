@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from autograd import Value, dot, relu, softmax
+from autograd import Value, dot, grad, relu, softmax
 from nn import (
     MLP,
     SGD,
@@ -99,7 +99,7 @@ def test_a_subclass_that_predicts_in_its_own_way_is_not_saved(tmp_path):
 
 @pytest.mark.parametrize("f", [lambda u: math.tanh(u.data), lambda u: Value(u.data / 2)])
 def test_an_activation_that_reads_data_is_refused(f):
-    with pytest.raises(TypeError, match="input's .data"):
+    with pytest.raises(TypeError, match=r"input's \.data"):
         fit(MLP(2, [3, 1], f), X, Y)
 
 
@@ -117,7 +117,7 @@ def test_a_loss_that_reads_the_data_of_any_output_is_refused():
     def loss(p, y):
         return (p[y].data - 1) ** 2 + sum(w * w for w in model.parameters())
 
-    with pytest.raises(ValueError, match="prediction's .data"):
+    with pytest.raises(ValueError, match=r"prediction's \.data"):
         fit(model, X, [1, 2, 1, 2], loss=loss)
 
 
@@ -128,3 +128,41 @@ def test_a_confident_score_keeps_its_small_gradient(loss, gap):
     loss(scores, 0).backward()
     slope = 1 / (1 + math.exp(gap))
     assert [u.grad for u in scores] == approx([-slope, slope], rel=1e-9, abs=0)
+
+
+def _update_with_the_value_itself():
+    w = Value(3.0)
+    w.data -= 0.1 * w
+    (w * w).backward()
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda: Neuron(2, nonlin=False), "activation='linear'"),
+        (lambda: Adam([Value(1)], learning_rate=0.1), "lr="),
+        (lambda: SGD([Value(1)], lr=None), "must be a number"),
+        (lambda: MLP(2, [1]).fit(X, Y), r"fit\(model, X, Y\)"),
+        (lambda: MLP(2, [1]).forward([1, 2]), r"model\(x\)"),
+        (lambda: Value(1).detach(), "node.data"),
+        (lambda: Value(1).sinh(), "as a function"),
+        (lambda: 7 % Value(2), "x.data % 2"),
+        (lambda: grad(Value(2) * 3), "backward"),
+        (_update_with_the_value_itself, "p.data in place of p"),
+    ],
+)
+def test_a_slip_is_told_what_to_write(slip, advice):
+    with pytest.raises((TypeError, ValueError, AttributeError), match=advice):
+        slip()
+
+
+def test_a_subclass_may_use_other_libraries_names():
+    class Mine(Module):
+        def __init__(self, nonlin):
+            self.forward = nonlin
+
+    assert Mine(nonlin=abs).forward(-2) == 2
+
+
+def test_an_array_of_no_dimensions_is_one_number():
+    assert squared_error(Value(3), np.array(1.0)).data == grad(lambda x: x * x)(np.array(2.0)) == 4

@@ -85,9 +85,16 @@ def require_finite(order: Sequence[Any], earlier: Sequence[float]) -> None:
     zero = 0.0
     for node in order:
         zero += 0.0 * node.data * node.grad  # 0 times infinity is NaN
-    if zero == 0.0:
+    error: Exception
+    if hasattr(zero, "parents"):
+        error = LostGradientError(
+            "The .data of a Value holds another Value. On the right of `p.data -= …`, write p.data "
+            "in place of p."
+        )
+    elif zero == 0.0:
         return
-    error = first_fault(order, lambda node: node.grad)
+    else:
+        error = first_fault(order, lambda node: node.grad)
     for node, grad in zip(order, earlier, strict=True):
         node.grad = grad
     raise error

@@ -5,11 +5,16 @@ from typing import Any, NoReturn
 from autograd.support.faults import LostGradientError, has_gradient
 
 
-def _called(ours: str) -> property:
-    def refuse(_: object) -> NoReturn:
-        raise AttributeError(f"That name is from another library. Here, write {ours}.")
+class Instead:
+    """An attribute that other libraries have. A subclass is still free to use the name."""
 
-    return property(refuse)
+    def __init__(self, ours: str) -> None:
+        self.ours = ours
+
+    def __get__(self, instance: object, _: type | None = None) -> Any:
+        if instance is None:
+            return self
+        raise AttributeError(f"That name is from another library. Here, write {self.ours}.")
 
 
 class Guarded:
@@ -17,15 +22,19 @@ class Guarded:
 
     __slots__ = ()
 
-    _prev, _op = _called("node.parents"), _called("node.op")
-    _backward = _called("node.local_grads for its derivatives, or primitive() to add an operation")
-    item = _called("node.data")
-    zero_grad = _called("node.grad = 0")
+    _prev = _children = children = Instead("node.parents")
+    _op = Instead("node.op")
+    _backward = Instead("node.local_grads for its derivatives, or primitive() to add an operation")
+    item = detach = value = Instead("node.data")
+    zero_grad = Instead("node.grad = 0")
+    pow, abs = Instead("x ** n"), Instead("abs(x)")
+    tan = atan = sinh = cosh = log10 = Instead("it as a function, such as autograd.tan(x)")
 
     def __float__(self) -> NoReturn:
         raise LostGradientError(
             "Turning a Value into a float would lose its gradient. Write x.exp() in place of "
-            "math.exp(x), and so on, or x.data for the plain number."
+            "math.exp(x), and so on, or x.data for the plain number, also on the right of "
+            "`p.data -= …`."
         )
 
     def __round__(self, *_: object) -> NoReturn:
@@ -34,7 +43,8 @@ class Guarded:
             "round(x.data, 2), int(x.data) or x.data % 2."
         )
 
-    __int__ = __trunc__ = __floor__ = __ceil__ = __mod__ = __floordiv__ = __round__
+    __int__ = __trunc__ = __floor__ = __ceil__ = __round__
+    __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __divmod__ = __round__
 
     def __xor__(self, other: object) -> NoReturn:
         raise TypeError("In Python a power is written x**2, not x^2.")

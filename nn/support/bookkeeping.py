@@ -7,6 +7,7 @@ import numpy as np
 
 from autograd import UndefinedError, Value
 from nn.data.arrays import Array
+from nn.support.habits import Habits
 from nn.support.requirements import setting
 
 
@@ -14,7 +15,7 @@ class DivergenceError(UndefinedError):
     """Training left the finite numbers. The model keeps its last finite weights."""
 
 
-class Bookkeeping:
+class Bookkeeping(Habits):
     """The base class of `Optimizer`, which supplies `update`."""
 
     parameters: list[Value]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from math import inf
 from numbers import Integral
-from typing import Any
+from typing import Any, SupportsFloat
 
 from autograd import Value
 from autograd.derivatives import as_list
@@ -150,7 +150,7 @@ def _prediction_first(prediction: Any, target: list[Any]) -> list[Any]:
 
 
 def setting(name: str, x: float, least: float = 0, below: float = inf) -> float:
-    if isinstance(x, str) or not least <= x < below:
+    if not isinstance(x, SupportsFloat) or not least <= x < below:
         limit = f" and below {below}" if below < inf else ""
         raise ValueError(f"{name} must be a number of at least {least}{limit}, but it is {x!r}.")
     return float(x)
