@@ -48,7 +48,8 @@ def test_points_that_may_group_thousands(lines):
 
 
 @pytest.mark.parametrize(
-    "lines", [["a,b", "1,1.125", "2,2.375"], ["a,b", "1,3", "2,2.375"], ["a;b", "0.5;7", "2;2.375"]]
+    "lines",
+    [["a,b", "1,1.125", "2,2.375"], ["a,b", "1,30", "2,2.375"], ["a;b", "0.5;7", "2;2.375"]],
 )
 def test_three_decimals_are_no_doubt_in_themselves(lines):
     assert read_table(saved(*lines)).numbers(1)[1] == 2.375
@@ -65,6 +66,7 @@ def test_three_decimals_are_no_doubt_in_themselves(lines):
         ["mPa", "MPa"],
         ["type AA", "type Aa"],
         ["EU", "NA", "AS"],
+        ["EMEA", "NA", "APAC"],
         ["null", "effect"],
     ],
 )
@@ -110,7 +112,9 @@ def test_a_model_keeps_exact_categories_apart():
     assert predicted["y"] == pytest.approx([4.5, 1.5, 2.5], abs=0.01)
 
 
-@pytest.mark.parametrize("name", ["Id", "", "PassengerId", "S.No", "Unnamed: 0", "t"])
+@pytest.mark.parametrize(
+    "name", ["Id", "", "PassengerId", "S.No", "Unnamed: 0", "Student", "Roll No", "t"]
+)
 def test_a_column_that_counts_the_rows(name):
     file = saved(f"{name},x,y", *(f"{i},{i % 7},{i * 1.5}" for i in range(90)))
     if name == "t":
@@ -122,7 +126,7 @@ def test_a_column_that_counts_the_rows(name):
 
 
 def test_a_measurement_is_no_identifier_whatever_its_name():
-    file = saved("index,NO,y", *(f"{1 + i / 70:.2f},{i * 1.5},{i % 2}" for i in range(20)))
+    file = saved("index,NO,y", *(f"{1 + i / 70:.2f},{i * 15},{i % 2}" for i in range(20)))
     assert learn(file, epochs=0).summary()["inputs"] == 2
 
 
@@ -134,25 +138,37 @@ MEAN, SD = (f"{f(A):.2f},{f(B):.2f}" for f in (fmean, stdev))
 @pytest.mark.parametrize(
     ("last", "rows"),
     [
+        (["Total,41,23.75"], 6),
+        (["Total,41,3.96"], 6),
         (["Total sales,41,23.75"], 6),
-        ([f"Mean,{MEAN}", f"SD,{SD}"], 6),
-        (["", f"Class average:,{MEAN}", "Min,3,1.25", "Max,12,7"], 6),
+        (["TOTAL:,6,"], 6),
+        (["Grand total,50,30", "Average,7,4"], 6),
+        (["Subtotal,41,23.75", "shop t,1,1", "Subtotal,1,1", "Total,42,24.75"], 7),
         (["Max,12,7"], 7),
         (["Summe,41,23.75"], 6),
         (["Summer,41,2"], 7),
     ],
 )
-def test_a_footer_is_skipped_when_its_numbers_prove_it(last, rows):
+def test_a_plain_total_is_skipped(last, rows):
     assert len(read_table(saved(*SHOPS, *last))) == rows
 
 
-def test_a_footer_that_they_do_not_prove_is_asked_about():
-    file = saved(*SHOPS, "Total Recall,7,2")
-    with pytest.raises(ValueError, match=r"line 8: 'Total Recall'.*--footer 1 .*--footer 0"):
-        read_table(file)
-    with pytest.raises(ValueError, match=r"line 8: 'Mean'.*--footer 2 "):
-        read_table(saved(*SHOPS, "Mean,7,4", "SD,3,2", name="rounded.csv"))
-    assert [len(read_table(file, footer=n)) for n in (0, 1)] == [7, 6]
+@pytest.mark.parametrize(
+    "last",
+    [
+        ["Total sales,41,3.96"],
+        ["Total Recall,7,2"],
+        ["Total,7,2"],
+        [f"Mean,{MEAN}", f"SD,{SD}"],
+        [f"Mean,{MEAN}", "SE,1.4,0.9"],
+        [f"Class average:,{MEAN}", "Min,3,1.25", "Max,12,7"],
+        ["Total,41,23.75", "Source: our survey,,"],
+    ],
+)
+def test_any_other_footer_is_asked_about(last):
+    with pytest.raises(ValueError, match=rf"line 8: .*--footer {len(last)} .*--footer 0"):
+        read_table(saved(*SHOPS, *last))
+    assert [len(read_table("t.csv", footer=n)) for n in (0, len(last))] == [6 + len(last), 6]
 
 
 @pytest.mark.parametrize(("title", "gap"), [("Week 2", ""), ("Week 2,,", ",,")])
@@ -164,6 +180,14 @@ def test_a_second_block_is_read(title, gap):
 def test_each_block_may_have_its_total():
     file = saved(*SHOPS[:4], "Total,15,10.75", "", SHOPS[0], *SHOPS[4:], "Total,26,13")
     assert read_table(file).numbers(1).tolist() == A
+
+
+def test_a_footer_is_counted_in_each_block():
+    footer = ["Mean,5,4", "SD,3,2"]
+    file = saved(*SHOPS[:4], *footer, "", SHOPS[0], *SHOPS[4:], *footer)
+    with pytest.raises(ValueError, match="--footer 2"):
+        read_table(file)
+    assert read_table(file, footer=2).numbers(1).tolist() == A
 
 
 def passengers(numbers, name):
@@ -230,6 +254,8 @@ def test_a_hidden_sheet_is_read_only_by_name():
     assert [len(read_table("b.xlsx", sheet=s)) for s in (None, "small", "2", "Old")] == [4, 2, 2, 9]
     with pytest.raises(ValueError, match=r"no sheet New. Choose from"):
         read_table("b.xlsx", sheet="New")
+    model = learn("b.xlsx", sheet="Small", task="regression", epochs=0).model
+    assert len(Predictor.load(model.save("m.json")).predict("b.xlsx")["b"]) == 2
 
 
 def test_an_encoding_is_named_and_no_detector_is_asked(monkeypatch):
@@ -280,6 +306,27 @@ def test_predict_gives_one_row_for_each(lines, rows):
     frame = pd.DataFrame([[1, 5, 2], [2, 3, 7]], columns=list("abc")).iloc[:, : len(rows[0])]
     model = learn(frame.assign(y=[1.5, 2.5]), epochs=1).model
     assert model.predict(saved(*lines)) == model.predict(rows)
+
+
+def test_a_decimal_comma_is_never_split_under_another_name_or_beside_a_gap():
+    model = learn(saved("x;y", "1,5;2,5", "3,5;4,25"), epochs=1).model
+    assert model.predict(saved("1,5", "NA", "2,5")) == model.predict([[1.5], [None], [2.5]])
+    with pytest.raises(ValueError, match="no column x"):
+        model.predict(saved("value", "1,5", "2,5"))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["good,1,2", "good,2,3", "average,1.5,2.5"],
+        ["good,1,2", "good,2,3", "average,,7"],
+        [",-,-", "good,1,2"],
+        ["#N/A,,", "good,1,2"],
+    ],
+)
+def test_predict_takes_no_example_for_a_total_units_or_a_comment(rows):
+    model = learn(saved("g,a,b,y", "average,1,2,1.5", "good,2,1,2.5"), epochs=0).model
+    assert len(model.predict(saved("g,a,b", *rows))["y"]) == len(rows)
 
 
 def test_numbers_in_memory_never_become_text(monkeypatch):

@@ -221,9 +221,8 @@ def test_merged_spellings_and_units_are_mentioned():
             "y": [0, 1] * 15,
         }
     )
-    with pytest.raises(ValueError, match=r"'0 kg' is no plain number.*--ignore mass"):
-        learn(frame)
-    assert "red = Red" in " ".join(learn(frame, ignore="mass", epochs=0).notes)
+    notes = " ".join(learn(frame, epochs=0).notes)
+    assert "red = Red" in notes and "Left out mass: '0 kg' is no plain number" in notes
 
 
 def test_a_full_row_of_averages_is_a_total(saved):

@@ -97,7 +97,7 @@ def is_measure(cell: str) -> bool:
 
 
 def is_date(cell: str) -> bool:
-    return bool(_DATE.fullmatch(cell)) and not is_number(cell)
+    return len(cell) > len("1.2.3") and bool(_DATE.fullmatch(cell)) and not is_number(cell)
 
 
 def proves(cell: str, mark: str) -> bool:

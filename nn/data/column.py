@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nn.data.arrays import Array
-from nn.data.cells import TypedNumber, as_cell, is_gap, proves, reading
+from nn.data.cells import as_cell, is_gap, proves, reading
 
 
 class Contents(NamedTuple):
@@ -95,10 +95,3 @@ def column_of(contents: Array | Iterable[object]) -> Column:
     if isinstance(contents, np.ndarray) and contents.dtype.kind in "iuf":
         return NumberColumn(contents)
     return Column(tuple(map(as_cell, contents)))
-
-
-def column_in(cells: Sequence[str]) -> Column:
-    """A column of a file."""
-    if all(isinstance(cell, TypedNumber) or not cell for cell in cells):
-        return NumberColumn(np.array([getattr(cell, "number", np.nan) for cell in cells]))
-    return Column(cells)

@@ -1,19 +1,19 @@
-"""Finding the header and the rows among a file's titles, comments and units."""
+"""Finding the header and the rows among a file's titles, comments, units and totals."""
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable
-from itertools import groupby, islice, pairwise, takewhile
+from itertools import chain, islice, pairwise, takewhile
 
 from autograd.support.notation import counted, listed
-from nn.data.cells import is_number
+from nn.data.cells import is_gap, is_number
 from nn.data.expected import Expected
+from nn.data.footer import doubtful_total, totals_of
 from nn.data.header import starts_with_names, starts_with_units
 from nn.data.lines import Cells, Line
 
 MAX_COLUMNS = 10_000
 _SAMPLE = 500  # rows that the layout is judged on
-_TITLE, _REPEAT = "a title or comment", "a repeat of the header"
+_TITLE = "a title or comment"
 
 
 class Layout:
@@ -23,31 +23,34 @@ class Layout:
         self, lines: list[Line], source: str, header: bool | None, expected: Expected | None
     ) -> None:
         self.source, self.rows = source, [line for line in lines if any(line[1])]
-        self._skipped: dict[str, list[int]] = {}  # lines, by what they were taken for
+        self.notes: list[str] = []  # on the lines that are skipped
+        self._repeats: list[Line] = []  # of the header, each of which starts a block
         self._shape = shape = _Shape(self.rows, source)
         self._skip_titles(expected)
         start, top = self.rows[0]
+        has_title = bool(self.notes)
         self.rows[0] = start, shape.with_missing_name(top)
         if not expected or shape.width not in expected.widths:
             shape.drop_margins(self.rows)
-        sample = [shape.cut(row) for _, row in self.rows[:_SAMPLE] if len(row) >= shape.width]
+        sample = [row[shape.used] for _, row in self.rows[:_SAMPLE] if len(row) >= shape.width]
         if header is None and sample:
             header = expected.is_header(sample) if expected else starts_with_names(sample)
 
         self.heading = shape.fitted([self.rows.pop(0)])[0][1] if header else None
         if header:
-            if self.rows and starts_with_units(sample[1:]):
+            has_units = len(sample) > 1 and starts_with_units(sample[1:])
+            if has_units and not (expected and expected.is_example(sample[1])):
                 self.skip("units", [line for line in self.rows if line[1] == self.rows[0][1]])
             self._skip_repeats(top)
         if expected and expected.every_row:
-            self.rows = _with_empty_rows(self.rows, lines, start if header else 0, shape.width)
+            self._restore_empty_rows(lines, start if header or has_title else 0)
         if not self.rows:
             raise ValueError(f"{source} has a header but no rows. Add some, or pass --no-header.")
         self.rows = shape.fitted(self.rows)
 
     def _skip_titles(self, expected: Expected | None) -> None:
         shape = self._shape
-        marked = (line for line in self.rows if line[1][0][:1] == "#")
+        marked = (line for line in self.rows if line[1][0][:1] == "#" and not is_gap(line[1][0]))
         self.skip(_TITLE, [line for line in marked if shape.is_comment(line[1])])
         titles = list(takewhile(lambda line: shape.is_title(line[1]), self.rows))
         below = [cells for _, cells in self.rows[len(titles) : len(titles) + 2]]
@@ -67,43 +70,50 @@ class Layout:
             above = (rows[j] for j in reversed(range(k)))
             titles += takewhile(lambda line: self._shape.is_title(line[1]), above)
         self.skip(_TITLE, titles)
-        self.skip(_REPEAT, [rows[k] for k in places])
+        self._repeats = [rows[k] for k in places]
+        self.skip("a repeat of the header", self._repeats)
+
+    def _restore_empty_rows(self, lines: list[Line], start: int) -> None:
+        """A row like ",," is an example full of gaps, but a run of them at the end is padding."""
+        end = next(number for number, cells in reversed(lines) if any(cells))
+        width = self._shape.width
+        empty = [(number, cells) for number, cells in lines if number > start and not any(cells)]
+        inside = [(number, cells or ("",)) for number, cells in empty if number < end]
+        below = [(number, cells) for number, cells in empty if number > end and cells]
+        self.rows = sorted(self.rows + [line for line in inside + below if len(line[1]) >= width])
+        if len(below) > 1 and width > 1:
+            self.skip("empty padding", below)
+
+    def skip_footers(self, given: int | None, expected: Expected | None) -> None:
+        """The last so many rows of each block if that is given, or else its plain totals."""
+        cuts = [0, *(bisect(self.rows, repeat) for repeat in self._repeats), len(self.rows)]
+        blocks = [self.rows[start:end] for start, end in pairwise(cuts) if start < end]
+        if given is not None and not 0 <= given < (size := min(map(len, blocks))):
+            raise ValueError(f"--footer counts rows, from 0 to {size - 1}, but it is {given}.")
+        footers = [
+            self._totals(rows, expected) if given is None else rows[len(rows) - given :]
+            for rows in blocks
+        ]
+        self.skip("a total", list(chain(*footers)))
+
+    def _totals(self, rows: list[Line], expected: Expected | None) -> list[Line]:
+        totals = totals_of(rows, expected)
+        if doubt := doubtful_total(rows[: len(rows) - len(totals)]):
+            line, word = doubt
+            if not expected:
+                raise ValueError(
+                    f"{self.source}, line {line}: {word!r} may be an example, or may sum up the "
+                    f"rows above. Pass --footer {sum(number >= line for number, _ in rows)} to "
+                    f"skip from there on, or --footer {len(totals)} to keep it."
+                )
+            self.notes.append(f"Kept line {line}, though {word!r} may sum up the rows above.")
+        subtotals = (row for row in rows if row[1][0].lower() == "subtotal")
+        return [*subtotals, *totals] if totals else []
 
     def skip(self, what: str, lines: list[Line]) -> None:
         if numbers := {number for number, _ in lines}:
-            self._skipped.setdefault(what, []).extend(numbers)
+            self.notes.append(f"Skipped as {what}: line {listed(sorted(numbers), 10)}.")
             self.rows = [line for line in self.rows if line[0] not in numbers]
-
-    def blocks(self) -> list[list[Line]]:
-        """The rows under each copy of the header."""
-        repeats = sorted(self._skipped.get(_REPEAT, []))
-        cuts = [0, *(bisect(self.rows, (number, ())) for number in repeats), len(self.rows)]
-        return [self.rows[start:end] for start, end in pairwise(cuts)]
-
-    def notes(self) -> list[str]:
-        return [
-            f"Skipped as {what}: line {listed(sorted(lines), 10)}."
-            for what, lines in self._skipped.items()
-        ]
-
-
-def _with_empty_rows(rows: list[Line], lines: list[Line], header: int, width: int) -> list[Line]:
-    """Put back each row like ",," unless it sets off a title, or pads the end of the sheet."""
-    ours, empty = {number for number, _ in rows}, list[Line]()
-    runs = [list(run) for _, run in groupby(lines, lambda line: any(line[1]))]
-    for k, run in enumerate(runs):
-        if any(run[0][1]):
-            continue
-        before = runs[k - 1][-1][0] if k else 0
-        if k + 1 < len(runs):
-            is_among_rows = runs[k + 1][0][0] in ours
-            run = [(number, cells or ("",)) for number, cells in run]  # a gap, in one column
-        else:
-            run = [line for line in run if line[1]]
-            is_among_rows = len(run) == 1
-        if is_among_rows and (before in ours or before == header):
-            empty += [line for line in run if len(line[1]) >= width]
-    return sorted(rows + empty) if empty else rows
 
 
 class _Shape:
@@ -156,10 +166,7 @@ class _Shape:
         last = next(filter(is_used, reversed(range(self.width))), self.width - 1)
         self.used = slice(first, last + 1)
 
-    def cut(self, cells: Cells) -> Cells:
-        return cells[self.used]
-
-    def fitted(self, rows: Iterable[Line]) -> list[Line]:
+    def fitted(self, rows: list[Line]) -> list[Line]:
         """The rows, all of one width."""
         fitted, width, used = [], self.width, self.used
         for number, cells in rows:

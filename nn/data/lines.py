@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from nn.data.cells import folded, is_number
+from nn.data.cells import folded, is_gap, is_number
 from nn.data.expected import Expected
 
 SEPARATORS = {
@@ -72,11 +72,16 @@ def split_text(text: str, path: Path, expected: Expected | None) -> tuple[list[L
 
 def _is_one_column(sample: list[str], expected: Expected) -> bool:
     """Whether a line such as 1,5 or New York is the single cell that the model needs."""
-    if len(expected.names) > 1:
-        return False
     cells = [folded(line.strip('"\n')) for line in sample]
-    is_named = folded(expected.names[0]) in cells[:-1] and not is_number(expected.names[0])
-    return is_named or (expected.decimal == "," and all(map(is_number, cells)))
+    if len(expected.names) > 1 or not cells:
+        return False
+    if folded(expected.names[0]) in cells[:-1] and not is_number(expected.names[0]):
+        return True
+    rows = cells if "," in cells[0] else cells[1:] or cells  # the first may be some other name
+    return all(
+        cell in expected.labels or is_gap(cell) or (expected.decimal == "," and is_number(cell))
+        for cell in rows
+    )
 
 
 def _split(lines: list[str], separator: str, path: Path | None = None) -> list[Line]:

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from autograd.support.notation import counted, listed
-from nn.data.cells import as_cell, is_number
-from nn.data.column import column_in, column_of
+from nn.data.cells import as_cell, folded, is_number
+from nn.data.column import Column, column_of
 from nn.data.expected import Expected
-from nn.data.footer import totals_in
 from nn.data.layout import Layout
-from nn.data.lines import SEPARATORS, decoded, split_text
+from nn.data.lines import SEPARATORS, Cells, decoded, split_text
 from nn.data.tables import DataTable
 from nn.data.workbook import SPREADSHEETS, read_sheet
 
@@ -52,7 +51,7 @@ def read_table(
         )
     if path.suffix.lower() in SPREADSHEETS:
         refuse_options(f"{path}, which is a workbook", encoding=encoding)
-        lines, how = read_sheet(path, sheet)
+        lines, how = read_sheet(path, sheet, expected.sheet if expected else None)
     else:
         refuse_options(f"{path}, which is no workbook", sheet=sheet)
         text, notes = decoded(path, encoding, expected.encoding if expected else None)
@@ -60,13 +59,13 @@ def read_table(
         how = f"separated by {SEPARATORS[separator]}"
 
     layout = Layout(lines, str(source), header, expected)
-    layout.skip("a total", totals_in(layout, footer, expected))
+    layout.skip_footers(footer, expected)
     heading, rows = layout.heading, layout.rows
-    if heading and header is None and not expected and any(map(is_number, heading)):
+    if heading and header is None and _may_be_a_row(heading, expected):
         notes.append(f"Took {listed(heading, 6)} for names. If that is a row, pass --no-header.")
 
     numbers, cells = (list(map(itemgetter(k), rows)) for k in (0, 1))
-    columns = [column_in(tuple(map(itemgetter(i), cells))) for i in range(len(cells[0]))]
+    columns = [Column(tuple(map(itemgetter(i), cells))) for i in range(len(cells[0]))]
     names = _unique(list(heading or [""] * len(columns)))
     table = DataTable(
         str(source), names, columns, numbers, bool(heading), decimal, usual_decimal, separator
@@ -77,8 +76,14 @@ def read_table(
     facts.append("a header" if heading else "no header")
     if table.mark == ",":
         facts.append("decimal commas")
-    table.notes = [f"Read {source}: {', '.join(facts)}.", *notes, *layout.notes()]
+    table.notes = [f"Read {source}: {', '.join(facts)}.", *notes, *layout.notes]
     return table
+
+
+def _may_be_a_row(heading: Cells, expected: Expected | None) -> bool:
+    if expected:
+        return not set(map(folded, expected.names)) <= set(map(folded, heading))
+    return any(map(is_number, heading))
 
 
 def refuse_options(subject: str, **options: object) -> None:

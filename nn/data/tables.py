@@ -1,5 +1,6 @@
 """A table as a student has it: its columns, and the numbers in them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -41,14 +42,9 @@ class DataTable:
 
     def named(self, name: str) -> int | None:
         """The place of the column with this name, or else of the only one so named in any case."""
-        if name in self._places:
-            return self._places[name]
         alike = self._alike.get(folded(name), [])
-        return alike[0] if len(alike) == 1 else None
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: i for i, name in enumerate(self.names)}
+        found = [i for i in alike if self.names[i] == name] or alike
+        return found[0] if len(found) == 1 else None
 
     @cached_property
     def _alike(self) -> dict[str, list[int]]:
@@ -125,6 +121,4 @@ class DataTable:
         """2,281 is always in doubt. 2.281 is so beside semicolons or euros, or among hundreds."""
         if self.separator == ";" or any("," in cell or "€" in cell for cell in two_ways):
             return True
-        sizes = abs(column.read(".").numbers)
-        is_bare = np.array(["." not in cell for cell in column.cells])
-        return bool((sizes[is_bare] > 10 * np.nanmin(sizes[~is_bare], initial=np.inf)).any())
+        return any(re.fullmatch(r"\D*\d{3}\D*", cell) for cell in column.distinct)

@@ -30,6 +30,7 @@ class Encoding:
     decimal: str | None = None
     whitening: list[list[float]] | None = None
     text_encoding: str | None = None  # of the training file, if it was named
+    sheet: str | None = None  # of the training workbook, if it was named
 
     @classmethod
     def fit(cls, table: DataTable, found: Survey, rows: Array, recipe: Recipe) -> Self:
@@ -63,6 +64,7 @@ class Encoding:
             loss,
             table.mark,
             text_encoding=recipe.encoding,
+            sheet=None if recipe.sheet is None else str(recipe.sheet),
         )
         if recipe.whiten:  # about 0 and not about the mean, which a network without biases needs
             X = encoding.X(table, rows)
@@ -154,17 +156,19 @@ class Encoding:
         expected = Expected(
             matching.names,
             matching.layouts,
+            {own for code in self.inputs if isinstance(code, Categories) for own in code.labels},
             matching.is_header,
             matching.is_example,
             self.decimal,
             self.text_encoding,
+            self.sheet,
             every_row,
         )
         return open_table(source, expected, **options)
 
     def to_json(self) -> dict[str, Any]:
         """The optional keys are left out where they say nothing."""
-        unsaid = [("exact", False), ("text_encoding", None)]
+        unsaid = [("exact", False), ("text_encoding", None), ("sheet", None)]
         return asdict(self, dict_factory=lambda pairs: dict(p for p in pairs if p not in unsaid))
 
     @classmethod
@@ -183,6 +187,7 @@ class Encoding:
             square
             and encoding.loss in LOSSES
             and isinstance(encoding.text_encoding, str | None)
+            and isinstance(encoding.sheet, str | None)
             and encoding.decimal in (None, ".", ",")
             and {c.column for c in encoding.inputs + encoding.targets} <= set(encoding.columns)
         ):

@@ -18,7 +18,7 @@ from nn.data.arrays import Array
 from nn.data.tables import DataTable
 from nn.layers import MLP
 from nn.losses import LOSSES, for_labels
-from nn.tabular.codes import Categories, Code
+from nn.tabular.codes import RARE, Categories, Code
 from nn.tabular.encoding import Encoding
 
 
@@ -87,7 +87,8 @@ class Predictor:
             for code in codes:
                 names = [pretty(f"{letter}[{next(numbers)}]") for _ in range(code.width)]
                 if isinstance(code, Categories) and code.code == "one-hot":
-                    names = [f"{a} ({b})" for a, b in zip(names, code.names, strict=True)]
+                    shown = ["rare" if name == RARE else name or "a gap" for name in code.names]
+                    names = [f"{a} ({b})" for a, b in zip(names, shown, strict=True)]
                 cell = self._cell(table, code, row)
                 rows.append([self.encoding.title(code), cell, listed(names, 6)])
         scaled = "whitened" if self.encoding.whitening else "scaled"

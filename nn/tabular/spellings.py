@@ -13,7 +13,7 @@ from nn.data.column import Column
 from nn.data.tables import DataTable
 
 GAP = "?"
-_SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "da", "mr", "ms", "dr"}
+_SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "sì", "da", "да", "mr", "ms", "dr"}
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 
 
@@ -79,9 +79,11 @@ def require_real_gaps(table: DataTable, i: int) -> None:
     if all(map(is_number, classes)):
         return
     are_codes = 2 * sum(len(cell) == 2 and cell.isupper() for cell in classes) > len(classes)
+    are_capitals = all(map(str.isupper, classes)) and any(len(cell) > 1 for cell in classes)
+    words = ("NA", "na", "null", "Null") if are_capitals else ("na", "null", "Null")
     for cell, count in counts.items():
         is_common = count > max(2, len(table) / 10)
-        if (cell in ("na", "null", "Null") and is_common) or (cell == "NA" and are_codes):
+        if (cell in words and is_common) or (cell == "NA" and are_codes):
             name = as_argument(table.names[i])
             raise ValueError(
                 f"{table.where(i, cell)}: {cell} may be a class or a gap. Pass --exact {name} to "

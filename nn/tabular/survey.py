@@ -18,8 +18,14 @@ FEW = 20  # distinct values that a column may have and still be plainly one of c
 COMMON = 5  # rows that earn a value its own input, in a column whose values hardly repeat
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.#-])?id|((s|sr|sl|serial|row)[ _.]*)?(no|nr)\.?|row ?(id|names?|number)?"
-    r"|idx|index|obs|#|unnamed.*)|.*[a-z]I[dD]|\.\.\.1"
+    r"(?i:(.*[ _.#-])?id|(s|sr|sl|serial|row)[ _.]*(no|nr)\.?|row ?(id|names?|number)?"
+    r"|idx|index|#|unnamed.*)|[Nn][or]\.?|.*[a-z]I[dD]|\.\.\.1"
+)
+# These name an identifier only if the column does count the rows: NO may be a gas.
+_COUNTER = re.compile(
+    r"(?i)(.*[ _.#-])?(no|nr|num|number|index|#)\.?|.*id|nº|n°|(serial|obs|observation|record"
+    r"|entry|item|line|case|sample|specimen|trial|run|subject|participant|respondent"
+    r"|patient|person|student|pupil|customer|employee|user|player|instance|example)s?"
 )
 _AT_ODDS = [
     *({"ignore", other} for other in ("target", "keep", "categorical", "exact", "merge")),
@@ -188,16 +194,13 @@ def _useless(table: DataTable, i: int, alone: bool) -> str:
     if words and not _is_numeric(table, i, []):
         counts = _counts(table, i, exact=False)
         if all(map(is_measure, words)) and _hardly_repeats(counts):
-            word = next(iter(words))
-            raise ValueError(
-                f"{table.where(i, word)}: {word!r} is no plain number. Write plain numbers to use "
-                f"the column, or pass --ignore {as_argument(name)}."
-            )
+            return f"{next(iter(words))!r} is no plain number. Write plain numbers to use it"
         if _hardly_repeats(counts) and _tells_nothing(table, counts):
             return "it is an identifier"
     if alone or not _counts_the_rows(values, len(table)):
         return ""
-    if name in (str(i + 1), f"column {i + 1}"):  # it has no name of its own
+    has_no_name = name in (str(i + 1), f"column {i + 1}")
+    if has_no_name or _COUNTER.fullmatch(name):
         return "it is an identifier"
     raise ValueError(
         f"{table.source}: {name} runs from {values[0]:g} to {values[-1]:g}, so it may be an input "
