@@ -205,13 +205,23 @@ def test_changing_the_view_gives_no_answer_away(make):
 
 def test_a_round_of_the_views_keeps_the_place(show):
     page = show(player(two_two_one))
-    views = page.locator(".views button").count()
-    for step in range(len(steps(two_two_one()))):
-        title = page.inner_text(".title")
-        press(page, *"v" * views)
-        assert page.inner_text(".title") == title
-        assert page.inner_text(".count").startswith(f"{step + 1} /")
-        press(page, "ArrowRight")
+    places = page.evaluate("""async () => {
+        const places = [];
+        for (let step = 0; step <= Number(document.querySelector(".slider").max); step++) {
+            for (const _ of document.querySelectorAll(".views button")) {
+                dispatchEvent(new KeyboardEvent("keydown", { key: "v" }));
+                await new Promise((done) => setTimeout(done));
+            }
+            places.push(document.querySelector(".title").textContent);
+            document.querySelector(".next").click();
+        }
+        return places;
+    }""")
+    assert places == [step.title for step in steps(two_two_one())]
+    page.locator(".slider").fill("4")
+    title = page.inner_text(".title")
+    press(page, "v")
+    assert (title, page.inner_text(".title")) == ("Forward: h₂", "Forward: h")
 
 
 def test_the_address_keeps_the_place(show):

@@ -14,7 +14,7 @@ from autograd.render.scene import LINE, Part, Shape, Wire
 from autograd.support.notation import pretty, split_index
 
 MOST_IN_FULL = 5  # boxes in a column; a longer one is compact
-APART, FANNING = 6, 40  # from one shape to the next; the width in which wires draw together
+APART, FANNING = 6, 36  # from one shape to the next; the width in which wires draw together
 
 
 class WithCloseUps(Columns):

@@ -27,9 +27,8 @@ def in_columns(kit: Kit) -> list[Part] | None:
     pitch = (TAG + 4) * max(3 if any(wiring.hanging.values()) else 2, max(fans, default=1) + 1)
     if kit.view.captions:
         pitch = max(pitch, 3 * TAG + 2 * LINE)
-    if pitch * max(map(len, wiring.columns)) <= (
-        TALLEST_STEP if kit.purpose == "steps" else TALLEST
-    ):
+    room = TALLEST_STEP if kit.purpose == "steps" else TALLEST
+    if pitch * max(map(len, wiring.columns)) <= room:
         return list(_InFull(kit, wiring).parts(pitch))
     return list(WithCloseUps(kit, wiring).parts())
 

@@ -46,6 +46,7 @@ class Face:
         self.role = "output" if box.members[0] in view.roots else box.role
         self.columns = prod(box.shape[1:])
         self.is_whole = len(box.members) <= (4 if self._is_bias_like else MOST_WHOLE)
+        self.cell = CELL if len(box.members) // self.columns <= MOST_CELLS / 2 else CELL - 2
         self.cell_widths = [
             self._cell_width([reading.values for reading in readings]),
             self._cell_width([reading.gradient or "" for reading in readings]),
@@ -114,7 +115,7 @@ class Face:
         gradients = self._block(reading.gradient, colour, self.cell_widths[1])
         sign, pairs = line(reading.sign, colour), zip(values, gradients, strict=True)
         if not self.is_whole:
-            known, gap = reading.gradient, Label("", width=CELL, height=CELL)
+            known, gap = reading.gradient, Label("", width=CELL, height=self.cell)
             length = known if isinstance(known, str) else self.view.show(hypot(*known))
             norm = line(f"‖{reading.sign}‖ {length}", colour)
             return [[title], *([*left, gap, *right] for left, right in pairs), [norm]]
@@ -132,7 +133,7 @@ class Face:
             return [cells[i : i + self.columns] for i in range(0, len(cells), self.columns)]
         known = [0.0] * len(self.box.members) if isinstance(numbers, str) else numbers
         return [
-            [Label("", width=width, height=CELL, shade=shade) for shade in each]
+            [Label("", width=width, height=self.cell, shade=shade) for shade in each]
             for each in shades(known, self.columns)
         ]
 
@@ -140,8 +141,8 @@ class Face:
         if not self.box.shape:
             return 0
         if not self.is_whole:
-            return max(CELL, 24 // self.columns)
-        return 9 + max(width_of(x) for numbers in all_numbers for x in self._written(numbers))
+            return max(self.cell, 24 // self.columns)
+        return 8 + max(width_of(x) for numbers in all_numbers for x in self._written(numbers))
 
     def _written(self, numbers: Numbers) -> list[str]:
         if isinstance(numbers, str):

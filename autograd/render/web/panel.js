@@ -40,7 +40,10 @@ export class Panel {
     this.element.style.removeProperty("--fit");
     if (this.scrolls || this.shrink()) return;
     this.element.classList.add("crowded");
-    this.shrink();
+    for (const share of ["50%", "68%"]) {
+      this.element.style.setProperty("--share", share);
+      if (this.shrink()) return;
+    }
   }
 
   /** Make the letters smaller until all fits, and say whether it does. */

@@ -30,7 +30,7 @@ export function shareRoom(element, middle, stage, data) {
   // The picture gets its usual share, or more to stay legible, and what the panel can spare.
   const most = sideways ? down : down * (narrow ? 0.45 : 0.66);
   const usual = sideways ? down : Math.min(most, down - 14 * em);
-  const fitting = Math.min((sideways ? 0.42 * across : across) / data.width, usual / data.height);
+  const fitting = Math.min((sideways ? 0.42 * across : width) / data.width, usual / data.height);
   const scale = Math.max(smallest, Math.min(0.995 * fitting, (1.3 * em) / LETTERS));
   const spare = down - (narrow ? 30 : 16) * em;
   const tall = Math.max(Math.min(Math.ceil(data.height * scale) + 1, most), spare);
