@@ -13,6 +13,7 @@ import nbformat
 from IPython import get_ipython
 from IPython.display import Image as ShownImage
 from IPython.display import display
+from lab_picture import draw_lab
 from nbclient import NotebookClient
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -56,6 +57,7 @@ def manual():
         for _ in range(next(about_a_weight)):
             page.keyboard.press("ArrowRight")
         (PICTURES / "player.png").write_bytes(page.screenshot(animations="disabled"))
+        draw_lab(browser, PICTURES / "lab.png")
 
 
 def show_stills():
