@@ -238,7 +238,8 @@ export class Page {
 
   #nameExample() {
     if (!this.catalogue.examples) return;
-    control(this.root, ".examples").selectedIndex = this.catalogue.examples.indexOf(this.example) + 1;
+    const select = /** @type {HTMLSelectElement} */ (this.find(".examples"));
+    select.selectedIndex = this.catalogue.examples.indexOf(this.example) + 1;
     write(this.find(".story"), this.example?.story ?? "");
   }
 }

@@ -5,7 +5,10 @@ const runtime = new URL("runtime/", import.meta.url).href;
 
 // If its WebAssembly does not arrive, or a host mislabels it, Pyodide says nothing and waits for ever.
 const { instantiateStreaming } = WebAssembly;
-WebAssembly.instantiateStreaming = async (source, imports) => {
+WebAssembly.instantiateStreaming = async (
+  /** @type {Response | PromiseLike<Response>} */ source,
+  /** @type {WebAssembly.Imports | undefined} */ imports,
+) => {
   try {
     const labelled = new Response((await source).body, { headers: { "Content-Type": "application/wasm" } });
     return await instantiateStreaming(labelled, imports);
