@@ -342,3 +342,28 @@ def test_a_refused_recording_leaves_classes_globals_and_slots_as_they_were():
 def test_eager_prediction_shows_a_model_each_row_once():
     calls = count(1)
     assert predict(lambda x: next(calls) * x[0], [[1], [1], [1]]).tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model, optimizer: setattr(model.layers[0], "activation", "relu"),
+        lambda model, optimizer: model.layers[1].neurons[0].w.reverse(),
+        lambda model, optimizer: model.layers[0].neurons.reverse(),
+        lambda model, optimizer: setattr(model.layers[1].neurons[0], "b", Value(0.3)),
+        lambda model, optimizer: setattr(optimizer, "beta1", optimizer.beta1 / 2),
+        lambda model, optimizer: setattr(
+            optimizer, "lr", LinearDecay(0.1, 0, optimizer.updates * 3)
+        ),
+        lambda model, optimizer: setattr(optimizer, "updates", 2),
+        lambda model, optimizer: optimizer.memory.fill(0),
+    ],
+)
+def test_any_change_to_the_librarys_own_objects_between_epochs(no_fallback, change):
+    def losses(engine):
+        model = MLP(3, [4, 3], seed=0)
+        optimizer = OPTIMIZERS["adam"](model.parameters())
+        settings = {"optimizer": optimizer, "batch_size": 5, "epochs": 4, "engine": engine}
+        return fit(model, X, CLASSES, on_epoch=lambda _: change(model, optimizer), **settings)
+
+    assert losses("tape") == approx(losses("eager"), rel=1e-10)

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd import ops
+from autograd import Value, ops
 from autograd.tape import NotRecordableError
 from autograd.tape.back_ends import machine_for
 from autograd.tape.calculations import update_procedure
 from autograd.tape.lower import lower
 from autograd.tape.machine import Machine, aligned, no_targets
 from autograd.tape.trace import Trace, trace
+from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
 from nn.optim import Optimizer
 from nn.support.provenance import is_own
@@ -23,6 +24,7 @@ from nn.training.eager import EagerTrainer, Model, Task, numbers
 
 MANY_ROWS = 32
 PLANNED = 512  # updates whose factors are worked out at once
+_STATE = ("parameters", "memory", "updates")  # the rest of an optimiser is its settings
 
 
 class TapeTrainer:
@@ -41,7 +43,8 @@ class TapeTrainer:
             lambda *row: task.example_loss([*row[:width]], [*row[width:]]),
             width + task.Y.shape[1],
         )
-        self._graph = self._record(task.is_own)
+        self._graph, self._recorded = self._record(task.is_own), self._make_up()
+        self._settings: list[object] | None = None
         self._program = lower(
             self._graph, trained=optimizer.parameters, batched=task.batch_size > 1
         )
@@ -53,8 +56,18 @@ class TapeTrainer:
         self.rows_at_once = max(1, self._machine.rows_per_call // task.batch_size) * task.batch_size
         self.refresh()
 
+    def _make_up(self) -> list[object] | None:
+        """The library's own code gives the same graph for as long as this stays the same."""
+        return (
+            _contents([self.task.model, self.task.loss, *ELEMENTWISE.values()])
+            if self.task.is_own
+            else None
+        )
+
     def is_outdated(self) -> bool:
         """Whether the user's model or loss has changed since it was recorded."""
+        if self._recorded is not None and self._recorded == self._make_up():
+            return False
         if not {node.op for node in self._graph.made} <= {None, *ops.TABLE}:
             return True  # a primitive's rules are recorded too, and its constants may have changed
         try:
@@ -65,13 +78,16 @@ class TapeTrainer:
     def refresh(self) -> None:
         """Take up the weights, and the optimiser's state and settings, as they now are."""
         machine, optimizer = self._machine, self.task.optimizer
-        rule = _trace(optimizer.update, _arity(optimizer), trusted=True)
-        machine.train_with(*update_procedure(rule), self._memory)
+        settings = None
+        if self.task.is_own or is_own(optimizer):
+            settings = _contents([x for name, x in vars(optimizer).items() if name not in _STATE])
+        if settings is None or settings != self._settings:
+            rule = _trace(optimizer.update, _arity(optimizer), trusted=True)
+            machine.train_with(*update_procedure(rule), self._memory)
+            self._settings, self._planned = settings, (0, np.empty(0))
         machine.read_weights()
         self._memory[:, self._places] = optimizer.memory
         self._updates, self._ahead = optimizer.updates, False
-        self._planned = optimizer.updates, np.empty(0)
-        self._is_plain = self.task.is_own or is_own(optimizer)
 
     def publish(self) -> None:
         if self._ahead:
@@ -101,10 +117,10 @@ class TapeTrainer:
     def _factors(self, count: int) -> Array:
         """A row for each of the next updates. Short epochs share the cost of working them out."""
         first, table = self._planned
-        if self._updates + count > first + len(table):
+        if not first <= self._updates <= first + len(table) - count:
             first, optimizer = self._updates, self.task.optimizer
             # A user's schedule is never asked about an update that may not come.
-            updates = np.arange(first, first + max(count, PLANNED if self._is_plain else 0))
+            updates = np.arange(first, first + max(count, PLANNED if self._settings else 0))
             self._planned = first, table = (
                 first,
                 np.array(optimizer.factors(updates), float).T.copy(),
@@ -129,6 +145,30 @@ class TapeTrainer:
 def predict(model: Model, X: Array, trusted: bool) -> Array:
     machine = machine_for(lower(_trace(lambda *x: model(list(x)), X.shape[1], trusted)), len(X))
     return machine.evaluate(X, no_targets(len(X)), lambda row: numbers(model(X[row].tolist())))
+
+
+def _contents(things: list[Any]) -> list[object]:
+    """All that they hold, at any depth: numbers and words as they are, the rest by identity."""
+    found: list[object] = []
+    seen: set[int] = set()
+    for thing in things:
+        if isinstance(thing, int | float | str | np.number):
+            found.append(thing)
+            continue
+        found += id(thing), type(thing)
+        if id(thing) not in seen:
+            seen.add(id(thing))
+            held = (
+                thing
+                if isinstance(thing, list | tuple)
+                else getattr(thing, "__dict__", {}).values()
+            )
+            if set(map(type, held)) == {Value}:
+                found += map(id, held)
+            else:
+                things += held
+            found.append(len(held))
+    return found
 
 
 def _arity(optimizer: Optimizer) -> int:
