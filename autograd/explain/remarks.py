@@ -27,15 +27,15 @@ def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
     root = next((root for root in reversed(reached) if root.grad == 1), reached[-1])
     found = gradients_of(root)
     gradients = {node: found.get(node, 0.0) for node in view.names}
-    stored = _on_stored(view, {node: found[node] for node in view.names if node in found})
+    stored = _on_stored(view, found)
     if stored or len(view.roots) > 1:
         notes.append(f"∂ is the gradient of {pretty(view.names[root])}. {stored}".strip())
     return gradients, list(filter(None, notes))
 
 
 def _on_stored(view: View, gradients: dict[Value, float]) -> str:
-    for node, gradient in gradients.items():
-        is_same = isclose(node.grad, gradient, rel_tol=1e-9, abs_tol=1e-12)
+    for node in [node for node in view.names if node.grad != gradients.get(node, node.grad)]:
+        is_same = isclose(node.grad, gradients[node], rel_tol=1e-9, abs_tol=1e-12)
         if has_gradient(node) and not is_same:
             return (
                 f"{pretty(view.names[node])}.grad holds "

@@ -22,6 +22,8 @@ def turned(rows: Rows) -> Rows:
 def product(a: Rows, b: Rows) -> Rows | None:
     if len(a[0]) != len(b):
         return None
+    if len(b) == 1:  # a column times a row, as for every matrix of weights
+        return [[x * y for y in b[0]] for (x,) in a]
     columns = turned(b)
     return [[sum(map(mul, entries, column)) for column in columns] for entries in a]
 
@@ -30,6 +32,8 @@ def agree(a: Rows | None, b: Rows) -> bool:
     """Whether two matrices have one shape and, but for rounding, the same numbers."""
     if a is None or (len(a), len(a[0])) != (len(b), len(b[0])):
         return False
+    if a == b:
+        return True
     slack = 1e-12 * max(abs(y) for entries in b for y in entries)
     pairs = (pair for r, s in zip(a, b, strict=True) for pair in zip(r, s, strict=True))
     return all(isclose(x, y, rel_tol=1e-9, abs_tol=slack) for x, y in pairs)
