@@ -33,7 +33,7 @@ def activate(activation: Activation, u: Value) -> Value:
     if not callable(activation):  # a name, which may have been assigned in any spelling
         f = ELEMENTWISE.get(activation) or ELEMENTWISE[str(standard(activation, neurons=1))]
         return f(u)
-    h = activation(u)
+    h: Value | float = activation(u)
     if isinstance(h, Value) and (h.parents or h is u):
         return +u if h is u else h
     _require_flat(activation, u, peek(h))
