@@ -47,6 +47,13 @@ SPELLINGS = int(os.environ.get("SPELLINGS", 3000))
         (r"\mathrm{e}^{x}\,\text{ReLU}(y) \times \hat y x_{i}", exp(x) * y * 0.9 * 7),
         (r"\max\{0, x\} + \log_{10} y + \bigl|-a\bigr|", x + math.log10(y) + a),
         ("xᵢ + x_i", 14),
+        (r"\tanh(x) = \frac{e^x - e^{-x}}{e^x + e^{-x}}", math.tanh(x)),
+        (r"u = x - y; \text{ReLU}(u) = \max(0, u, -1, a - 1)", a - 1),
+        (r"{\displaystyle \sigma (x)={\frac {1}{1+\mathrm {e} ^{-x}}}.}", 1 / (1 + exp(-x))),
+        (r"\boxed{f \coloneqq {x + 1 \over y - a}}", (x + 1) / (y - a)),
+        (r"{x \over y}", x / y),
+        (r"w^2_{11} + x^{2}_i y", 25 + 49 * y),
+        (r"\|x - y\|^2 + \left\| -a \right\| + \lVert x \rVert", (x - y) ** 2 + a + x),
         (r"f(x; \theta) = \theta \log_e x", 0.4 * log(x)),
         (r"g = x^{2},\quad f = 2g", 2 * x**2),
         ("\\begin{align*}\n g &= x^2, \\\\\n f &= g \\\\\n &\\quad + y\n\\end{align*}", x**2 + y),
@@ -54,6 +61,19 @@ SPELLINGS = int(os.environ.get("SPELLINGS", 3000))
 )
 def test_read_as_meant(text, value):
     assert parse(text, **POINT).data == approx(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("μ + σz", {"μ": 1, "σ": 2, "z": 3}),
+        (r"1 + w_\theta x", {"w_θ": 2, "x": 3}),
+        (r"1 + w_\text{in} \alpha_\ell", {"w_in": 2, "α_ℓ": 3}),
+    ],
+)
+def test_letters_are_found_whole(text, values):
+    assert set(letters(text)) == set(values)
+    assert parse(text, **values).data == 7
 
 
 def test_a_root_takes_the_power_too():
@@ -103,6 +123,9 @@ def test_both_readings_are_offered_and_both_can_be_typed(text, one, other):
         ("g = x^2; h = 2x; f = 3g", "h is never used"),
         ("x^2\n3x", "Only the last"),
         (r"a^{(2)} x", "layer"),
+        ("x²^3", "power of a power"),
+        ("exp = 2x; f = exp y", "already has a meaning"),
+        ("(x + y)_1", "subscript"),
         (r"\sin^{-1} x", "inverse"),
         (r"\sum_i x_i", "no function"),
         (r"\frac{x}", "Expected"),

@@ -98,7 +98,7 @@ class Cursor:
         if not parts:
             raise self._unknown(word)
         self.ahead[-1:] = reversed(parts)
-        return self.words.is_function(self.next.text)
+        return self.function_is_next() if parts[1:] else self.words.is_function(word.text)
 
     def _is_plain_sigma(self, word: Token) -> bool:
         """σ is the sigmoid only before a bracket. Elsewhere it is more likely a deviation."""
@@ -128,7 +128,7 @@ class Cursor:
         if len(spelling(word.text).rstrip("0123456789")) > 2:
             return True
         one_name = self.peek(2).kind == "word" and self.peek(3).kind in (")", ",")
-        return self.find_letters and (one_name or word.text in ("f", "g"))
+        return self.find_letters and (one_name or word.text in ("f", "g", "φ", "ϕ", "ψ"))
 
     def _unknown(self, token: Token) -> FormulaError:
         word = token.text

@@ -159,6 +159,9 @@ class Grammar:
         while not count or (several and cursor.take(",")):
             with cursor.inside(opener):
                 self.sum()
+                if over := cursor.take(r"\over"):
+                    self.sum()
+                    self.emit(ops.div, over, 2)
             count += 1
         if not cursor.take(CLOSERS[opener.kind]):
             closer = "|" if opener.kind == "opening_bar" else CLOSERS[opener.kind]
@@ -266,6 +269,9 @@ class Grammar:
         if op is ops.leaky_relu and count == 1:
             self.emit(LEAK, token)
             count = 2
+        while op in (ops.maximum, ops.minimum) and count > 2:
+            self.emit(op, token, 2)
+            count -= 1
         if op.arity not in (None, count):
             raise self.cursor.error(f"{name} takes {op.arity}, not {count}, arguments.", token)
         self.emit(op, token, count)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from autograd import ops
@@ -102,13 +103,13 @@ def _equations(cursor: Cursor) -> list[Equation]:
             raise FormulaError(problem, cursor.text, equations[-1].position)
         first, arguments = cursor.next, written(cursor, 1, length := _left_side(cursor))
         name = spelling(first.text) if length else ""
-        if name in cursor.words.quantities or (name != "σ" and cursor.words.is_function(name)):
+        if _is_taken(cursor, name):
             raise cursor.error(f"{first.text} already has a meaning. Give this another name.")
         for _ in range(length + 1 if name else 0):
             cursor.pop()
         grammar.code, uses = [], grammar.uses
         grammar.sum()
-        equations.append(Equation(first.text if name else "", first.position, grammar.code))
+        equations.append(Equation(_label(first.text) if name else "", first.position, grammar.code))
         if name:
             cursor.words.quantities.add(name)
         if name and (arguments or grammar.uses > uses):
@@ -118,6 +119,15 @@ def _equations(cursor: Cursor) -> list[Equation]:
         raise cursor.error("The formula is empty. Try (5 - 3x)^2.")
     _require_all_used(cursor.text, equations)
     return equations
+
+
+def _is_taken(cursor: Cursor, name: str) -> bool:
+    """A function's name may be given only to the last formula, as in tanh(x) = …."""
+    if name == "σ" or not cursor.words.is_function(name):
+        return name in cursor.words.quantities
+    rest = dropwhile(lambda token: token.kind != "=", reversed(cursor.ahead))
+    kinds = [token.kind for token in rest][1:-2]
+    return ";" in kinds or "=" in kinds
 
 
 def _left_side(cursor: Cursor) -> int:

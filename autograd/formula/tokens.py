@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from autograd.formula.latex import GREEK, MATH_ACCENTS
@@ -13,7 +14,7 @@ MAX_LENGTH = 100_000
 
 # One character stands for one, so that a position in the plain text is a position in the user's.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_ALIKE = {"-": "‐‑‒–—―−﹣", "*": "·×∗⋅∙•\u2062", "/": "÷∕⁄", "|": "∣", " ": "\u200b\u2061\ufeff"}
+_ALIKE = {"-": "‐‑‒–—―−﹣", "*": "·×∗⋅∙•\u2062", "/": "÷∕⁄", "|": "∣‖", " ": "\u200b\u2061\ufeff"}
 _PLAIN = _FULL_WIDTH | {ord(c): ord(sign) for sign, others in _ALIKE.items() for c in others}
 
 _GREEK = {command[1:]: letter for letter, command in GREEK.items()}
@@ -27,28 +28,35 @@ _ACCENT = rf"\\(?:wide)?({'|'.join(_ACCENTS)}){_END}"
 _SIZE = r"\\(?:[bB]igg?)"
 _DISPLAY = r"(?:equation|align|aligned|gather|gathered|split|multline|eqnarray|displaymath)\*?"
 _BRACED = r"\{(?:[^{}]|\{[^{}]{0,40}\}){1,40}\}"
+_BAR = rf"(?:\\?\||\\[lr]?[vV]ert{_END})"  # for one number, a norm is the absolute value
+_LOW = rf"(?:(?:{_FONT}\s*)?{_BRACED}|\\[A-Za-z]+)"  # a subscript that only LaTeX can write
+_SUBSCRIPT = rf"\ ?_\ ?(?:{_LOW}|[0-9]+|{_LETTER})"
 
 _PATTERNS = {
     "newline": r"\n|\\\\(?:\[[0-9.]+[a-z]{2}\])?",
+    "subscript": _SUBSCRIPT,
     "space": rf"""[^\S\n]+ | [$&~] | \\[][(),;:!\ ] | \\(?:begin|end)\{{{_DISPLAY}\}}
-        | \\(?:q?quad|displaystyle|textstyle|nonumber|notag){_END} | \\(?:label|tag)\{{[^{{}}]*\}}
-        | \.(?=\s*(?:$|\$|\\\]|\\end))""",
+        | \\(?:q?quad|displaystyle|textstyle|nonumber|notag|boxed){_END}
+        | \\(?:label|tag)\{{[^{{}}]*\}} | \.(?=\s*(?:\}}?$|\$|\\\]|\\end))""",
     "layer": r"\^\{(?:\\left)?[(\[](?:[0-9]+|[ikltL])(?:\\right)?[)\]]\} | ⁽[⁰¹²³⁴⁵⁶⁷⁸⁹ⁱˡ]+⁾",
     "number": rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? | [{_FRACTIONS}]",
     "raised": f"[{_HIGH}]+",
-    "opening_bar": rf"(?:\\left|{_SIZE}l)\s*(?:\||\\l?vert{_END}) | \\lvert{_END}",
-    "closing_bar": rf"(?:\\right|{_SIZE}r)\s*(?:\||\\r?vert{_END}) | \\rvert{_END}",
-    "sign": rf"""(?:(?:\\left|\\right|{_SIZE}[lr]?)\s*)? (?P<bracket>[][()|]|\\[{{}}])
-        | \*\* | :?= | [-+*/^{{}},;√] | \\(?:cdot|times|ast|div|[dtc]?frac|sqrt|vert){_END}""",
+    "opening_bar": rf"(?:\\left|{_SIZE}l)\s*{_BAR} | \\l[vV]ert{_END}",
+    "closing_bar": rf"(?:\\right|{_SIZE}r)\s*{_BAR} | \\r[vV]ert{_END}",
+    "sign": rf"""(?:(?:\\left|\\right|{_SIZE}[lr]?)\s*)? (?P<bracket>[][()|]|\\[{{}}|])
+        | \*\* | :?= | [-+*/^{{}},;√]
+        | \\(?:cdot|times|ast|div|over|[dtc]?frac|sqrt|[vV]ert|coloneqq|triangleq){_END}""",
     "word": rf"""(?: (?:{_FONT}|{_ACCENT}) \s* (?:{_BRACED}|\\?{_LETTER}(?:(?<!\ .)[a-z])*)
-                   | \\[A-Za-z]+ ) (?:\ ?_\ ?(?:{_BRACED}|[0-9]+|{_LETTER}))?
-        | {_LETTER} (?:{_LETTER}|[0-9\u0300-\u036f]|_(?!\{{)|(?<=[₀-₉]),(?=[₀-₉]))*
-          (?:\ ?_{_BRACED}|\[[0-9]+(?:,[0-9]+)*\])?""",
+                   | \\[A-Za-z]+ ) (?:{_SUBSCRIPT})?
+        | {_LETTER} (?:{_LETTER}|[0-9\u0300-\u036f]|_(?![{{\\])|(?<=[₀-₉]),(?=[₀-₉]))*
+          (?:\ ?_{_LOW}|\[[0-9]+(?:,[0-9]+)*\])?""",
 }
 _TOKEN = re.compile("|".join(f"(?P<{k}>{v})" for k, v in _PATTERNS.items()), re.VERBOSE)
+_CARET = re.compile(r" *(?:\^|\*\*)")
 _SIGNS = {
     "**": "^", ":=": "=", r"\{": "(", r"\}": ")", r"\cdot": "*", r"\times": "*", r"\ast": "*",
     r"\div": "/", r"\vert": "|", r"\dfrac": r"\frac", r"\tfrac": r"\frac", r"\cfrac": r"\frac",
+    r"\|": "|", r"\Vert": "|", r"\coloneqq": "=", r"\triangleq": "=",
 }  # fmt: skip
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", "opening_bar": "closing_bar"}
@@ -140,6 +148,9 @@ def tokenise(text: str) -> list[Token]:
         if token.kind == "newline":
             line_break = token
             continue
+        if token.kind == "subscript":
+            _attach(token, tokens, text)
+            continue
         if line_break and tokens and not depth and not _JOINERS & {tokens[-1].kind, token.kind}:
             tokens.append(line_break._replace(kind=";"))
         line_break = None
@@ -148,7 +159,29 @@ def tokenise(text: str) -> list[Token]:
         elif token.kind in CLOSERS.values():
             depth -= 1
         tokens.append(token)
-    return [*tokens, Token("end", "", len(text), len(text))]
+    return [*_unwrapped(tokens), Token("end", "", len(text), len(text))]
+
+
+def _attach(subscript: Token, tokens: list[Token], text: str) -> None:
+    """LaTeX lets a subscript follow the power: w^2_1 and w^{2}_1 are both w_1^2."""
+    for shape in (["word", "^", "number"], ["word", "^", "{", "number", "}"]):
+        if [token.kind for token in tokens[-len(shape) :]] == shape:
+            base = tokens[-len(shape)]
+            name = without_latex(base.text + subscript.text.replace(" ", ""))
+            tokens[-len(shape)] = base._replace(text=name)
+            return
+    raise FormulaError(
+        "Put a subscript right after its name, as in w_1^n.", text, subscript.position
+    )
+
+
+def _unwrapped(tokens: list[Token]) -> list[Token]:
+    r"""Without braces around a whole equation, as Wikipedia's {\displaystyle f = …} has."""
+    kinds = [token.kind for token in tokens]
+    if "=" not in kinds or kinds[0] != "{":
+        return tokens
+    depths = list(accumulate({"{": 1, "}": -1}.get(kind, 0) for kind in kinds))
+    return tokens[1:-1] if depths[-1] == 0 and all(depths[:-1]) else tokens
 
 
 def _scan(text: str) -> Iterator[Token]:
@@ -175,6 +208,9 @@ def _scan(text: str) -> Iterator[Token]:
                     raise FormulaError("A name must start with a letter.", text, position)
                 yield token._replace(text=name)
             case "raised":
+                if _CARET.match(plain, token.end):
+                    problem = "A power of a power needs brackets, as in (x²)^3 or x^(2^3)."
+                    raise FormulaError(problem, text, token.end)
                 yield from _lowered(token)
             case "layer":
                 index = re.sub(r"\\[a-z]+|\W", "", unicodedata.normalize("NFKC", token.text))
