@@ -1,6 +1,7 @@
 """Functions of several `Value`s."""
 
 from collections.abc import Iterable, Sequence
+from math import inf
 from typing import Any
 
 from autograd import ops
@@ -42,9 +43,16 @@ def logsumexp(scores: Iterable[Scalar]) -> Any:
 
 
 def softmax(scores: Iterable[Scalar]) -> list[Any]:
-    """The probabilities exp(uᵢ) / Σ exp(uⱼ), without overflow."""
-    us = _some(scores, "softmax")
-    return list(ops.logsumexp.partials(*us, logsumexp(us)))  # softmax is logsumexp's gradient
+    """The probabilities exp(uᵢ) / Σ exp(uⱼ), without overflow. A score of −inf is masked out."""
+    given = _some(scores, "softmax")
+    us = [u for u in given if not is_masked(u)]
+    shares = iter(ops.logsumexp.partials(*us, logsumexp(us)))  # softmax is logsumexp's gradient
+    return [0.0 if is_masked(u) else next(shares) for u in given]
+
+
+def is_masked(score: Scalar) -> bool:
+    """Whether it is a plain −inf. That must stay out of the graph, where all is finite."""
+    return not isinstance(score, Value) and score == -inf
 
 
 def scores_behind(probability: Scalar) -> tuple[Scalar, Sequence[Scalar]] | None:

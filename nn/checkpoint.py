@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from math import isfinite
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,6 @@ from nn.activations import Activation, standard
 from nn.support.provenance import is_own
 
 FORMAT, VERSION = "retrograd-model", 1
-
 
 Network = TypeVar("Network")
 
@@ -46,6 +46,8 @@ def _require_plain(model: Any) -> None:
                     f"A model file holds no code, so it cannot hold what {type(part).__name__} "
                     f"computes. {advice}"
                 )
+    if not all(isfinite(data_of(p)) for neuron in neurons for p in neuron.parameters()):
+        raise ValueError("Some weights are infinite or NaN. Train again, with a lower rate.")
     for layer in model.layers:
         if layer.activation == "mixed" or len({n.b is None for n in layer.neurons}) > 1:
             raise ValueError(

@@ -166,3 +166,19 @@ def test_a_subclass_may_use_other_libraries_names():
 
 def test_an_array_of_no_dimensions_is_one_number():
     assert squared_error(Value(3), np.array(1.0)).data == grad(lambda x: x * x)(np.array(2.0)) == 4
+
+
+def test_a_score_of_minus_infinity_is_masked_out():
+    scores = [Value(2), -math.inf, Value(3)]
+    cross_entropy(softmax(scores), 2).backward()
+    assert softmax(scores)[1] == 0
+    assert scores[0].grad == approx(1 / (1 + math.e))
+    with pytest.raises(ValueError, match="finite scores"):
+        softmax_cross_entropy(scores, 2)
+
+
+def test_weights_that_are_not_numbers_are_not_saved(tmp_path):
+    model = MLP(2, [1])
+    model.parameters()[0].data = math.nan
+    with pytest.raises(ValueError, match="lower rate"):
+        model.save(tmp_path / "m.json")

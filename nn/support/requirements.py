@@ -12,7 +12,7 @@ from typing import Any, SupportsFloat
 
 from autograd import Value
 from autograd.derivatives import as_list
-from autograd.functions import Scalar, scores_behind
+from autograd.functions import Scalar, is_masked, scores_behind
 from autograd.support.faults import has_gradient
 from autograd.tape.placeholder import peek
 from nn.activations import Activation, standard
@@ -84,6 +84,10 @@ def scores(prediction: Any, target: list[Any]) -> list[Any]:
     us = _prediction_first(prediction, target)
     if len(us) == 1:
         raise ValueError("softmax_cross_entropy needs a score per class, but got only one.")
+    if any(map(is_masked, us)):
+        raise ValueError(
+            "softmax_cross_entropy takes finite scores. Use cross_entropy(softmax(scores), y)."
+        )
     typed_in = not any(isinstance(u, Value) and u.parents for u in us)
     if all(map(scores_behind, us)) or (
         typed_in and min(map(peek, us)) > 0 and abs(sum(map(peek, us)) - 1) < 1e-9
