@@ -36,3 +36,9 @@ def test_a_printed_sheet_keeps_its_numbers(draws):
 def test_an_answer_table_of_the_first_release_is_marked(name, marks):
     grades = grade(FIXTURES / f"{name}-answers-0.1.csv")
     assert [feedback.credited for *_, feedback in grades.sheets] == marks
+
+
+def test_a_formula_that_is_now_refused_is_marked_as_the_first_release_read_it():
+    grades = grade(FIXTURES / "unclear-answers-0.1.csv")
+    assert not grades.unmarked and len(grades.sheets) == 13
+    assert [student for student, _, feedback in grades.sheets if not feedback.correct] == []

@@ -163,7 +163,11 @@ def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
     if kind in KINDS:
         next_draft = partial(KINDS[kind].draw, Random(f"{kind} {int(seed)}"))
         return Exercise(kind, seed, _first_fair(next_draft, TRIES))
-    drawn = letters(kind)
+    return on_a_formula(kind, letters(kind), seed)
+
+
+def on_a_formula(kind: str, drawn: list[str], seed: int) -> Exercise:
+    """The exercise on a teacher's formula, with a number drawn for each of these letters."""
     next_draft = partial(own_formula, kind, drawn, Random(f" {int(seed)}"))
     try:
         return Exercise(kind, seed, _first_fair(next_draft, TRIES_FOR_A_FORMULA))

@@ -10,6 +10,7 @@ from functools import cache
 
 from autograd.exercises.answers import ascii_name, is_blank, plain_name
 from autograd.exercises.exercise import Exercise, exercise, full_kind
+from autograd.exercises.first_release import as_printed
 from autograd.support.notation import listed
 from nn.data.cells import as_number
 from nn.data.csv_output import to_csv
@@ -62,7 +63,7 @@ class AnswerTable:
         }
         self.others = [i for i in range(len(plain)) if i not in self.places.values()]
         self._used: set[int] = set()
-        self._exercise = cache(exercise)
+        self._exercise, self._as_printed = cache(exercise), cache(as_printed)
 
     def cell(self, role: str, row: int) -> str:
         return self.table.columns[self.places[role]][row] if role in self.places else ""
@@ -92,8 +93,10 @@ class AnswerTable:
         for row, line in enumerate(self.table.lines):
             student = self.cell("student", row)
             try:
-                kind = self._own_kind(row) or self.kind or ""
-                sheet = self._exercise(kind, self._seed(self.cell("seed", row)))
+                kind, seed = self._own_kind(row), self._seed(self.cell("seed", row))
+                sheet = (
+                    self._as_printed(kind, seed) if kind else self._exercise(self.kind or "", seed)
+                )
                 script = Script(student or f"line {line}", sheet)
                 if "question" in self.places:
                     self._add_one(scripts.setdefault((student, sheet, 0), script), row)

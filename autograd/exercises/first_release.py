@@ -1,0 +1,67 @@
+"""Sheets that version 0.1 made from a formula that is now refused, such as x^2y.
+
+Their answer tables hold the formula as it was typed, so it is spelled out as that version read it.
+"""
+
+import re
+
+from autograd.exercises.exercise import Exercise, exercise, on_a_formula
+from autograd.formula.parse import letters
+from autograd.formula.tokens import FormulaError
+from autograd.formula.vocabulary import FUNCTIONS
+
+_WORD = r"[^\W\d_]\w*"
+_ATOM = r"(?:[\d.]+|[^\W\d_]\d*)"
+_POWER = rf"(?:\^|\*\*)\s*-?(?:{_ATOM}|\([^()]*\))"
+_FUNCTION = "|".join(map(re.escape, sorted(FUNCTIONS, key=len, reverse=True)))
+_FACTOR = rf"\s*(?!{_FUNCTION})(?:{_WORD}|[\d.]+)(?:{_POWER})?"
+
+# At the place that is refused: what to look for, and what it meant.
+_MEANINGS = [
+    (re.compile(f"({_POWER})"), r"\1*"),  # x^2y is x²·y
+    (re.compile(r"\("), "*("),  # g(x + 1) is a product
+    (re.compile(rf"({_FUNCTION})({_POWER}|[²³])?(\s*-?(?:{_FACTOR})+)"), r"\1\2(\3)"),  # cos x y
+]
+_DEFINITION = re.compile(rf"({_WORD})[^=;\n]*=[^;\n]*[;\n]\s*")
+
+
+def as_printed(kind: str, seed: int) -> Exercise:
+    """The exercise that a row of an answer table stands for, whichever version wrote it."""
+    try:
+        return exercise(kind, seed)
+    except FormulaError as error:
+        if error.undefined or not (spelled := _spelled_out(kind)):
+            raise
+        return on_a_formula(*spelled, seed)
+
+
+def _spelled_out(text: str) -> tuple[str, list[str]] | None:
+    """The formula in today's spelling, and the letters that were drawn for it."""
+    text = whole = _made_clear(text)
+    while (error := _refusal(text)) and (unused := _DEFINITION.match(text, error.position)):
+        text = text[: unused.start()] + text[unused.end() :]
+        whole = f"{whole.rstrip('; ')} + {unused[1]}"  # it was ignored, but its letters were drawn
+    return None if error or _refusal(whole) else (text, letters(whole))
+
+
+def _made_clear(text: str) -> str:
+    """With a bracket or a * wherever there are two readings."""
+    for _ in range(len(text)):
+        error = _refusal(text)
+        if not error or not error.readings:
+            break
+        for pattern, meaning in _MEANINGS:
+            if found := pattern.match(text, error.position):
+                text = text[: found.start()] + found.expand(meaning) + text[found.end() :]
+                break
+        else:
+            break
+    return text
+
+
+def _refusal(text: str) -> FormulaError | None:
+    try:
+        letters(text)
+    except FormulaError as error:
+        return error
+    return None
