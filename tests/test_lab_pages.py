@@ -229,6 +229,9 @@ def test_a_weight_can_be_edited(lab):
         lab.do("fill", f"[name='weight.{i}']", weight)
     y = arrays("xor")[1][:250]
     assert lab.shows("training_loss") == short(np.mean(np.log1p(np.exp(2)) - 2 * y))
+    lab.do("click", ".neuron:enabled")
+    lab(".neurons g").last.dispatch_event("click")
+    assert lab(":focus").get_attribute("name") == "weight.1"
     lab.do("click", ".deeper")
     assert lab(".neuron").count() == 7
 
@@ -334,6 +337,18 @@ def test_a_site_that_cannot_start_python_says_so(site, browser):  # noqa: F811
         page = context.new_page()
         page.goto(home)
         expect(page.locator("#trouble")).to_contain_text("Python could not start")
+
+
+def test_a_phone_is_worked_by_touch(browser):  # noqa: F811
+    with served() as home, watched(browser, home, has_touch=True, is_mobile=True) as context:
+        lab = Lab(context, home)
+        lab.open("network", size=SIZES["phone"])
+        lab.do("tap", ".plane")
+        expect(lab(".next")).to_be_in_viewport()
+        lab.do("tap", ".next")
+        assert lab(".count").inner_text().startswith("2 /")
+        lab.do("fill", "[name=batch]", "0")
+        expect(lab(".problem")).to_be_in_viewport()
 
 
 def test_a_stopped_server_is_reported_and_nothing_is_lost(browser):  # noqa: F811

@@ -80,3 +80,15 @@ export function write(node, text) {
 export function brief(text) {
   return /^-?\d+\.\d{9,}(e[-+]?\d+)?$/.test(text) ? String(Number(Number(text).toPrecision(5))) : text;
 }
+
+/**
+ * Behind each formula lies an unseen copy of it, which gives it its height and marks a mistake.
+ * @param {HTMLTextAreaElement} input
+ * @param {number | null} position Counted as Python does, in whole characters.
+ */
+export function echo(input, position) {
+  const letters = [...input.value, " "];
+  const at = Math.min(position ?? 0, letters.length - 1);
+  const wrong = position === null ? letters[at] : html("mark", {}, letters[at].replace("\n", " \n"));
+  input.previousElementSibling?.replaceChildren(letters.slice(0, at).join(""), wrong, letters.slice(at + 1).join(""));
+}

@@ -1,7 +1,7 @@
 // The Network page. Python keeps nothing between calls: the weights are fields like any other.
 
 import { Chart } from "./chart.js";
-import { brief, control, html, offer, write } from "./dom.js";
+import { control, html, offer, write } from "./dom.js";
 import { Page } from "./page.js";
 import { Plane } from "./plane.js";
 import { Wiring } from "./wiring.js";
@@ -21,7 +21,7 @@ export class NetworkPage extends Page {
   #view = null;
   /** @type {number | null} The neuron whose weights are open for editing. */
   #neuron = null;
-  #wiring = new Wiring(this.find(".wiring"), (neuron, weight) => this.#inspect(neuron, weight));
+  #wiring = new Wiring(this.find(".wiring"), this.find(".weights"), (neuron, weight) => this.#inspect(neuron, weight));
   #plane = new Plane(this.find(".plane"), (point) => this.#pick(point));
   #chart = new Chart(this.find(".chart"), { x: "epoch" });
 
@@ -203,7 +203,7 @@ export class NetworkPage extends Page {
   rest() {
     if (!this.#running) return;
     this.#setRunning(false);
-    this.note({});
+    this.change({}); // which drops the burst under way, so that the address is what is on show
   }
 
   /** @param {boolean} running */
@@ -229,7 +229,7 @@ export class NetworkPage extends Page {
     this.#wiring.show(view);
     this.#plane.show(this.catalogue.sets[this.fields.data], view);
     for (const [name, text] of Object.entries(view.shown)) write(this.find(`[data-shows=${name}]`), text);
-    this.#showWeights();
+    this.#wiring.edit(view, this.#neuron);
 
     /** @type {number[][]} */
     let losses = (this.extra ?? []).filter((/** @type {number[]} */ [epoch]) => epoch < view.epoch);
@@ -248,24 +248,6 @@ export class NetworkPage extends Page {
   #inspect(neuron, weight) {
     this.rest();
     this.#neuron = neuron === this.#neuron && weight === undefined ? null : neuron;
-    this.#showWeights();
-    if (weight !== undefined) control(this.root, `[name="weight.${weight}"]`).select();
-  }
-
-  #showWeights() {
-    const { neurons, names, state } = this.#view;
-    /** @type {number[]} */
-    const places = neurons[this.#neuron ?? -1]?.weights ?? [];
-    const editor = this.find(".weights");
-    this.#wiring.light(this.#neuron);
-    if (editor.dataset.of !== String(places)) {
-      editor.dataset.of = String(places);
-      editor.replaceChildren(...places.map((i) =>
-        html("label", {}, names[i], html("input", { name: `weight.${i}`, autocomplete: "off" }))));
-    }
-    const weights = state.weights.split(",");
-    editor.querySelectorAll("input").forEach((input, i) => {
-      if (input !== document.activeElement) input.value = brief(weights[places[i]]);
-    });
+    this.#wiring.edit(this.#view, this.#neuron, weight);
   }
 }

@@ -1,7 +1,7 @@
 // What the four pages share: fields that live in the address, and a display that follows them.
 
 import { addressOf, pushAddress, replaceAddress } from "./address.js";
-import { brief, control, find, html, offer, write } from "./dom.js";
+import { brief, control, echo, find, offer, write } from "./dom.js";
 import { Problem } from "./engine.js";
 import { mount } from "./player/player.js";
 
@@ -21,6 +21,7 @@ export class Page {
   #queue = Promise.resolve();
   #jobs = 0;
   #view = "";
+  #justOpened = false;
   #redrawWaits = false;
 
   /**
@@ -66,6 +67,7 @@ export class Page {
     this.root.hidden = false;
     this.fields = Object.keys(fields).length ? fields : { ...this.catalogue.first };
     this.extra = extra;
+    this.#justOpened = true;
     this.version += 1;
     this.fill();
     this.redraw();
@@ -172,8 +174,11 @@ export class Page {
     this.#view = data.view;
     this.root.classList.add("drawn");
     this.root.classList.toggle("predicting", predict);
-    this.player.show(data, step === this.player.place.step ? { predict } : { step, predict });
-    if (fields === this.fields && step !== this.player.place.step) this.#notePlace();
+    const stays = !this.#justOpened && step === this.player.place.step;
+    this.player.show(data, stays ? { predict } : { step, predict });
+    if (fields !== this.fields) return; // newer steps are on their way
+    this.#justOpened = false;
+    if (step !== this.player.place.step) this.#notePlace();
   }
 
   /**
@@ -242,16 +247,4 @@ export class Page {
     select.selectedIndex = this.catalogue.examples.indexOf(this.example) + 1;
     write(this.find(".story"), this.example?.story ?? "");
   }
-}
-
-/**
- * Behind each formula lies an unseen copy of it, which gives it its height and marks a mistake.
- * @param {HTMLTextAreaElement} input
- * @param {number | null} position Counted as Python does, in whole characters.
- */
-function echo(input, position) {
-  const letters = [...input.value, " "];
-  const at = Math.min(position ?? 0, letters.length - 1);
-  const wrong = position === null ? letters[at] : html("mark", {}, letters[at].replace("\n", " \n"));
-  input.previousElementSibling?.replaceChildren(letters.slice(0, at).join(""), wrong, letters.slice(at + 1).join(""));
 }

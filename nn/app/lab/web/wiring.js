@@ -20,10 +20,12 @@ export class Wiring {
 
   /**
    * @param {HTMLElement} root
+   * @param {HTMLElement} editor Where a chosen neuron's weights go.
    * @param {(neuron: number, weight?: number) => void} choose
    */
-  constructor(root, choose) {
+  constructor(root, editor, choose) {
     this.root = root;
+    this.editor = editor;
     this.choose = choose;
   }
 
@@ -51,9 +53,29 @@ export class Wiring {
     });
   }
 
-  /** @param {number | null} chosen */
-  light(chosen) {
+  /**
+   * Offer a field for each weight of the chosen neuron.
+   * @param {any} view
+   * @param {number | null} chosen
+   * @param {number} [selected] The weight to start with.
+   */
+  edit({ neurons, names, state }, chosen, selected) {
+    /** @type {number[]} */
+    const places = neurons[chosen ?? -1]?.weights ?? [];
     this.#neurons.forEach(({ button }, i) => (button.ariaPressed = String(i === chosen)));
+    if (this.editor.dataset.of !== String(places)) {
+      this.editor.dataset.of = String(places);
+      this.editor.replaceChildren(...places.map((i) =>
+        html("label", {}, names[i], html("input", { name: `weight.${i}`, autocomplete: "off" }))));
+    }
+    const weights = state.weights.split(",");
+    this.editor.querySelectorAll("input").forEach((input, i) => {
+      if (input !== document.activeElement) input.value = brief(weights[places[i]]);
+      if (places[i] === selected) {
+        input.focus();
+        input.select();
+      }
+    });
   }
 
   /**
