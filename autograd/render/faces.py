@@ -52,7 +52,11 @@ class Face:
             self._cell_width([reading.gradient or "" for reading in readings]),
         ]
         padding = 4 if box.shape and self.is_whole else 10
-        sizes = [stacked(self._rows(reading))[1:] for reading in readings]
+        stacks = [stacked(self._rows(reading)) for reading in readings]
+        self._labels = [
+            (reading, stack[0]) for reading, stack in zip(readings, stacks, strict=True)
+        ]
+        sizes = [stack[1:] for stack in stacks]
         self.width = 4 * ceil(max(NARROWEST, *(width + padding for width, _ in sizes)) / 4)
         self.height = sizes[0][1] + (8 if style == "box" else 2)
 
@@ -67,9 +71,10 @@ class Face:
         return Shape(id, self.width, self.height, (), role=self.role, outline=outline)
 
     def showing(self, shape: Shape, reading: Reading) -> Shape:
+        """The box with one of its readings in it."""
         return replace(
             shape,
-            labels=stacked(self._rows(reading))[0],
+            labels=next(labels for own, labels in self._labels if own is reading),
             dashed=reading.state == "partial",
             colour="upstream" if reading.state == "partial" else "wire",
             tooltip=self._tooltip(reading),
