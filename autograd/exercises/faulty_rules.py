@@ -16,9 +16,9 @@ from autograd.value import Value, topological_order
 
 
 def _both_vary(p: Problem, op: ops.Op) -> Iterator[tuple[Value, Value, Value]]:
-    """Each product or quotient of two functions of x, and those two."""
+    """Each product or quotient of two different functions of x, and those two."""
     for node in () if p.has_softmax else p.nodes:
-        if node.op is op and len(node.parents) == 2 and all(x in p.tangents for x in node.parents):
+        if node.op is op and len(p.tangents.keys() & set(node.parents)) == 2:
             yield node, node.parents[0], node.parents[1]
 
 

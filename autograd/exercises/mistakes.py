@@ -69,6 +69,8 @@ MISTAKES = [
     Mistake("quotient rule slip", later.quotient_rule, "Write a/b as a·b⁻¹."),
     Mistake("x·x counted once", chain.square_counted_once,
             "When the quantity moves, how many factors move?"),
+    Mistake("(gh)′ taken as g′h′", later.derivatives_multiplied,
+            "Try your rule on x·x, whose derivative you know."),
     Mistake("path omitted", chain.path_omitted,
             "In how many ways does the input reach the result?"),
     Mistake("overwritten instead of summed", chain.overwritten,
@@ -89,8 +91,6 @@ MISTAKES = [
     Mistake("factors added", chain.factors_added,
             "If one gear turns twice as fast as a second, and that three times as fast as a third, "
             "what then?"),
-    Mistake("(gh)′ taken as g′h′", later.derivatives_multiplied,
-            "Try your rule on x·x, whose derivative you know."),
     Mistake("quotient rule slip", later.derivatives_divided, "Write a/b as a·b⁻¹."),
     Mistake("f′(x) for f′(g)", later.outer_at_the_input,
             "Which number goes into the outer function?"),
