@@ -182,3 +182,14 @@ def test_weights_that_are_not_numbers_are_not_saved(tmp_path):
     model.parameters()[0].data = math.nan
     with pytest.raises(ValueError, match="lower rate"):
         model.save(tmp_path / "m.json")
+
+
+def test_a_weight_may_be_fixed_as_a_number_and_parameters_may_be_a_list():
+    class Line:
+        parameters = (Value(0), 0.5)
+
+        def __call__(self, x):
+            return dot(self.parameters, x)
+
+    fit(Line(), X, X @ [2, 0.5])
+    assert Line.parameters[0].data == approx(2, abs=1e-3)

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
+from autograd import Value
 from autograd.support.notation import listed
 from nn.data.arrays import Array, as_examples, as_rows
 from nn.optim import Adam, Optimizer
@@ -39,6 +40,12 @@ def choice(name: str, given: str, *choices: str) -> str:
     return given
 
 
+def weights_of(model: Any) -> list[Value]:
+    """Its `parameters`, as a method or a list, without any that was fixed as a plain number."""
+    given = getattr(model, "parameters", ())
+    return [p for p in (given() if callable(given) else given) if not isinstance(p, int | float)]
+
+
 def optimizer_for(model: Any, optimizer: Optimizer | None) -> Optimizer:
     if isinstance(model, type) or not callable(model):
         raise TypeError("fit takes the model first, as in fit(MLP(2, [4, 1]), X, Y).")
@@ -48,7 +55,7 @@ def optimizer_for(model: Any, optimizer: Optimizer | None) -> Optimizer:
             "optimizer=Adam([w, b]), or make it a Module with a parameters() method."
         )
     if optimizer is None:
-        return Adam(model.parameters())
+        return Adam(weights_of(model))
     if not isinstance(optimizer, Optimizer):
         raise TypeError("optimizer must be made first, as in SGD(model.parameters(), lr=0.1).")
     return optimizer

@@ -116,7 +116,7 @@ def fit(
         trainer.publish()
         bar.close()
         history.engine = trainer.engine
-        for parameter in getattr(model, "parameters", lambda: optimizer.parameters)():
+        for parameter in [*optimizer.parameters, *arguments.weights_of(model)]:
             parameter.grad = 0
     return history
 

@@ -14,6 +14,7 @@ from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
 from nn.losses import Loss, default_loss, for_labels
 from nn.optim import Optimizer
+from nn.training.arguments import weights_of
 from nn.training.eager import Model
 
 
@@ -33,7 +34,7 @@ def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> tuple[L
 
 
 def require_matching(optimizer: Optimizer, model: Model, graph: list[Value]) -> None:
-    if set(optimizer.parameters).isdisjoint([*graph, *getattr(model, "parameters", list)()]):
+    if set(optimizer.parameters).isdisjoint([*graph, *weights_of(model)]):
         raise ValueError(
             "The optimiser holds another model's parameters. Make it from this model's."
         )
