@@ -192,9 +192,14 @@ export class NetworkPage extends Page {
     const view = await this.ask("train", { ...fields, more: String(updates) });
     if (version !== this.version) return;
     this.fields = { ...this.fields, ...view.state };
-    this.#show(view);
+    this.#view = view;
     if (view.diverged) this.#setRunning(false);
-    if (this.#running) return; // the address is brought up to date at the pause
+    if (this.#running) {
+      // Drawn while Python is at the next burst. The address is brought up to date at the pause.
+      requestAnimationFrame(() => version === this.version && this.#show(this.#view));
+      return;
+    }
+    this.#show(view);
     this.note({});
     await this.#explain();
   }
