@@ -88,10 +88,11 @@ def sums_by_lanes(code: Code, products: bool, largest: bool, registers: int, wid
 def sums_by_rows(code: Code, manners: tuple[str, ...], largest: bool) -> None:
     """With one lane, four sums go together: their first terms, then their second, and so on.
 
-    There is a manner for the terms, and one for any factors. Four numbers are listed by four
-    addresses if they lie "apart", and by one if they are "together" or all the "same".
+    Their list starts with where they go, and its own length in bytes. There is a manner for the
+    terms, and one for any factors. Four numbers are listed by four addresses if they lie "apart",
+    and by one if they are "together" or all the "same".
     """
-    out, end, listed = code.fields(3)
+    listed, end = code.fields(2)
     cursor, sizes = Variable(listed), [8 * PADDING if x == "apart" else 8 for x in manners]
 
     def read(manner: str, entry: Term) -> Term:
@@ -101,9 +102,9 @@ def sums_by_rows(code: Code, manners: tuple[str, ...], largest: bool) -> None:
             return entry.load().load(FLOAT).broadcast(PADDING)
         return code.vector([address.load(FLOAT) for address in words(entry, PADDING)])
 
-    for row in code.loop(out, end, 8 * PADDING):
-        first = cursor.value + 8
-        cursor.value = last = first + cursor.value.load()
+    for _ in code.until(lambda: cursor.value >= end):
+        (row, length), first = words(cursor.value, 2), cursor.value + 16
+        cursor.value = last = first + length
         total = Variable(code.constant(float("-inf") if largest else -0.0, floats(PADDING)))
         for entry in code.loop(first, last, sum(sizes)):
             term = read(manners[0], entry)

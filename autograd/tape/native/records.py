@@ -1,9 +1,10 @@
 """Turning a schedule into records: for each, a routine's address, and then the words it reads."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from itertools import chain, pairwise, zip_longest
 from math import isfinite
-from operator import sub
+from operator import itemgetter, sub
 
 import numpy as np
 
@@ -22,7 +23,6 @@ from autograd.tape.program import (
     Product,
     Spread,
     Sums,
-    is_run,
 )
 
 SLOW = {ops.exp, ops.log, ops.log1p, ops.tanh, ops.sigmoid, ops.softplus}
@@ -128,38 +128,24 @@ class Records:
         self._record(loops.sums_by_lanes, options, *words)
 
     def _sums_by_rows(self, out: int, parts: list[list[list[int]]], largest: bool) -> None:
-        count, blank = (
-            len(parts[0]),
-            self.words.number(float("-inf")) if largest else self.words.zero,
-        )
-        blocks = [
-            [
-                [*zip_longest(*part[i : i + PADDING], fillvalue=blank)]
-                for i in range(0, count, PADDING)
-            ]
-            for part in parts
-        ]
-        manners = [_manner(set(chain(*part))) for part in blocks]
-        listed: list[int] = []
-        for block in zip(*blocks, strict=True):
-            entries = [
-                [
-                    (four + four[:1] * 3)[:PADDING] if manner == "apart" else four[:1]
-                    for four in fours
-                ]
-                for fours, manner in zip(block, manners, strict=True)
-            ]
+        """Sums go four at a time, with one record for all the fours that lie in the same manner."""
+        blank = self.words.number(float("-inf")) if largest else self.words.zero
+        lists = defaultdict[tuple[str, ...], list[int]](list)
+        for i in range(0, len(parts[0]), PADDING):
+            found = [_listed([*zip_longest(*x[i : i + PADDING], fillvalue=blank)]) for x in parts]
+            manners, entries = zip(*sorted(found, key=itemgetter(0)), strict=True)
             words = [*chain(*chain(*zip(*entries, strict=True)))]
-            listed += [8 * len(words), *words]
-        options = tuple(manners), largest
-        self._record(loops.sums_by_rows, options, out, out + 8 * count, self.words.add(listed))
+            lists[manners] += [out + 8 * i, 8 * len(words), *words]
+        for manners, listed in lists.items():
+            self._record(loops.sums_by_rows, (manners, largest), *self.words.span(listed))
 
 
-def _manner(groups: set[tuple[int, ...]]) -> str:
-    if all(len(set(addresses)) == 1 for addresses in groups):
-        return "same"
-    together = all(is_run([address // 8 for address in addresses]) for addresses in groups)
-    return "together" if together else "apart"
+def _listed(fours: list[tuple[int, ...]]) -> tuple[str, list[tuple[int, ...]]]:
+    """How these groups of addresses lie, and as much of each as it then takes to list it."""
+    steps = {b - a for four in fours for a, b in pairwise(four)}
+    if steps <= {0} or steps == {8}:
+        return "together" if 8 in steps else "same", [four[:1] for four in fours]
+    return "apart", [(four + four[:1] * 3)[:PADDING] for four in fours]
 
 
 def _python_call(
