@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
@@ -70,6 +71,7 @@ class Animation:
     def __init__(self, model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> None:
         self.model, self._plane, self._due = model, Plane(X, y, names), 0.0
         self.frames: list[Any] = []
+        self._canvas: Any = None
 
     def __call__(self, history: Sequence[float]) -> None:
         if len(history) >= self._due:
@@ -78,8 +80,17 @@ class Animation:
 
     def add(self, title: str) -> None:
         """Add a frame of the model as it is now."""
-        png = self._plane.plot(self.model, title).render("png", dpi=80)
-        self.frames.append(_indexed(Image.open(BytesIO(png)).convert("RGB")))
+        if self._canvas is None:
+            self._canvas = FigureCanvasAgg(self._plane.plot(self.model, title or " "))
+            self._canvas.figure.set_dpi(80)
+        else:  # laying a figure out takes longer than drawing it, so the first layout is kept
+            plot = self._canvas.figure
+            plot.set_layout_engine("none")
+            self._plane.paint(plot.axes[0], self.model)
+            plot.axes[0].set_title(title)
+        self._canvas.draw()
+        pixels = np.asarray(self._canvas.buffer_rgba())
+        self.frames.append(_indexed(Image.fromarray(pixels).convert("RGB")))
 
     def gif(self) -> bytes:
         if not self.frames:

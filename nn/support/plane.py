@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import ListedColormap
+from matplotlib.contour import ContourSet
 
 from autograd.render.figure import MARKERS, PALETTE, Plot, as_label
 from nn.data.arrays import Array, as_examples
@@ -29,38 +30,43 @@ class Plane:
         self.grid = np.stack(np.meshgrid(*self.sides), -1).reshape(-1, 2) @ directions.T + centre
 
     def plot(self, model: Any, title: str = "") -> Plot:
-        outputs = predict(getattr(model, "network", model), self.grid)
-        if outputs.ndim == 1:  # one output stands for the label itself
-            scores = -abs(outputs[:, None] - self.classes)
-        else:
-            require_numbered(self.classes, outputs.shape[1])
-            scores = outputs[:, self.classes.astype(int)]
         plot = Plot(5.6, 4.2)
         words = ("main direction", "second direction") if self.is_slice else ("x₁", "x₂")
         axes = plot.add_subplot(xlabel=words[0], ylabel=words[1], title=title)
         every = max(1, len(self.points) // MOST_POINTS)
         for k, label in enumerate(self.classes):
-            colour, rivals = PALETTE[k % len(PALETTE)], np.delete(scores, k, 1)
-            lead = (scores[:, k] - rivals.max(1, initial=scores.min() - 1)).reshape(GRID, GRID)
-            if lead.max() > 0:
-                axes.contourf(
-                    *self.sides, lead, [0, lead.max()], cmap=ListedColormap([colour]), alpha=0.2
-                )
             name = self.names[int(label)] if self.names is not None else f"{label:g}"
             own = self.points[self.labels == label][::every].T
             axes.scatter(
                 *own,
                 22,
-                colour,
+                PALETTE[k % len(PALETTE)],
                 marker=MARKERS[k % len(MARKERS)],
                 edgecolors="white",
                 linewidths=0.4,
                 label=as_label(name),
                 zorder=2,
             )
+        self.paint(axes, model)
         axes.set(xlim=self.sides[0][[0, -1]], ylim=self.sides[1][[0, -1]])
         plot.legend_above()
         return plot
+
+    def paint(self, axes: Any, model: Any) -> None:
+        """Colour the model's regions, in place of any that are there."""
+        outputs = predict(getattr(model, "network", model), self.grid)
+        if outputs.ndim == 1:  # one output stands for the label itself
+            scores = -abs(outputs[:, None] - self.classes)
+        else:
+            require_numbered(self.classes, outputs.shape[1])
+            scores = outputs[:, self.classes.astype(int)]
+        for region in [x for x in axes.collections if isinstance(x, ContourSet)]:
+            region.remove()
+        for k in range(len(self.classes)):
+            colours, rivals = ListedColormap([PALETTE[k % len(PALETTE)]]), np.delete(scores, k, 1)
+            lead = (scores[:, k] - rivals.max(1, initial=scores.min() - 1)).reshape(GRID, GRID)
+            if lead.max() > 0:
+                axes.contourf(*self.sides, lead, [0, lead.max()], cmap=colours, alpha=0.2)
 
 
 def require_numbered(labels: Array, classes: int) -> None:
