@@ -153,15 +153,19 @@ class Reader:
     def __init__(self, graph, so_far=None, new=None):
         self.graph, self.so_far, self.new = graph, so_far, new
         self.defined, self.standing_for, self.rule = {}, {}, None
-        self.numbers_read, self.nudged, self.j = 0, None, None
+        self.numbers_read, self.nudged, self.j = 0, 0, None
 
     def number(self, printed):
         if printed == "π":
             return np.pi
         x = float(printed.replace("−", "-"))
         self.numbers_read += 1
-        if x and self.numbers_read == self.nudged:
-            x += 0.5 * 10 ** (np.floor(np.log10(abs(x))) + 1 - self.graph.view.digits)
+        if x and self.numbers_read == abs(self.nudged):
+            x += (
+                np.sign(self.nudged)
+                * 0.5
+                * 10 ** (np.floor(np.log10(abs(x))) + 1 - self.graph.view.digits)
+            )
         return x
 
     def nodes(self, token):
@@ -279,9 +283,12 @@ class Reader:
         self.numbers_read = 0
         middle, slack = self.sum(items), 0.0
         for i in range(1, self.numbers_read + 1):
-            self.numbers_read, self.nudged = 0, i
-            slack = slack + np.nan_to_num(np.abs(self.sum(items) - middle))
-        self.nudged = None
+            moves = []
+            for nudged in (i, -i):  # up and down, since max(a, a) moves only one way
+                self.numbers_read, self.nudged = 0, nudged
+                moves.append(np.nan_to_num(np.abs(self.sum(items) - middle)))
+            slack = slack + np.maximum(*moves)
+        self.nudged = 0
         return 1.2 * slack
 
     def expect(self, items, right, written=None):
