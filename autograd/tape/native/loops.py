@@ -5,6 +5,7 @@ With one lane, a register holds neighbouring rows. With many, it holds neighbour
 
 from collections.abc import Callable
 from functools import reduce
+from itertools import product
 from operator import add, or_
 
 from autograd.tape.calculations import TRANSPARENT, Procedure
@@ -65,24 +66,33 @@ def _combination(largest: bool) -> Callable[[Term, Term], Term]:
     return Term.at_least if largest else add
 
 
-def sums_by_lanes(code: Code, products: bool, largest: bool, registers: int, width: int) -> None:
-    """Each sum is listed as the length of its list in bytes, and the addresses of its terms."""
-    out, end, pitch, listed = code.fields(4)
-    cursor, stride = Variable(listed), 16 if products else 8
-    for row in code.loop(out, end, pitch):
-        first = cursor.value + 8
-        cursor.value = last = first + cursor.value.load()
+def sums_by_lanes(
+    code: Code, products: bool, largest: bool, height: int, registers: int, width: int
+) -> None:
+    """Sums go `height` at a time. Their list starts with where they go, and its length in bytes.
+
+    Each entry has the address of any factor, which they share, and then of a term for each.
+    """
+    pitch, listed, end = code.fields(3)
+    cursor, size, type = Variable(listed), products + height, floats(width)
+    start, offsets = float("-inf") if largest else 0.0, range(0, 8 * width * registers, 8 * width)
+    for _ in code.until(lambda: cursor.value >= end):
+        (out, length), first = words(cursor.value, 2), cursor.value + 16
+        cursor.value = last = first + length
         for lane in code.loop(0, pitch, 8 * width * registers):
-            start = code.constant(float("-inf") if largest else 0.0, floats(width))
-            totals = [Variable(start) for _ in range(registers)]
-            for entry in code.loop(first, last, stride):
-                rows = [address + lane for address in words(entry, stride // 8)]
-                for k, total in enumerate(totals):
-                    term, *factor = ((x + 8 * width * k).load(floats(width)) for x in rows)
-                    term = term * factor[0] if products else term
-                    total.value = _combination(largest)(total.value, term)
-            for k, total in enumerate(totals):
-                (row + lane + 8 * width * k).store(total.value)
+            places = product(range(height), offsets)
+            totals = {place: Variable(code.constant(start, type)) for place in places}
+            for entry in code.loop(first, last, 8 * size):
+                rows = [address + lane for address in words(entry, size)]
+                for offset in offsets:
+                    terms = [(row + offset).load(type) for row in rows]
+                    terms = [terms[0] * x for x in terms[1:]] if products else terms
+                    for i, term in enumerate(terms):
+                        totals[i, offset].value = _combination(largest)(
+                            totals[i, offset].value, term
+                        )
+            for (i, offset), total in totals.items():
+                (out + i * pitch + lane + offset).store(total.value)
 
 
 def sums_by_rows(code: Code, manners: tuple[str, ...], largest: bool) -> None:

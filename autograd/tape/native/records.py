@@ -1,8 +1,8 @@
 """Turning a schedule into records: for each, a routine's address, and then the words it reads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from itertools import chain, pairwise, zip_longest
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain, pairwise, takewhile, zip_longest
 from math import isfinite
 from operator import itemgetter, sub
 
@@ -11,7 +11,7 @@ import numpy as np
 from autograd import ops
 from autograd.tape.machine import Array, aligned
 from autograd.tape.native import compiler, loops
-from autograd.tape.native.products import Products
+from autograd.tape.native.products import SUMS, Products
 from autograd.tape.native.schedule import Fused, Schedule, Step
 from autograd.tape.native.words import Words
 from autograd.tape.program import (
@@ -118,14 +118,19 @@ class Records:
         self._record(loops.elementwise, options, *self.words.span(runs), mask, *scalars)
 
     def _sums_by_lanes(self, out: int, parts: list[list[list[int]]], largest: bool) -> None:
-        listed: list[int] = []
-        for addresses in zip(*parts, strict=True):
-            listed.append(8 * len(parts) * len(addresses[0]))
-            listed += chain(*zip(*addresses, strict=True))
-        registers = max(k for k in range(1, 9) if self._lanes // self._width % k == 0)
-        options, end = (len(parts) == 2, largest, registers, self._width), len(parts[0])
-        words = out, out + end * self._pitch, self._pitch, self.words.add(listed)
-        self._record(loops.sums_by_lanes, options, *words)
+        """Neighbours that share their factors go together, so that those are loaded once."""
+        products, sums = len(parts) == 2, list(zip(*parts, strict=True))
+        widest = 4 if products else 8
+        registers = max(k for k in range(1, widest + 1) if self._lanes // self._width % k == 0)
+        lists, i = defaultdict[int, list[int]](list), 0
+        while i < len(sums):
+            columns = _sharing(sums[i : i + min(4, SUMS // registers)]) if products else sums[i]
+            words, height = [*chain(*zip(*columns, strict=True))], len(columns) - products
+            lists[height] += [out + i * self._pitch, 8 * len(words), *words]
+            i += height
+        for height, listed in lists.items():
+            options = products, largest, height, registers, self._width
+            self._record(loops.sums_by_lanes, options, self._pitch, *self.words.span(listed))
 
     def _sums_by_rows(self, out: int, parts: list[list[list[int]]], largest: bool) -> None:
         """Sums go four at a time, with one record for all the fours that lie in the same manner."""
@@ -138,6 +143,14 @@ class Records:
             lists[manners] += [out + 8 * i, 8 * len(words), *words]
         for manners, listed in lists.items():
             self._record(loops.sums_by_rows, (manners, largest), *self.words.span(listed))
+
+
+def _sharing(sums: list[tuple[list[int], ...]]) -> Sequence[list[int]]:
+    """A list that the first sums have in common, and then the other list of each of those."""
+    shared, other = sums[0]
+    if len(sums) > 1 and other in sums[1]:
+        shared = other
+    return [shared, *(b if a == shared else a for a, b in takewhile(lambda x: shared in x, sums))]
 
 
 def _listed(fours: list[tuple[int, ...]]) -> tuple[str, list[tuple[int, ...]]]:
