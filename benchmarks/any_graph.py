@@ -24,14 +24,14 @@ TUNED_ON = [
     (Convolution(4, 3, 8), 50, 100),
     (Attention(8, 6), 50, 100),
     (Sums(10, 16), 300, 600),
-    (Transformer(16, 8), 10, 20),
+    (Transformer(16, 8), 20, 50),
 ]
 UNSEEN = [
     (Recurrent(23, 11), 20, 40),
     (Convolution(6, 4, 10, outputs=3), 40, 60),
     (Attention(12, 9), 30, 40),
     (Sums(21, 27), 200, 300),
-    (Transformer(12, 11, outputs=31), 10, 20),
+    (Transformer(12, 11, outputs=31), 20, 50),
 ]
 
 
