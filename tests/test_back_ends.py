@@ -173,7 +173,7 @@ def test_layers_larger_than_any_tile(back_end, sizes, batch):
 
 @pytest.mark.parametrize("batch", [37, 200])
 def test_the_numbers_do_not_depend_on_a_second_thread(monkeypatch, batch):
-    monkeypatch.setattr(partner, "REST", 0)
+    monkeypatch.setattr(partner, "LONGEST_REST", 0)
     X = np.random.default_rng(0).normal(size=(210, 40))
 
     def trained(cores, engine, epochs):

@@ -6,7 +6,7 @@ records to run. Whatever it has not taken in time, the first thread runs itself.
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from time import monotonic
 
@@ -18,10 +18,11 @@ from autograd.tape.native.ir import Code, Variable
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 LEAST_PATIENCE = 2**19  # looks at the board, which take a cycle or two each
-REST = 0.05  # seconds to work alone, once the two have been held up by other programs
+# Seconds to work alone once the two have been held up by other programs, at first and at most.
+SHORTEST_REST, LONGEST_REST = 0.004, 0.25
 
 # The board's words. Each has a cache line to itself.
-OFFER, RESULT, DISMISSED, BUSY, PATIENCE = range(0, 40, 8)
+OFFER, RESULT, DISMISSED, BUSY, PATIENCE, INVITED = range(0, 48, 8)
 _FINISHED = 2  # added to a result, so that it is never 0
 
 
@@ -48,11 +49,13 @@ def assist(code: Code) -> None:
         looks.value += 1
         with code.when((board + 8 * OFFER).peek().differs(0)):
             with code.when((board + 8 * DISMISSED).peek().differs(0)):
+                (board + 8 * INVITED).post(0)
                 code.finish(1)
             record = (board + 8 * OFFER).take()
             with code.when(record.differs(0)):
                 (board + 8 * RESULT).post(record.run() + _FINISHED)
                 looks.value = code.constant(0)
+    (board + 8 * INVITED).post(0)
     code.finish((board + 8 * BUSY).peek())
 
 
@@ -60,24 +63,26 @@ class Partner:
     """`with partner:` asks a thread to help, if there is a core to spare."""
 
     def __init__(self, work: int) -> None:
-        self._board = aligned(40).view(np.int64)
+        self._board = aligned(48).view(np.int64)
         self._board[PATIENCE] = LEAST_PATIENCE + work // 16  # long halves differ more in length
         self.board = self._board.ctypes.data
-        self._visit: Future[None] | None = None
-        self._welcome = 0.0  # from when
+        self._welcome, self._rest = 0.0, SHORTEST_REST
 
     def __enter__(self) -> None:
         self._board[BUSY] = 1
-        if CORES > 1 and (not self._visit or self._visit.done()) and monotonic() > self._welcome:
-            self._board[DISMISSED] = 0
-            self._visit = threads().submit(self._assist, compiler.callable_routine(assist))
+        if CORES > 1 and not self._board[INVITED] and monotonic() > self._welcome:
+            self._board[DISMISSED], self._board[INVITED] = 0, 1
+            threads().submit(self._assist, compiler.callable_routine(assist))
 
     def __exit__(self, *_: object) -> None:
         self._board[BUSY] = 0
 
     def _assist(self, routine: compiler.Routine) -> None:
+        start = monotonic()
         if routine(self.board):
-            self._welcome = monotonic() + REST
+            is_crowded = monotonic() - start < 10 * SHORTEST_REST
+            self._rest = min(2 * self._rest, LONGEST_REST) if is_crowded else SHORTEST_REST
+            self._welcome = monotonic() + self._rest
 
 
 def side_by_side(tasks: Sequence[Callable[[], int]]) -> list[int]:
