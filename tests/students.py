@@ -124,8 +124,9 @@ class Calculus:
 
     def outer(self, e):
         p, a, y = self.p, self.value(e.args[0]), self.value(e)
+        as_power = self.habit == "power rule on an exponential"
         rules = {
-            "exp": lambda: y,
+            "exp": lambda: p(a * p(math.exp(a - 1))) if as_power else y,
             "ln": lambda: p(1 / a),
             "sqrt": lambda: p((1 if self.habit == "√'s ½ lost" else 0.5) / y),
             "sin": lambda: p(self.function("cos")(a)),

@@ -146,6 +146,8 @@ def test_a_mistake_after_a_slip_is_named_from_the_students_own_numbers():
         ("x^3 sin(x)", 2, 12 * math.cos(2), "(gh)′ taken as g′h′"),
         ("sin(x^2)", 2, 4 * math.cos(2), "f′(x) for f′(g)"),
         ("sqrt(1 + x^3)", 2, 4, "√'s ½ lost"),
+        ("e^x", 3, 3 * math.exp(2), "power rule on an exponential"),
+        ("2^x", 3, 3 * 2**2, "power rule on an exponential"),
         ("sin(3x)", 5, 3 * math.cos(math.radians(15)), "degrees"),
         ("x ln(x)", 3, math.log10(3) + 1, "log₁₀ for ln"),
     ],
@@ -167,6 +169,11 @@ def test_diagnose_tells_a_right_answer_from_an_unexplained_one():
 def test_advice_is_given_only_where_it_can_apply(formula, advice):
     comment = exercise(formula, x=2.5).check([777, 777]).first_wrong.comment
     assert {"radians", "ln"} & set(comment.replace(".", " ").split()) == advice
+
+
+def test_a_wrong_sign_is_pointed_out_where_no_mistake_explains_it():
+    mark = exercise("g = 5 - 3x; f = g^2", x=3).check([4, 16, -8, 24]).marks[0]
+    assert mark.status == "wrong" and "not the sign" in mark.comment
 
 
 def test_a_teachers_mistake_does_not_move_the_draw():

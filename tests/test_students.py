@@ -24,7 +24,7 @@ HABITS = {
     "chain": [
         *("inner derivative forgotten", "inner sign lost", "factors added", "power rule slip"),
         *("local derivative given alone", "rule's sign lost", "quotient rule slip", "√'s ½ lost"),
-        *("f′(x) for f′(g)", "log₁₀ for ln"),
+        *("f′(x) for f′(g)", "log₁₀ for ln", "power rule on an exponential"),
     ],
     "paths": [
         *("path omitted", "overwritten instead of summed", "paths multiplied"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from math import log, radians
+from math import e, log, radians
 
 from autograd import ops
 from autograd.derivatives import gradients_of
@@ -10,9 +10,9 @@ from autograd.exercises.frozen_chain import inner_functions
 from autograd.exercises.problem import Answers, Problem, changed
 from autograd.graph import rerun
 from autograd.support.primitive import primitive
-from autograd.value import Value, topological_order
+from autograd.value import Value, data_of, topological_order
 
-# ---- Products, quotients and roots
+# ---- Products, quotients, roots and exponentials
 
 
 def _both_vary(p: Problem, op: ops.Op) -> Iterator[tuple[Value, Value, Value]]:
@@ -54,6 +54,16 @@ def half_lost(p: Problem) -> Answers:
     roots = (n for n in p.nodes if n.op is ops.sqrt)
     faults = ((p.call(n), n, changed(n, 0, 2 * n.local_grads[0])) for n in roots)
     return p.under(faults, "In {}, the root's factor ½ was lost.")
+
+
+def exponential_as_power(p: Problem) -> Answers:
+    def lowered(node: Value) -> float:
+        base = e if node.op is ops.exp else data_of(node.operands[0])
+        return node.parents[0].data * node.data / base if base else 0.0
+
+    exponentials = (n for n in p.nodes if n.op in (ops.exp, ops.exponential) and not p.has_softmax)
+    faults = ((p.call(n), n, changed(n, 0, lowered(n))) for n in exponentials)
+    return p.under(faults, "In {}, the exponent was brought down and lowered by one.")
 
 
 def outer_at_the_input(p: Problem) -> Answers:

@@ -61,7 +61,7 @@ class Marker:
         except (ValueError, TypeError) as error:
             problem = error.problem if isinstance(error, FormulaError) else str(error)
             if word := getattr(error, "missing", ""):
-                problem = f"{word} is not a number, nor a quantity that is known by now."
+                problem = f"{word} has no value here. Give a number, or a calculation such as 2/3."
             return Mark(question, "unreadable", problem=f"Cannot read {answer!r:.40}. {problem}")
         for number in numbers:
             if status := self._credit(question, number):
@@ -184,9 +184,11 @@ class Marker:
             return "This is not the one."
         if isclose(answer, question.value, rel_tol=CLOSE):
             return "This is close. Keep at least three significant digits at every step."
+        if agrees(-answer, question.value):
+            return "The size is right, but not the sign. Look for a lost minus."
         node = question.node if isinstance(question, Quantity) else self.draft.f
         used = {step.op for step in topological_order(node)}
-        advice = "This is no common mistake. Check the arithmetic."
+        advice = "Not yet. Go through the arithmetic one step at a time."
         if used & {ops.sin, ops.cos, ops.tan, ops.atan}:
             advice += " Angles are in radians."
         if ops.log in used:

@@ -94,6 +94,8 @@ MISTAKES = [
     Mistake("quotient rule slip", later.derivatives_divided, "Write a/b as a·b⁻¹."),
     Mistake("f′(x) for f′(g)", later.outer_at_the_input,
             "Which number goes into the outer function?"),
+    Mistake("power rule on an exponential", later.exponential_as_power,
+            "That rule is for a fixed exponent. Which is moving here, the base or the exponent?"),
 
     Mistake("degrees", later.degrees, "Set your calculator to radians."),
     Mistake("log₁₀ for ln", later.common_logarithm, "Use the ln key."),
