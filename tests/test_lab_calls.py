@@ -229,6 +229,28 @@ def test_each_example_of_a_claim_gets_the_verdict_that_it_is_there_for():
     assert "quotient rule" in judged[3][0]["sentences"][1]
 
 
+@pytest.mark.parametrize(
+    ("claim", "heading"),
+    [("2", "correct at this point"), ("f'(x) = 4/2", "correct at this point"), ("2x", "correct")],
+)
+def test_a_right_number_is_not_passed_off_as_the_derivative(claim, heading):
+    (verdict,) = reply("check.judge", {"f": "x^2", "claim.x": claim})["verdicts"]
+    assert verdict["heading"] == f"∂f/∂x: {heading}"
+    assert verdict["sentences"][0] == "At x = 1: claimed 2, measured 2."
+
+
+@pytest.mark.parametrize("word", ["x2", "X", "t"])
+def test_a_claim_in_another_letter_is_told_which_to_use(word):
+    answered = json.dumps(ask("check.judge", {"f": "x^3", "claim.x": f"3{word}"}))
+    assert f"The function has no {word}. Use x," in answered and "claim.x" in answered
+
+
+def test_a_decimal_comma_is_read_unless_it_may_mark_thousands():
+    for typed, number in {"1,5": 1.5, "-0,125": -0.125, "1e-3": 0.001, "pi/2": math.pi / 2}.items():
+        assert reply("formula.show", {"f": "x^2", "at.x": typed})["point"] == [number]
+    assert "problem" in ask("formula.show", {"f": "x^2", "at.x": "1,000"})
+
+
 def test_a_step_that_overflows_is_left_off_the_curve():
     judged = reply("check.judge", {"f": "(x + 1)^1000", "claim.x": "2"})
     assert judged["verdicts"][0]["verdict"] == "wrong" and judged["curves"]

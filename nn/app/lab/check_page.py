@@ -4,9 +4,12 @@ from math import isfinite
 
 from autograd.check.formula_check import FormulaCheck
 from autograd.check.gradient_report import HEADER
+from autograd.formula.parse import evaluate
 from autograd.formula.symbolic import as_read
+from autograd.formula.tokens import FormulaError
+from autograd.support.notation import listed, pretty, short
 from nn.app.lab import formula_page
-from nn.app.lab.fields import Fields, Reply, blamed_on
+from nn.app.lab.fields import FieldError, Fields, Reply, blamed_on
 
 MOST_LETTERS = 8
 DIFFERENCES = {"centred": "centred difference", "one_sided": "one-sided"}
@@ -27,26 +30,48 @@ def judge(fields: Fields) -> Reply:
         curves = [_curve(findings[0], kind, name) for kind, name in DIFFERENCES.items()]
     return {
         "reading": as_read(formula).lines,
-        "verdicts": list(map(_verdict, findings)),
+        "verdicts": [_verdict(found, point) for found in findings],
         "curves": [curve for curve in curves if curve["points"]],
     }
 
 
 def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Reply:
     """Each claim is checked apart, so that a mistake in its text is shown in its own field."""
-    with blamed_on(f"claim.{name}"):
-        check = FormulaCheck(formula, point, {name: claim})
+    field = f"claim.{name}"
+    with blamed_on(field):
+        try:
+            check = FormulaCheck(formula, point, {name: claim})
+        except FormulaError as error:
+            if not error.missing:
+                raise
+            # The parser would ask for its value, but this page has no field to type one in.
+            problem = f"The function has no {error.missing}. Use {listed(list(point), 8)}"
+            advice = f"and write a power as in {name}^2."
+            raise FieldError(f"{problem}, {advice}", field, error.position) from None
     found: Reply = check.data()["derivatives"][0]
-    return found
+    return found | {"is_number": _is_number(check.claimed[name])}
 
 
-def _verdict(found: Reply) -> Reply:
+def _is_number(claim: str) -> bool:
+    try:
+        evaluate(claim, {})
+    except FormulaError:
+        return False
+    return True
+
+
+def _verdict(found: Reply, point: dict[str, float]) -> Reply:
     cells = dict(zip(HEADER, found["cells"], strict=True))
-    numbers = [f"{word} {cells[word]}" for word in ("claimed", "measured") if cells[word]]
-    sentences = [", ".join(numbers), found["reason"]]
+    numbers = ", ".join(f"{word} {cells[word]}" for word in ("claimed", "measured") if cells[word])
+    where = "at " + ", ".join(f"{pretty(name)} = {short(x, 6)}" for name, x in point.items())
+    heading = f"{found['name']}: {found['verdict']}"
+    sentences = [numbers and f"{where}: {numbers}", found["reason"]]
+    if found["is_number"] and found["verdict"] == "correct":
+        heading += " at this point"
+        sentences.append("a number is checked only here. The slope may be different elsewhere")
     return {
         "verdict": found["verdict"],
-        "heading": f"{found['name']}: {found['verdict']}",
+        "heading": heading,
         "sentences": [f"{s[0].upper()}{s[1:]}." for s in sentences if s] + found["advice"],
     }
 

@@ -6,10 +6,9 @@ from functools import lru_cache
 from math import inf
 from typing import Any
 
-from autograd.formula.parse import evaluate
+from autograd.exercises.answers import readings
 from autograd.formula.tokens import FormulaError
 from autograd.support.notation import short
-from autograd.value import data_of
 
 MOST_CHARACTERS = 600  # in anything typed
 
@@ -39,7 +38,8 @@ def blamed_on(field: str) -> Iterator[None]:
 
 @lru_cache(maxsize=256)  # training sends the same settings with every frame
 def _number(text: str) -> float:
-    return data_of(evaluate(text, {}))
+    (number,) = set(readings(text, {}))  # 1,000 has two readings, and so is refused
+    return number
 
 
 class Fields:
@@ -66,7 +66,7 @@ class Fields:
         return chosen
 
     def number(self, field: str, default: str = "") -> float:
-        """A number as a person types one: 0.25, 1e-3, 1/4 or pi/2."""
+        """A number as a person types one: 0.25, 0,25, 1e-3, 1/4 or pi/2."""
         text = self.text(field, default)
         try:
             return _number(text)
