@@ -261,7 +261,7 @@ def test_a_claim_is_judged_and_its_error_plotted(lab):
 
     lab.open("check")
     assert "wrong" in lab(".verdict h2").inner_text() and "⁻" not in depth()
-    assert "Claimed 4, measured −12" in lab(".verdict").inner_text()
+    assert "At x = 1: claimed 4, measured −12" in lab(".verdict").inner_text()
     assert "inner derivative" in lab(".verdict").inner_text()
     lab.do("fill", "[name='claim.x']", "-6(5 - 3x)")
     assert "correct" in lab(".verdict h2").inner_text() and depth().startswith("10⁻¹")
@@ -295,6 +295,26 @@ def test_practice_marks_helps_and_remembers(lab):
     lab.do("click", ".another")
     assert "seed=5" in lab.page.url and lab("#answer0").input_value() == ""
     assert lab(".sheet img").is_visible() and not lab(".player").is_visible()
+
+
+def test_back_returns_to_the_first_question_and_its_answers(lab):
+    lab.open("practice", size=SIZES["phone"])
+    question = lab(".prompt").inner_text()
+    lab("#answer0").fill("3,88")
+    lab.do("click", ".another")
+    lab.page.go_back()
+    expect(lab("#answer0")).to_have_value("3,88")
+    lab.do("click", ".solve")
+    assert lab(".prompt").is_visible() and lab(".prompt").inner_text() == question
+
+
+@pytest.mark.parametrize("name", ["formula", "network", "check", "practice"])
+def test_a_finger_can_hit_every_control(lab, name):
+    lab.open(name, size=SIZES["phone"])
+    own = ":is(button, select, label:has([type=checkbox]), input:not([type=checkbox]))"
+    for control in lab(f"{own}:not(.player *):visible").all():
+        box = control.bounding_box()
+        assert min(box["width"], box["height"]) >= 32, control.evaluate("node => node.outerHTML")
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -349,6 +369,8 @@ def test_a_phone_is_worked_by_touch(browser):  # noqa: F811
         assert lab(".count").inner_text().startswith("2 /")
         lab.do("fill", "[name=batch]", "0")
         expect(lab(".problem")).to_be_in_viewport()
+        lab("[name=batch]").blur()
+        lab.page.tap("nav >> text=Check")  # the message no longer covers the tabs
 
 
 def test_a_stopped_server_is_reported_and_nothing_is_lost(browser):  # noqa: F811

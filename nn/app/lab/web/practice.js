@@ -48,6 +48,7 @@ export class PracticePage extends Page {
    */
   open(fields, extra) {
     super.open({ ...this.catalogue.first, ...(Object.keys(fields).length ? fields : recall("exercise")) }, extra);
+    this.note({}); // a bare address means the latest question, so Back and a link need this one named
   }
 
   /**
