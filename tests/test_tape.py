@@ -367,3 +367,21 @@ def test_any_change_to_the_librarys_own_objects_between_epochs(no_fallback, chan
         return fit(model, X, CLASSES, on_epoch=lambda _: change(model, optimizer), **settings)
 
     assert losses("tape") == approx(losses("eager"), rel=1e-10)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGALRM")
+def test_ctrl_c_in_machine_code_that_calls_python():
+    model = MLP(3, [64, 64, 1], seed=0)
+    atan = primitive("atan", math.atan, lambda x, y: 1 / (1 + x * x))
+    tape, rows = record(lambda *x: atan(model(x)), 3), np.tile(X, (500, 1))
+    values, _ = tape(rows)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for _ in range(10):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 0.01)
+                for _ in range(100):
+                    tape(rows)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert (tape(rows)[0] == values).all()

@@ -1,7 +1,7 @@
 """Turning a schedule into records: for each, a routine's address, and then the words it reads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from itertools import chain, pairwise, takewhile, zip_longest
 from math import isfinite
 from operator import itemgetter, sub
@@ -167,17 +167,28 @@ def _python_call(
     out, size = places[list(step.out)], len(step.out) * memory.shape[1]
     operands = [places[list(x)] if isinstance(x, tuple) else x for x in step.operands]
 
-    def call(_: int) -> int:
-        try:
-            columns = [
-                [x] * size if isinstance(x, float) else memory[x].ravel().tolist() for x in operands
-            ]
-            memory[out] = np.reshape(list(map(step.op.value, *columns)), (len(out), -1))
-            return not isfinite(sum(map(sum, columns)))
-        except Exception:  # the eager engine will meet it too, and report it properly
-            return True
-        except BaseException as interrupt:  # it cannot pass through the driver, so it waits here
-            interrupts[:] = [interrupt]
-            return True
+    def calls() -> Generator[bool, int, None]:
+        """Ctrl-C is raised as soon as Python next runs, and ctypes would throw it away.
 
-    return call
+        A function would be just outside its `try` at that moment. A generator wakes up inside.
+        """
+        trouble = False
+        while True:
+            try:
+                while True:
+                    yield trouble
+                    columns = [
+                        [x] * size if isinstance(x, float) else memory[x].ravel().tolist()
+                        for x in operands
+                    ]
+                    memory[out] = np.reshape(list(map(step.op.value, *columns)), (len(out), -1))
+                    trouble = not isfinite(sum(map(sum, columns)))
+            except GeneratorExit:
+                return
+            except Exception:  # the eager engine will meet it too, and report it properly
+                trouble = True
+            except BaseException as interrupt:  # it cannot pass through the driver, so it waits
+                interrupts[:], trouble = [interrupt], True
+
+    next(waiting := calls())
+    return waiting.send
