@@ -3,6 +3,7 @@
 import math
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 
@@ -297,3 +298,18 @@ def test_a_penalty_on_the_weights_leaves_the_layers_as_matrices():
     graph = trace(lambda *x: sum(model(x)) + sum(w * w for w in weights), 6)
     found = [x.matrix for x in lower(graph, trained=weights).instructions if isinstance(x, Outer)]
     assert sorted((m.height, m.width) for m in found) == [(2, 6), (5, 7)]
+
+
+def test_work_goes_on_when_no_thread_can_be_had(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(2000, 40))
+
+    def trained():
+        model = MLP(40, [40, 3], seed=0)
+        fit(model, X, X[:, :3], batch_size=200, epochs=2, engine="tape")
+        return model.predict(X, engine="tape").tolist()
+
+    monkeypatch.setattr(partner, "CORES", 2)
+    expected, closed = trained(), ThreadPoolExecutor()
+    closed.shutdown()  # as every pool is once the main thread ends
+    monkeypatch.setattr(partner, "threads", lambda: closed)
+    assert trained() == expected

@@ -6,9 +6,10 @@ records to run. Whatever it has not taken in time, the first thread runs itself.
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache, partial
 from time import monotonic
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,7 @@ class Partner:
         self._board[BUSY] = 1
         if CORES > 1 and not self._board[INVITED] and monotonic() > self._welcome:
             self._board[DISMISSED], self._board[INVITED] = 0, 1
-            threads().submit(self._assist, compiler.callable_routine(assist))
+            _offer(partial(self._assist, compiler.callable_routine(assist)))
 
     def __exit__(self, *_: object) -> None:
         self._board[BUSY] = 0
@@ -87,7 +88,7 @@ class Partner:
 
 def side_by_side(tasks: Sequence[Callable[[], int]]) -> list[int]:
     """Each task's result. This thread does the first, and any that no other has begun by then."""
-    offers = [threads().submit(task) for task in tasks[1:]]
+    offers = list(map(_offer, tasks[1:]))
     try:
         results = [tasks[0]()]
         for task, offer in zip(tasks[1:], offers, strict=True):
@@ -95,6 +96,14 @@ def side_by_side(tasks: Sequence[Callable[[], int]]) -> list[int]:
         return results
     finally:
         wait([offer for offer in offers if not offer.cancel()])  # they write to the caller's memory
+
+
+def _offer(task: Callable[[], Any]) -> Future[Any]:
+    try:
+        return threads().submit(task)
+    except RuntimeError:  # the main thread has ended, or the system allows no more threads
+        threads().shutdown(wait=False, cancel_futures=True)
+        return Future()  # which nobody will begin
 
 
 def threads() -> ThreadPoolExecutor:
