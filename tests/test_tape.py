@@ -251,6 +251,7 @@ def test_auto_takes_the_tape_for_long_work(monkeypatch):
         (lambda x: 1 / x.exp(), 1000),
         (lambda x: (x * x).tanh(), 1e200),
         (primitive("acos", math.acos, lambda x, y: -1 / math.sin(y)), 2),
+        (primitive("floored", lambda x: ops.maximum(log(x), x), lambda x, y: 1), -1),
     ],
 )
 def test_undefined_values_give_the_eager_error(any_machine, f, x):

@@ -70,7 +70,7 @@ class Nodes:
         captured, kind = list(takewhile(graph.is_captured, graph.order)), Kind.WEIGHT
         self.weights = [Node(kind, (), value) for value in captured]
         known = _Known(self, graph.inputs + captured, self.inputs + self.weights)
-        self.outputs = self._copy(graph.made, graph.outputs, known, in_rule=False)
+        self.outputs = self._copy(graph.made, graph.outputs, known, maxima=False)
 
     def constant(self, number: float) -> Node:
         if number not in self.constants:
@@ -84,9 +84,9 @@ class Nodes:
         return node
 
     def _copy(
-        self, order: list[Value], outputs: list[Value], known: _Known, in_rule: bool
+        self, order: list[Value], outputs: list[Value], known: _Known, maxima: bool
     ) -> list[Node]:
-        chains = _Chains(order, outputs, known, in_rule)
+        chains = _Chains(order, outputs, known, maxima)
         for value in order:
             if value in known or value in chains.absorbed:
                 continue
@@ -130,22 +130,23 @@ class Nodes:
             return []
         variables = (x for x in given if x.op is not Kind.CONSTANT)
         known = _Known(self, graph.inputs, variables)
-        return self._copy(graph.order, graph.outputs, known, in_rule=True)
+        return self._copy(graph.order, graph.outputs, known, maxima=rule is ops.logsumexp.value)
 
 
 class _Chains:
     """Finds ((a + b) + c) + …, as `sum` and `+=` make it, where nothing else uses the steps.
 
-    Within a rule, which is not itself differentiated, it also finds chains of `maximum`.
+    With `maxima` it also finds chains of `maximum`. LARGEST has no slopes and may hide a NaN, so
+    that suits only logsumexp, which has slopes of its own and uses each operand again.
     """
 
     def __init__(
-        self, order: list[Value], outputs: list[Value], known: _Known, in_rule: bool
+        self, order: list[Value], outputs: list[Value], known: _Known, maxima: bool
     ) -> None:
         self.found: dict[Value, tuple[Kind, list[Any], int | None]] = {}  # by the last step
         self.absorbed: set[Value] = set()
         self._known = known
-        ends = (ops.add, ops.total, ops.maximum) if in_rule else (ops.add, ops.total)
+        ends = (ops.add, ops.total, ops.maximum) if maxima else (ops.add, ops.total)
         candidates = [value for value in reversed(order) if value.op in ends]
         parents: Iterable[Value] = chain(outputs, *(value.parents for value in order))
         self._uses = Counter(parents if candidates else ())
