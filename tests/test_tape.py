@@ -386,3 +386,27 @@ def test_ctrl_c_in_machine_code_that_calls_python():
     finally:
         signal.signal(signal.SIGALRM, previous)
     assert (tape(rows)[0] == values).all()
+
+
+class Mode:
+    pass
+
+
+def swish(x, slope=1.0):
+    return x * ops.sigmoid(slope * x)
+
+
+DOUBLE = Mode()
+
+
+def test_a_method_still_knows_the_functions_and_markers_that_its_object_holds(no_fallback):
+    class Gated:
+        def __init__(self):
+            self.activation, self.mode = swish, DOUBLE
+
+        def __call__(self, x):
+            self.mode.latest = x
+            return (2 if self.mode is DOUBLE else 1) * {swish: 3}.get(self.activation, 1) * x
+
+    assert record(Gated(), 1)([1])[0] == 6
+    assert vars(DOUBLE) == {}

@@ -2,19 +2,25 @@
 
 Whatever the copy does to its state stays in the copy. Each `Value` in it is a `StandIn`, so a look
 at a weight's number is refused like a look at an input's.
+
+Methods are not copied, and they know the originals. So that `self.activation is swish` stays true
+in one, a function or an object that holds nothing to copy is shared too.
 """
 
 import copy
 import pickle
 import random
 from collections import deque
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
+from operator import is_
 from types import (
     CellType,
     FunctionType,
     MemberDescriptorType,
     MethodType,
+    ModuleType,
     SimpleNamespace,
 )
 from typing import Any
@@ -86,15 +92,25 @@ class Understudy:
             return partial(function, *arguments, **keywords)
         module = type(thing).__module__
         if isinstance(thing, SimpleNamespace) or package(module) in OURS or is_users(module):
-            twin = self._begun(thing, copy.copy(thing))
-            for name, attribute in getattr(thing, "__dict__", {}).items():
-                vars(twin)[name] = self._copy(attribute)
-            for slot in _slots(type(thing)):
-                with suppress(AttributeError):  # it has not been set
-                    slot.__set__(twin, self._copy(slot.__get__(thing)))
-            self.shared.note(type(thing))
-            return twin
+            return self._object(thing)
         return thing
+
+    def _object(self, thing: Any) -> Any:
+        twin = self._begun(thing, copy.copy(thing))
+        attributes, slots = getattr(thing, "__dict__", {}), _slots(type(thing))
+        for name, attribute in attributes.items():
+            vars(twin)[name] = self._copy(attribute)
+        for slot in slots:
+            with suppress(AttributeError):  # it has not been set
+                slot.__set__(twin, self._copy(slot.__get__(thing)))
+        self.shared.note(type(thing))
+        if slots or not self._are_shared(attributes.values()):
+            return twin
+        self.shared.note(attributes)
+        return thing
+
+    def _are_shared(self, things: Collection[Any]) -> bool:
+        return all(map(is_, things, map(self._copy, things)))
 
     def _container(self, thing: Any) -> Any:
         if isinstance(thing, tuple):
@@ -123,10 +139,18 @@ class Understudy:
         twin.__defaults__ = self._copy(f.__defaults__)
         twin.__kwdefaults__ = self._copy(f.__kwdefaults__)
         vars(twin).update(self._copy(vars(f)))
-        if names is not f.__globals__:
-            for name in names.keys() & names_in(f.__code__):
-                names[name] = self._copy(f.__globals__[name])
-        return twin
+        if names is f.__globals__:
+            return twin
+        used = {name: f.__globals__[name] for name in names.keys() & names_in(f.__code__)}
+        for name, thing in used.items():
+            names[name] = self._copy(thing)
+        held = [*(f.__defaults__ or ()), *(f.__kwdefaults__ or {}).values(), *vars(f).values()]
+        # Another function may set a variable, and would do that among the copies.
+        uses_variables = not all(callable(x) or isinstance(x, ModuleType) for x in used.values())
+        if cells or uses_variables or not self._are_shared([*held, *used.values()]):
+            return twin
+        self.shared.note(f)
+        return f
 
 
 def _slots(kind: type) -> list[MemberDescriptorType]:
