@@ -10,15 +10,7 @@ from autograd.tape.builder import Builder
 from autograd.tape.dense import Dense
 from autograd.tape.groups import Group
 from autograd.tape.nodes import LONG_SUM, Kind, Node
-from autograd.tape.program import (
-    Collect,
-    Matrix,
-    Operand,
-    Outer,
-    Product,
-    Rows,
-    is_run,
-)
+from autograd.tape.program import Collect, Matrix, Operand, Outer, Product, Rows, is_run
 
 
 class Backward:

@@ -10,11 +10,7 @@ from autograd.tape.dense import find_matrices
 from autograd.tape.groups import Group, group_nodes
 from autograd.tape.nodes import Kind, Node, Nodes
 from autograd.tape.placeholder import NotRecordableError
-from autograd.tape.program import (
-    Largest,
-    Product,
-    Program,
-)
+from autograd.tape.program import Largest, Product, Program
 from autograd.tape.trace import Trace, collector_paused
 from autograd.value import Value
 

@@ -71,6 +71,11 @@ class Machine(ABC):
         return results[0] if self.fill(point[None], no_targets(1), results) else None
 
 
+def count_factors(rule: Procedure, constants: list[float], memory: Array) -> int:
+    """How many of the rule's inputs change from one update to the next, as a learning rate does."""
+    return rule.inputs - 2 - len(memory) - len(constants)
+
+
 def no_targets(rows: int) -> Array:
     return np.empty((rows, 0))
 

@@ -11,7 +11,7 @@ import numpy as np
 from autograd.ops import Op
 from autograd.tape.calculations import Procedure
 from autograd.tape.expressions import COMPARISONS, evaluate, expression_of
-from autograd.tape.machine import Array, Machine
+from autograd.tape.machine import Array, Machine, count_factors
 from autograd.tape.program import (
     Collect,
     Elementwise,
@@ -138,7 +138,7 @@ class ArrayMachine(Machine):
     def train_with(self, rule: Procedure, constants: list[float], memory: Array) -> None:
         trained, self._update = self.program.trained, _Calls()
         self._state = [self.weights[:trained], *memory]
-        self._factors = np.zeros(rule.inputs - 2 - len(memory) - len(constants))
+        self._factors = np.zeros(count_factors(rule, constants, memory))
         known = [self._state[0], self._gradients[:trained], *memory]
         known += [self._factors[k, ...] for k in range(len(self._factors))]
         known += map(np.array, constants)

@@ -15,7 +15,7 @@ from typing import Any
 from autograd import ops
 from autograd.ops import Op
 from autograd.tape.calculations import TRANSPARENT, Procedure
-from autograd.tape.machine import Array, Machine
+from autograd.tape.machine import Array, Machine, count_factors
 from autograd.tape.program import (
     PADDING_WEIGHT,
     Collect,
@@ -151,7 +151,7 @@ class FloatMachine(Machine):
         self._constants, self._memory = constants, memory
         if rule == self._rule:
             return
-        factors = rule.inputs - 2 - len(memory) - len(constants)
+        factors = count_factors(rule, constants, memory)
         shared = [f"a{k}" for k in range(factors)] + [f"c{k}" for k in range(len(constants))]
         uses = Counter(chain(rule.results, *(operands for _, operands in rule.steps)))
         update, state = [], []
@@ -169,25 +169,21 @@ class FloatMachine(Machine):
                     update.append(f"{known[-1]} = {text}")
             update.append(f"{', '.join(kept)} = {', '.join(known[k] for k in rule.results)}")
             state += kept
-        self._rule, self._train = (
-            rule,
-            self._define(
-                "train",
-                _TRAIN,
-                self._watched,
-                example=_indented(self._lines, 3),
-                memory=", ".join(
-                    f"[{_numbered(f'm{k}_', len(row))}]" for k, row in enumerate(memory)
-                ),
-                constants=_numbered("c", len(constants)),
-                factors=_numbered("a", factors),
-                gradients=" = ".join(["_", *(f"g{k}" for k in self._places if self.program.share)]),
-                share=f"r{self.program.share}",
-                loss=self._name(self.program.outputs[0]),
-                update=_indented(update, 2),
-                state=_sum(state),
-            ),
+        self._train = self._define(
+            "train",
+            _TRAIN,
+            self._watched,
+            example=_indented(self._lines, 3),
+            memory=", ".join(f"[{_numbered(f'm{k}_', len(row))}]" for k, row in enumerate(memory)),
+            constants=_numbered("c", len(constants)),
+            factors=_numbered("a", factors),
+            gradients=" = ".join(["_", *(f"g{k}" for k in self._places if self.program.share)]),
+            share=f"r{self.program.share}",
+            loss=self._name(self.program.outputs[0]),
+            update=_indented(update, 2),
+            state=_sum(state),
         )
+        self._rule = rule
 
     def train(
         self, X: Array, Y: Array, rows: Array, factors: Array, batch: int, mean: bool

@@ -46,7 +46,7 @@ class Replay:
     def _machine(self, rows: int) -> Machine:
         machine = self._machines(rows)
         if self.program.weights:
-            machine.weights[:] = [weight.data for weight in self.program.weights]
+            machine.read_weights()
         return machine
 
 

@@ -8,7 +8,7 @@ from struct import Struct
 import numpy as np
 
 from autograd.tape.calculations import Procedure
-from autograd.tape.machine import Array, Machine, no_targets
+from autograd.tape.machine import Array, Machine, count_factors, no_targets
 from autograd.tape.native import compiler, driver, loops, partner
 from autograd.tape.native.records import Records
 from autograd.tape.native.schedule import Schedule
@@ -105,7 +105,7 @@ class NativeMachine(Machine):
             routine = compiler.routine(driver.accumulate, self.lanes == 1)
             job, part = crew[0].job, self._part
             self._shares = [x.record(routine, job, k * part, part) for k, x in enumerate(crew)]
-        count = rule.inputs - 2 - len(memory) - len(constants)
+        count = count_factors(rule, constants, memory)
         factors, self._total = words.add([0] * (count + 1)), np.zeros(1)
         scalars = [*range(factors, factors + 8 * count, 8), *map(words.number, constants)]
         flags = (False,) * (2 + len(memory)) + (True,) * len(scalars)

@@ -6,10 +6,7 @@ from itertools import chain, product
 
 from autograd.tape.native import tiles
 from autograd.tape.native.words import Words
-from autograd.tape.program import (
-    PADDING,
-    Matrix,
-)
+from autograd.tape.program import PADDING, Matrix
 
 NEAR = 2**14  # bytes that can be gone over again and again in the fastest cache
 DEEPEST = 128  # terms of a product that are added in one go

@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.tape.native import compiler
-from autograd.tape.program import (
-    PADDING,
-)
+from autograd.tape.program import PADDING
 
 
 class Words:
