@@ -46,7 +46,8 @@ class Replay:
     def _machine(self, rows: int) -> Machine:
         machine = self._machines(rows)
         if self.program.weights:
-            machine.read_weights()
+            # Not the machine's program: while this tape is being recorded, ours has the stand-ins.
+            machine.weights[:] = [weight.data for weight in self.program.weights]
         return machine
 
 
