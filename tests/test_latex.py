@@ -4,6 +4,7 @@ import string
 import pytest
 from in_process import command
 from pdflatex import HOSTILE, compiled, needs_latex
+from reference_numbers import REFERENCE
 
 from autograd import Value, draw, parse, steps
 from autograd.explain.steps import Step
@@ -80,6 +81,13 @@ def test_a_networks_picture_shows_the_reference_numbers_on_one_page(tmp_path):
     (page,) = compiled(tmp_path / "net.tex")
     for number in ("0.1684", "−0.04952", "−0.09904", "0.02868", "−0.1986", "0.5897"):
         assert number in page
+
+
+def test_each_box_of_a_networks_picture_has_its_own_value_and_gradient(tmp_path):
+    assert command("draw", "--network", "2-2-1", "-o", str(tmp_path / "net.tex")).returncode == 0
+    source = (tmp_path / "net.tex").read_text("ascii").replace("$-$", "-")
+    boxes = re.findall(r"([-\d.]+)\}\s+\S+ node\S* \{\$\\partial\$ ([-\d.]+)\}", source)
+    assert sorted(boxes) == sorted((f"{x:.4g}", f"{g:.4g}") for x, g in REFERENCE.values())
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,14 @@ import json
 import math
 import pickle
 import random
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from reference_numbers import REFERENCE
 
 from autograd import Value, find, logsumexp, softmax, topological_order
 from nn import (
@@ -26,28 +28,6 @@ from nn.support.reference import reference_network
 
 XOR = [([0, 0], 0), ([0, 1], 1), ([1, 0], 1), ([1, 1], 0)]
 
-# From PyTorch, in float64.
-REFERENCE = {
-    "x[1]": (1, -0.014005012200101394),
-    "x[2]": (2, 0.01955039418972548),
-    "W1[1,1]": (0.5, -0.049520689696788134),
-    "W1[1,2]": (-0.25, -0.09904137939357627),
-    "W1[2,1]": (0.75, 0.014340443531056896),
-    "W1[2,2]": (0.5, 0.028680887062113792),
-    "b1[1]": (0.1, -0.049520689696788134),
-    "b1[2]": (-0.2, 0.014340443531056896),
-    "u1[1]": (0.1, -0.049520689696788134),
-    "u1[2]": (1.55, 0.014340443531056896),
-    "h[1]": (0.52497918747894, -0.19857837849411658),
-    "h[2]": (0.8249137318359602, 0.09928918924705829),
-    "w2[1]": (1, -0.10424951579272673),
-    "w2[2]": (-0.5, -0.1638100312655155),
-    "b2": (0.25, -0.19857837849411658),
-    "u2": (0.3625223215609599, -0.19857837849411658),
-    "ŷ": (0.5896508795591391, -0.8206982408817218),
-    "ℓ": (0.16838640064658816, 1),
-}
-
 
 @pytest.mark.parametrize("name", REFERENCE)
 def test_the_reference_network(name):
@@ -55,6 +35,15 @@ def test_the_reference_network(name):
     loss.backward()
     node = find(loss, name)
     assert (node.data, node.grad) == approx(REFERENCE[name], rel=1e-13)
+
+
+def test_the_diagram_has_positive_weights_blue_and_negative_ones_orange_and_dashed():
+    svg = reference_network()[0].diagram().render("svg").decode()
+    wires = re.findall(r'<title>([^<]*)</title><path [^>]*stroke="#(\w{6})"([^>]*)>', svg)
+    assert len(wires) == 6
+    for weight, colour, rest in wires:
+        red, _, blue = bytes.fromhex(colour)
+        assert weight.startswith("−") == (red > blue) == ("dasharray" in rest), weight
 
 
 @pytest.mark.parametrize(
