@@ -162,7 +162,7 @@ def test_predicting_asks_for_the_slope_and_then_the_answer():
 def test_a_hidden_answer_is_not_a_side_of_any_line(seed):
     for step in script(random_graph(seed)[0], "named"):
         if step.kind in ("forward", "backward"):
-            answer = short((step.running_sum or step.box.values)[0], 4)
+            answer = short(step.sums.get(step.box, step.box.values)[0], 4)
             sides = [side for line in said([step], hide=2) for side in line.split(" = ")]
             assert step.reveals and answer not in sides, step
 
@@ -202,7 +202,7 @@ def test_forward_mode():
     f = parse("ln(a) + a b - sin(b)", a=2, b=5)
     steps = script(f, forward="a")
     check_script(steps)
-    assert said(steps)[-1] == "∂f/∂a = 1/a + b = 5.5" and steps[-2].running_sum == [5.5]
+    assert said(steps)[-1] == "∂f/∂a = 1/a + b = 5.5" and steps[-2].gradients[f] == 5.5
     assert len(steps[-1].lines[0]) == 2 + 7  # its kind, its header, and a row for each quantity
     with pytest.raises(ValueError, match="not computed from"):
         script(f, forward=Value(1.0))

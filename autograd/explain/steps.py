@@ -45,11 +45,6 @@ class Step:
         return self.contribution[0] == self.contribution[1]
 
     @property
-    def running_sum(self) -> list[float]:
-        """The gradient of each of the box's members after this step; empty if it sets none."""
-        return self.sums.get(self.box, []) if self.box else []
-
-    @property
     def about(self) -> frozenset[Value]:
         """The quantities whose values or gradients this step works out, in any view."""
         return frozenset(m for box in (*self.computed, *self.sums) for m in box.members)
