@@ -2,7 +2,7 @@
 
 operations  every node
 named       unnamed nodes merged into the named quantity that they lead to
-neurons     the same, with a network's parameters left off the picture
+neurons     the same, with no box in the picture for a network's parameters and targets
 layers      the same, with the members of each vector merged into one box
 """
 

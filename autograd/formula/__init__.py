@@ -1,1 +1,1 @@
-"""Text to graph, and graph to text and LaTeX."""
+"""Text to graph, graph to text and LaTeX, and derivatives as formulas."""

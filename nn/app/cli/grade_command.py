@@ -34,6 +34,6 @@ def grade(
 
 
 def _holds_marks(path: Path) -> bool:
-    """Whether we wrote this file, today or before the last column was added."""
+    """Whether we wrote this file. Version 0.1 writes no follow-on column."""
     heading = path.read_text("utf-8-sig", errors="replace").partition("\n")[0].split(",")
     return heading in (grading.COLUMNS, grading.COLUMNS[:-1])

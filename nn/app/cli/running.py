@@ -33,7 +33,7 @@ def run(app: typer.Typer, arguments: list[str] | None = None) -> None:
         )
         sys.exit(BUG)
     finally:
-        gc.freeze()  # or Python, on its way out, searches all of numba for cycles
+        gc.freeze()  # or Python, on its way out, searches every module it loaded for cycles
 
 
 def _explained(error: Exception) -> str:
