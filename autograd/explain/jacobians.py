@@ -7,7 +7,7 @@ from autograd.explain.signs import Signs
 from autograd.explain.views import choose_view
 from autograd.formula.typeset import text
 from autograd.support.notation import pretty, short
-from autograd.support.text_table import ShownAsTable, Table
+from autograd.support.text_table import ShownAsTable, ShownAsTables, Table
 from autograd.value import Value
 
 MOST_SHOWN = 8  # rows and columns
@@ -33,7 +33,7 @@ class Jacobian(ShownAsTable):
         return Table(["", *self.inputs[:MOST_SHOWN], *more], rows, title, below)
 
 
-class Chain(list[Jacobian]):
+class Chain(ShownAsTables, list[Jacobian]):
     """The Jacobians from input to result, with the multiplications counted in each order."""
 
     complete = True  # whether every way from the input to the result runs along this chain
@@ -67,12 +67,6 @@ class Chain(list[Jacobian]):
             *(j.table() for j in self),
             Table(["multiplying", "multiplications"], counts, below=note),
         ]
-
-    def __repr__(self) -> str:
-        return "\n\n".join(map(repr, self._tables()))
-
-    def _repr_html_(self) -> str:
-        return "".join(table._repr_html_() for table in self._tables())
 
 
 def jacobians(f: Value) -> Chain:

@@ -68,3 +68,16 @@ class ShownAsTable:
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
+
+
+class ShownAsTables:
+    """For results whose printed form is several tables, one below another."""
+
+    def _tables(self) -> list[Table]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(repr, self._tables()))
+
+    def _repr_html_(self) -> str:
+        return "".join(table._repr_html_() for table in self._tables())

@@ -10,7 +10,7 @@ from autograd.exercises.feedback import Feedback, Mark
 from autograd.exercises.kinds import KINDS
 from autograd.formula.parse import letters
 from autograd.support.notation import listed
-from autograd.support.text_table import Table
+from autograd.support.text_table import ShownAsTables, Table
 from nn.app.answer_table import AnswerTable
 from nn.data.csv_output import to_csv
 from nn.data.sources import read_table
@@ -22,7 +22,7 @@ FEWEST_THAT_FIT = 0.2  # of a class, before we doubt that these are the sheets t
 _Marked = tuple[str, Exercise, Feedback]
 
 
-class Grades:
+class Grades(ShownAsTables):
     """`sheets` lists (student, exercise, feedback), and `mistakes` counts the sheets with each.
 
     `unmarked` lists the student, line and reason of each row that could not be marked. An answer
@@ -69,12 +69,6 @@ class Grades:
         ]
         marks = Table(COLUMNS, (list(map(str, row)) for row in self._rows()), "\n".join(self.notes))
         return [marks, *(Table(header, rows) for header, rows in below if rows)]
-
-    def __repr__(self) -> str:
-        return "\n\n".join(map(repr, self._tables()))
-
-    def _repr_html_(self) -> str:
-        return "".join(table._repr_html_() for table in self._tables())
 
 
 def _losses(marks: list[Mark]) -> str:
