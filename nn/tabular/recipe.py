@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from difflib import get_close_matches
 from typing import Any
 
 from autograd import Value
 from nn.activations import ACTIVATIONS
 from nn.losses import LOSSES, default_loss
 from nn.optim import OPTIMIZERS, SGD, LinearDecay, Optimizer
+from nn.training.arguments import no_such_option
 
 CODES = ("one-hot", "binary", "level")
 TASKS = ("classification", "regression")
@@ -128,8 +128,7 @@ class Recipe:
 def recipe_from(options: dict[str, Any]) -> Recipe:
     known = [field.name for field in fields(Recipe)]
     if unknown := sorted(options.keys() - known):
-        close = get_close_matches(unknown[0], known) or known
-        raise TypeError(f"There is no option {unknown[0]}. Choose from {', '.join(close)}.")
+        raise no_such_option(unknown[0], known)
     return Recipe(**options)
 
 

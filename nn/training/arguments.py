@@ -24,8 +24,12 @@ def refuse_unknown(options: Iterable[str], function: Callable[..., Any]) -> None
                 f"{name} belongs to the optimiser. Write "
                 "fit(model, X, Y, optimizer=SGD(model.parameters(), lr=0.1))."
             )
-        close = get_close_matches(name, known) or known
-        raise TypeError(f"There is no option {name}. Choose from {', '.join(close)}.")
+        raise no_such_option(name, known)
+
+
+def no_such_option(name: str, known: list[str]) -> TypeError:
+    close = get_close_matches(name, known) or known
+    return TypeError(f"There is no option {name}. Choose from {', '.join(close)}.")
 
 
 def count(name: str, n: int, least: int) -> int:
