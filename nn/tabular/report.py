@@ -7,6 +7,7 @@ from html import escape
 from math import ceil, sqrt
 
 from autograd.render.figure import Plot, as_label
+from autograd.support.web_page import web_page
 from nn import plots
 from nn.layers import MLP
 from nn.losses import LOSSES
@@ -37,14 +38,8 @@ def page(result: Run, summary: str) -> str:
             "</figure>\n"
             for title, caption, kind, content in _figures(result)
         )
-    head = (
-        '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-    )
-    return (
-        f'<!doctype html>\n<html lang="en"><head>{head}<title>Training report</title>'
-        f"<style>{_STYLE}</style></head>\n<body><h1>Training report</h1>{summary}\n"
-        f"<main>{figures}</main></body></html>\n"
-    )
+    body = f"<h1>Training report</h1>{summary}\n<main>{figures}</main>"
+    return web_page("Training report", _STYLE, body)
 
 
 def _image(plot: Plot) -> tuple[str, bytes]:

@@ -6,16 +6,14 @@ from typer import Option
 import autograd
 from autograd.explain.lookup import quantities
 from autograd.explain.paths import MOST_LISTED, MOST_RANKED
+from autograd.support.web_page import web_page
 from autograd.support.writing import write_whole
 from nn.app.cli.graph_options import Digits
 from nn.app.cli.graph_subject import Subject, on_a_subject
 
 MOST_INPUTS = 10
 
-_PAGE = """<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><title>Paths</title>
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<style>
+_STYLE = """
 :root { color-scheme: light dark; }
 body { max-width: 64rem; margin: auto; padding: 1rem; font: 1.1rem/1.5 system-ui, sans-serif; }
 div { margin-bottom: 2.5rem; overflow-x: auto; }
@@ -23,7 +21,6 @@ div > p:first-child { font-weight: bold; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 2rem 0.3rem 0; border-bottom: 1px solid #8885; white-space: nowrap; }
 th:last-child, td:last-child { padding-right: 0; }
-</style></head><body>
 """
 
 
@@ -62,4 +59,4 @@ def paths(
         print("Wrote", write_whole(out, f"{text}\n"))
     else:
         body = [*(table._repr_html_() for table in tables), *(f"<p>{r}</p>" for r in remarks)]
-        print("Wrote", write_whole(out, _PAGE + "\n".join(body) + "\n</body></html>\n"))
+        print("Wrote", write_whole(out, web_page("Paths", _STYLE, "\n".join(body))))
