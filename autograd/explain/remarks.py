@@ -62,10 +62,8 @@ def on_vectors(view: View) -> str:
         names = [view.names[member] for member in box.members]
         if split_index(names[0])[0] != box.name:
             return f"Each row of {pretty(box.name)} belongs to one example."
-        if len(box.shape) == 1 and split_index(names[-1])[1] not in (
-            f"{len(names)}",
-            f"{len(names)},1",
-        ):
+        last_index = split_index(names[-1])[1]
+        if len(box.shape) == 1 and last_index not in (f"{len(names)}", f"{len(names)},1"):
             held = listed(list(map(pretty, names)), 6)
             return f"{pretty(box.name)} holds only {held}."
     return ""

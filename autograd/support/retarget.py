@@ -15,8 +15,7 @@ def retarget(
         return getattr(library, function.__name__) if from_math else function
     names = {"math": library}
     for name in function.__code__.co_names:
-        if isinstance(helper := function.__globals__.get(name), FunctionType) and name.startswith(
-            "_"
-        ):
+        helper = function.__globals__.get(name)
+        if isinstance(helper, FunctionType) and name.startswith("_"):
             names[name] = retarget(helper, library, wrap)
     return wrap(FunctionType(function.__code__, function.__globals__ | names))

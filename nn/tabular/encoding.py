@@ -178,11 +178,8 @@ class Encoding:
             for part in ("inputs", "targets")
         }
         encoding = cls(**saved | codes)
-        width, _ = encoding.widths
-        square = encoding.whitening is None or np.array(encoding.whitening, float).shape == (
-            width,
-            width,
-        )
+        width, whitening = encoding.widths[0], encoding.whitening
+        square = whitening is None or np.array(whitening, float).shape == (width, width)
         if not (
             square
             and encoding.loss in LOSSES

@@ -121,10 +121,8 @@ class TapeTrainer:
             first, optimizer = self._updates, self.task.optimizer
             # A user's schedule is never asked about an update that may not come.
             updates = np.arange(first, first + max(count, PLANNED if self._settings else 0))
-            self._planned = first, table = (
-                first,
-                np.array(optimizer.factors(updates), float).T.copy(),
-            )
+            table = np.array(optimizer.factors(updates), float).T.copy()
+            self._planned = first, table
         return table[self._updates - first :]
 
     def mean_loss(self, X: Array, Y: Array) -> float:

@@ -12,7 +12,7 @@ from autograd.exercises.moodle import question_bank
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.answer_table import AnswerTable, blank_table
-from nn.app.cli import graph_options as s
+from nn.app.cli.graph_options import point
 from nn.app.grading import read_answers
 from nn.data.csv_output import save_csv
 
@@ -45,7 +45,7 @@ def exercise(
     if out and out.suffix.lower() not in (".html", ".tex", ".xml"):
         raise ValueError(f"End {out.name} in .html or .tex for paper, or in .xml for Moodle.")
     first = seed if seed is not None else 1 if out else random.randrange(10_000)
-    sheets = _different(kind, first, count, s.point(at))
+    sheets = _different(kind, first, count, point(at))
     if out is None:
         for sheet in sheets:
             _quiz(sheet)

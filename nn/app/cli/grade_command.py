@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nn.app import grading
-from nn.app.cli import graph_options as s
+from nn.app.cli.graph_options import point
 from nn.data.csv_output import save_csv
 
 
@@ -27,7 +27,7 @@ def grade(
         raise ValueError(
             f"Writing {out} would replace a table that holds no marks. Choose another name."
         )
-    grades = grading.grade(file, kind, seed, at=s.point(at), sheet=sheet, encoding=encoding)
+    grades = grading.grade(file, kind, seed, at=point(at), sheet=sheet, encoding=encoding)
     print(grades)
     if out:
         print("Wrote", save_csv(out, grades.csv()))
