@@ -195,3 +195,9 @@ def test_many_spellings_give_the_trees_value_or_an_error():
                 assert writer.hurried, text
     print(f"{read:,} of {tried:,} spellings were read, and the rest refused")
     assert read > 0.8 * tried
+
+
+def test_the_caret_allows_for_wide_characters_and_accents():
+    with pytest.raises(FormulaError) as caught:
+        parse("y\u0302 + 重 + ?")
+    assert str(caught.value).splitlines()[-1] == "  " + " " * len("y + WW + ") + "^"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from autograd.formula.latex import GREEK, MATH_ACCENTS
 from autograd.support.notation import printable
+from autograd.support.text_table import width_of
 
 MAX_LENGTH = 100_000
 
@@ -84,7 +85,7 @@ class FormulaError(ValueError):
     ) -> None:
         before = printable(text[max(0, position - 50) : position].replace("\n", " "))
         after = printable(text[position : position + 25].replace("\n", " "))
-        columns = sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in before)
+        columns = width_of(before)
         super().__init__(f"{problem}\n  {before}{after}\n  {' ' * columns}^" if text else problem)
         self.problem, self.position = problem, position
         self.missing, self.readings, self.undefined = missing, readings, undefined
