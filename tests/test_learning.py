@@ -228,3 +228,9 @@ def test_loss_on_a_quantity_gives_it_in_its_own_unit():
 def test_learn_on_two_arrays_says_what_to_write():
     with pytest.raises(TypeError, match=r"fit\(model, X, y\)"):
         learn([[1], [2]], [0, 1])
+
+
+@pytest.mark.parametrize("test", [None, "iris"])
+def test_a_comparison_speaks_of_splits_only_if_it_made_them(test):
+    said = repr(compare("iris", [0], seeds=1, jobs=1, epochs=0, test=test))
+    assert ("its own split" in said) == (test is None)

@@ -25,6 +25,7 @@ class Comparison(ShownAsTable):
     test_errors: Array
     classifies: bool
     notes: list[str]
+    is_split: bool  # whether each seed held out rows of its own
 
     def table(self) -> Table:
         def cell(errors: Array) -> str:
@@ -48,9 +49,8 @@ class Comparison(ShownAsTable):
             strict=True,
         )
         seeds = counted(self.train_errors.shape[1], "seed")
-        below = (
-            f"Mean ± standard deviation over {seeds}, each with its own split and first weights."
-        )
+        own = "split and first weights" if self.is_split else "first weights"
+        below = f"Mean ± standard deviation over {seeds}, each with its own {own}."
         return Table(
             ["hidden layers", "training error", "test error"],
             rows,
@@ -98,7 +98,9 @@ def compare(
     ]
     errors = Parallel(jobs)(delayed(_errors)(table, other, run) for run in runs)
     train, held_out = np.array(errors, float).T.reshape(2, len(shapes), seeds)
-    return Comparison(shapes, train, held_out, bool(trial.model.encoding.classes), trial.notes)
+    is_split = test is None and trial.test is not None
+    classifies = bool(trial.model.encoding.classes)
+    return Comparison(shapes, train, held_out, classifies, trial.notes, is_split)
 
 
 def _errors(table: Any, test: Any, options: dict[str, Any]) -> tuple[float, float | None]:
