@@ -8,7 +8,7 @@ QUIET_SECONDS = 1.0
 
 
 def _in_notebook() -> bool:
-    return "ipykernel" in sys.modules
+    return type(sys.stdout).__module__.startswith("ipykernel")
 
 
 def _stream() -> TextIO:
