@@ -125,6 +125,12 @@ def test_a_column_that_counts_the_rows(name):
         assert learn(file, epochs=0).summary()["inputs"] == 1
 
 
+@pytest.mark.parametrize(("name", "inputs"), [("Student no", 1), ("Sample", 1), ("year", 2)])
+def test_a_count_that_starts_further_on_is_judged_by_its_name(name, inputs):
+    file = saved(f"{name},x,y", *(f"{1931 + i},{i % 7},{i * 1.5}" for i in range(90)))
+    assert learn(file, epochs=0).summary()["inputs"] == inputs
+
+
 def test_a_measurement_is_no_identifier_whatever_its_name():
     file = saved("index,NO,y", *(f"{1 + i / 70:.2f},{i * 15},{i % 2}" for i in range(20)))
     assert learn(file, epochs=0).summary()["inputs"] == 2

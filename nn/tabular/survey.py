@@ -199,9 +199,12 @@ def _useless(table: DataTable, i: int, alone: bool) -> str:
             return "it is an identifier"
     if alone or not _counts_the_rows(values, len(table)):
         return ""
+    from_the_start = values[0] in (0, 1)  # years count too, but from further on
     has_no_name = name in (str(i + 1), f"column {i + 1}")
-    if has_no_name or _COUNTER.fullmatch(name):
+    if _COUNTER.fullmatch(name) or (has_no_name and from_the_start):
         return "it is an identifier"
+    if not from_the_start:
+        return ""
     raise ValueError(
         f"{table.source}: {name} runs from {values[0]:g} to {values[-1]:g}, so it may be an input "
         f"or only a row number. Pass --keep {as_argument(name)} to use it, or --ignore "
@@ -222,7 +225,7 @@ def _counts(table: DataTable, i: int, exact: bool) -> Array:
 
 
 def _counts_the_rows(values: Array, rows: int) -> bool:
-    return len(values) == rows > 5 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return len(values) == rows > 5 and bool((np.diff(values) == 1).all())
 
 
 def _hardly_repeats(counts: Array) -> bool:
