@@ -1,5 +1,6 @@
 import re
 import string
+from statistics import median
 
 import pytest
 from in_process import command
@@ -106,6 +107,16 @@ def test_a_deck_has_a_frame_for_each_step_and_nothing_runs_off_one(tmp_path, arg
     titles = re.findall(r"^[0-9]+\. ", (tmp_path / "deck.txt").read_text("utf-8"), re.MULTILINE)
     assert len(frames) == len(titles) and last in frames[-1]
     assert "Overfull" not in (tmp_path / "deck.log").read_text(errors="replace")
+
+
+def test_a_wide_network_gets_most_of_a_frame_and_no_name_is_parted_from_its_value(tmp_path):
+    deck = tmp_path / "deck.tex"
+    command("steps", "--network", "4-8-3", "--output", "softmax", "-o", str(deck))
+    given, *frames = deck.read_text().split(r"\begin{frame}")[1:]
+    shares = [re.search(r"\{([0-9.]+)\\textheight", frame)[1] for frame in frames]
+    assert median(map(float, shares)) > 0.6
+    assert all(f"{x} = " in given for x in ("W_{1}", "b_{1}", "W_{2}", "b_{2}"))
+    assert not any("bmatrix" in frame.partition(r"\end{tikzpicture}")[0] for frame in frames)
 
 
 def test_both_can_be_pasted_into_a_teachers_own_file(tmp_path):

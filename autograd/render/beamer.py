@@ -14,10 +14,12 @@ from autograd.render.tikz import COPY_FROM, COPY_TO, DEFINITIONS, PACKAGES, fitt
 WIDTH, HEIGHT = 421, 246  # of a frame's text, in points
 LARGEST_SCALE = 0.8  # at which a picture's letters are the size of the frame's own
 COLUMNS, LINES = 85, 19  # of type at its full size, across a frame and down it
-ROOM = 0.85  # the share of a frame's height that is beneath its title
-SHRINKINGS = (1, 1.2, 1.5, 2, 3)
+ROOM = 0.86  # the share of a frame's height that is beneath its title
+SHARES = (0.66, 0.56, 0.46)  # of that height, for a picture that stands above its working
+SHRINKINGS = (1, 1.2, 1.35, 1.5, 1.75, 2, 3)
 GAP = "\u00a0" * 4
 _ROWS = ("row", "slope", "answer", *COLOURS)
+_COMMA = row(",", "\u00a0")
 _BREAKS = {("symbol", sign) for sign in ("=", "+", "−", "←", "→")}
 
 
@@ -45,37 +47,54 @@ def beamer(slides: Sequence[tuple[Step, Scene]]) -> str:
 
 
 def _frame(step: Step, scene: Scene) -> str:
-    """The picture keeps one size and place from frame to frame, unless numbers need the room."""
-    has_table = any(line[0] == "table" for line in step.lines)
-    if has_table or scene.height > 0.75 * scene.width:
+    if share := _share_above(step, scene):
+        body = rf"""\centerline{{{fitted(scene, height=_share(share))}}}
+\nointerlineskip
+{_working(step, 1, ROOM - share)}"""
+    else:
         body = rf"""\begin{{columns}}[onlytextwidth]
 \column{{0.52\textwidth}}
 \centering{fitted(scene, height=_share(ROOM))}
 \column{{0.46\textwidth}}
 {_working(step, 0.46, ROOM)}
 \end{{columns}}"""
-    else:
-        natural = scene.height * min(WIDTH / scene.width, LARGEST_SCALE) / HEIGHT
-        share = min(natural, 0.38 if _height(row(*step.lines)) > 4 else 0.54)
-        body = rf"""\centerline{{{fitted(scene, height=_share(share))}}}
-\smallskip
-{_working(step, 1, ROOM - share)}"""
     return f"\\begin{{frame}}[t]{{{escape(step.title)}}}\n{body}\n\\end{{frame}}"
+
+
+def _share_above(step: Step, scene: Scene) -> float | None:
+    """The picture's share of the height, or None if it does better beside the working.
+
+    It keeps one size from frame to frame, until the working's letters would be the smaller.
+    """
+    has_long_table = any(line[0] == "table" and _height(line) > 8 for line in step.lines)
+    if has_long_table or scene.height > 0.75 * scene.width:
+        return None
+    natural = scene.height * min(WIDTH / scene.width, LARGEST_SCALE) / HEIGHT
+    for share in (min(natural, most) for most in SHARES):
+        letters = share * HEIGHT / scene.height / LARGEST_SCALE
+        if _shrinking(step, 1, ROOM - share) <= max(1.2, 1 / letters):
+            return share
+    return None
 
 
 def _share(of_the_height: float) -> str:
     return rf"{of_the_height:.2f}\textheight"
 
 
-def _working(step: Step, across: float, down: float) -> str:
-    """The step's lines and note, in these shares of the frame, in the largest type that fits."""
+def _shrinking(step: Step, across: float, down: float) -> float:
+    """How many times smaller the step's type must be, to fit these shares of the frame."""
 
     def fits(shrinking: float) -> bool:
         rows = _rows(step.lines, across * COLUMNS * shrinking)
         note = len(step.note) / (across * COLUMNS * shrinking)
         return sum(map(_height, rows)) + note <= down * LINES * shrinking
 
-    shrinking = next(filter(fits, SHRINKINGS), SHRINKINGS[-1])
+    return next(filter(fits, SHRINKINGS), SHRINKINGS[-1])
+
+
+def _working(step: Step, across: float, down: float) -> str:
+    """The step's lines and note, in the middle of these shares of the frame."""
+    shrinking = _shrinking(step, across, down)
     lines = [
         rf"\rgfit{{\linewidth}}{{\maxdimen}}{{$\displaystyle {latex(line, coloured=True)}$}}"
         r"\par\smallskip"
@@ -84,8 +103,9 @@ def _working(step: Step, across: float, down: float) -> str:
     if step.note:
         lines.append(rf"{{\footnotesize\color{{rgfaint}}{escape(step.note)}\par}}")
     body = "".join(f"  {line}\n" for line in lines)
-    box = f"\\parbox{{{shrinking:g}\\linewidth}}{{\\small\\raggedright\n{body}}}"
-    return f"\\rgfit{{\\linewidth}}{{{_share(down)}}}{{{box}}}"
+    box = f"\\parbox{{{shrinking:g}\\linewidth}}{{\\small\\centering\n{body}}}"
+    fit = rf"\rgfit{{\linewidth}}{{{_share(down)}}}{{{box}}}"
+    return rf"\parbox[c][{_share(down)}][c]{{\linewidth}}{{\centering{fit}}}"
 
 
 def _rows(lines: Sequence[Math], columns: float) -> list[Math]:
@@ -103,11 +123,15 @@ def _rows(lines: Sequence[Math], columns: float) -> list[Math]:
 
 
 def _broken(line: Math, columns: float) -> Iterator[Math]:
+    """A list of equations breaks after a comma, and one equation before a sign."""
+    is_list = any(piece.math == _COMMA for piece in _pieces(line))
     runs: list[list[Piece]] = [[]]
     for piece in _pieces(line):
-        if piece.math in _BREAKS:
+        if piece.math in _BREAKS and not is_list:
             runs.append([])
         runs[-1].append(piece)
+        if piece.math == _COMMA:
+            runs.append([])
     pieces: list[Piece] = []
     for run in runs:
         if pieces and sum(_width(piece.math) for piece in pieces + run) > columns:
@@ -124,7 +148,7 @@ def _pieces(math: Math, colour: str = "row") -> Iterator[Piece]:
         for part in parts:
             yield from _pieces(part, kind if kind in COLOURS else colour)
     else:
-        yield Piece(row(",", "\u00a0") if math == ("symbol", ",") else math, colour)
+        yield Piece(_COMMA if math == ("symbol", ",") else math, colour)
 
 
 def _joined(pieces: list[Piece]) -> Math:

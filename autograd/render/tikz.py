@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from autograd.formula.latex import PREAMBLE, escape, latex
+from autograd.formula.typeset import LEAVES, Math
 from autograd.render.scene import PALETTE, SIZE, Label, Point, Scene, Shape, Wire
 
 LARGEST = 14_000  # points along a side: a PDF page, and TeX's lengths, end soon after
@@ -148,14 +149,19 @@ def _node(label: Label) -> str:
 
 
 def _words(label: Label) -> str:
-    if label.math:
+    if label.math and not _has_matrix(label.math):  # a label has room for one line
         words = f"${latex(label.math, coloured=True)}$"
     else:
         words = rf"\textbf{{{escape(label.text)}}}" if label.bold else escape(label.text)
-    # Room was left for Arial. Only long lines, blanks and letters shown as codes need much more.
-    if label.width and (len(label.text) > 12 or "_" in label.text or "U+" in words):
+    # Room was left for Arial. Long lines, blanks, dots and letters shown as codes need much more.
+    if label.width and (len(label.text) > 12 or re.search("[_…]", label.text) or "U+" in words):
         return rf"\rgfit{{{(label.width + 4) * SIZE / label.size:.0f}pt}}{{2em}}{{{words}}}"
     return words
+
+
+def _has_matrix(math: Math) -> bool:
+    kind, *parts = math
+    return kind == "matrix" or (kind not in LEAVES and any(map(_has_matrix, parts)))
 
 
 def _size(area: Shape | Label) -> str:
