@@ -35,7 +35,7 @@ class Example:
         found: dict[Value, str] = {}
         for node in nodes:
             if isinstance(node, Reading):
-                found[node] = printable(f"{node.column} = {node.cell}")
+                found[node] = printable(node.caption)
             elif node.label.partition("[")[0] == "ŷ":
                 found[node] = printable(outputs.get(split_index(node.label)[1] or "1", ""))
         return {node: words for node, words in found.items() if words}
@@ -49,6 +49,11 @@ class Reading(Value):
     def __init__(self, data: float, example: Example, column: str, cell: str) -> None:
         super().__init__(data)
         self.example, self.column, self.cell = example, str(column), str(cell)
+
+    @property
+    def caption(self) -> str:
+        """A question such as "soil (is it clay?)" is answered by the input's own 0 or 1."""
+        return self.column if self.column.endswith("?)") else f"{self.column} = {self.cell}"
 
 
 def example_behind(nodes: Iterable[Value]) -> Example | None:

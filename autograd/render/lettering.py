@@ -4,6 +4,7 @@ The widths are Arial's. Knowing them here makes a layout the same on every machi
 Graphviz from measuring.
 """
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import combining, east_asian_width
@@ -23,6 +24,7 @@ _GROUPS = {
 }
 _WIDTHS = {letter: width for width, letters in _GROUPS.items() for letter in letters}
 _USUAL, _BOLD = 0.67, 1.08
+SHORTEST_NAME = 6  # letters, of a column in a caption
 
 
 @lru_cache(maxsize=4096)
@@ -65,10 +67,19 @@ def words(id: str, lines: Sequence[str], colour: str = "faint", bold: bool = Fal
     return Shape(id, width, height, labels, outline="none")
 
 
-def shortened(text: str, most: int) -> str:
+def shortened(caption: str, most: int) -> str:
+    """A column's name gives way first, since what follows it tells one input from the next.
+
+    >>> shortened("petal length = 4.8", 12), shortened("type of soil (is it clay?)", 21)
+    ('pet…th = 4.8', 'type…il (is it clay?)')
     """
-    >>> shortened("petal length = 4.8", 12)
-    'petal … 4.8'
-    """
+    ending = re.search(r"( \([^()]*\))?( = .*)?$", caption)
+    start = ending.start() if ending else len(caption)
+    name = _cut(caption[:start], max(SHORTEST_NAME, most - len(caption[start:])))
+    return name + _cut(caption[start:], most + SHORTEST_NAME - len(name))
+
+
+def _cut(text: str, most: int) -> str:
+    """From the middle, since names often differ only at their ends."""
     tail = most // 3
-    return text if len(text) <= most else f"{text[: most - tail - 2]}…{text[-tail:]}"
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
