@@ -11,6 +11,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from autograd import Value, draw, parse, steps, topological_order, vector
+from autograd.explain.example import Example
 from autograd.render import dot_engine
 from autograd.render.boxes import blank
 from nn import MLP, Layer, cross_entropy, softmax_cross_entropy, squared_error
@@ -149,6 +150,24 @@ def test_several_results_share_one_picture():
         ["a = x·x", "4"],
         ["b = 3x", "6"],
     ]
+
+
+@pytest.mark.parametrize("view", ["neurons", "layers"])
+def test_each_input_of_a_category_says_which_value_it_stands_for(view):
+    columns = ["Usual way to work (is it bus?)", "Usual way to work (is it bicycle?)"]
+    row = Example("row 1", [(column, "bus") for column in columns]).values([1.0, 0.0])
+    shown = texts(draw(squared_error(MLP(2, [2, 1], seed=0)(row), 1.0), view))
+    assert [x.partition("(")[2] for x in shown if "?)" in x] == ["is it bus?)", "is it bicycle?)"]
+
+
+def test_a_wide_png_is_1600_pixels_across_unless_more_are_asked_for():
+    picture = draw(two_two_one())
+    with Image.open(BytesIO(picture.render("png"))) as image:
+        assert 1550 < image.width < 1700
+        assert image.convert("RGB").getpixel((2, 2)) == (255, 255, 255)
+    picture.graph.attr(dpi="216")
+    with Image.open(BytesIO(picture.render("png"))) as image:
+        assert image.width == pytest.approx(3 * picture.scene.width, abs=6)
 
 
 def test_a_row_of_data_brings_its_names():

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 Engine = Callable[[str, str], str | bytes]
-DPI = 192  # of a PNG
 
 
 def run(source: str, format: str) -> bytes:
@@ -26,8 +25,7 @@ def use(engine: Engine) -> None:
 
 def _with_pygraphviz(source: str, format: str) -> bytes:
     graph = _pygraphviz().AGraph(string=source)
-    arguments = f"-Gdpi={DPI}" if format == "png" else ""
-    return bytes(graph.draw(format=format, prog="dot", args=arguments))
+    return bytes(graph.draw(format=format, prog="dot"))
 
 
 _engine: Engine = _with_pygraphviz

@@ -18,6 +18,7 @@ from autograd.support.writing import PathLike, write_whole
 
 FORMATS = ("svg", "png", "pdf", "dot", "tex")
 LONGEST_LINE = 90  # letters, in the notes beneath a picture
+PIXELS, LEAST_DPI, MOST_DPI = 1600, 120, 160  # across a PNG, as far as these limits allow
 
 
 class Picture:
@@ -67,7 +68,15 @@ class Picture:
             return tikz(self.scene).encode()
         if format == "svg" and not self._is_restyled:
             return svg(self.scene).encode()
-        return run(self.source, format)
+        return run(self._source_for_png if format == "png" else self.source, format)
+
+    @property
+    def _source_for_png(self) -> str:
+        """A PNG's time goes on packing pixels, so a wide one has fewer to the inch."""
+        dpi = 72 * PIXELS / self._given.width if self._given.width else MOST_DPI
+        graph = self.graph.copy()
+        graph.graph_attr.setdefault("dpi", f"{min(max(dpi, LEAST_DPI), MOST_DPI):.0f}")
+        return str(graph.source)
 
     def save(self, path: PathLike) -> Path:
         """Write the picture in the format that the file's name ends in."""
