@@ -315,3 +315,8 @@ def test_a_point_that_does_not_fit_is_told_what_to_write(arguments, fix):
     with pytest.raises(TypeError) as caught:
         gradcheck(*arguments)
     assert fix in str(caught.value)
+
+
+def test_a_kink_shows_no_step_since_nothing_was_measured():
+    row = repr(gradcheck(lambda x: x.relu(), [0.0])).splitlines()[-1]
+    assert row.partition("kink")[0].split() == ["∂f/∂x", "0"]

@@ -107,6 +107,6 @@ def cells(f: Finding) -> list[str]:
         cell(f.measured, 7),
         cell(f.error, 1),
         "" if both_zero else cell(difference, 2),
-        cell(f.step, 1),
+        cell(f.step, 1) if isfinite(f.measured) else "",
         f"{f.verdict}: {f.reason}" if f.reason else str(f.verdict),
     ]

@@ -71,7 +71,8 @@ class EngineReport:
         return "\n".join(map(printable, lines))
 
     def _repr_html_(self) -> str:
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(repr(self))}</pre>'
+        plain = 'class="tex2jax_ignore mathjax_ignore" style="font-family:monospace"'
+        return f"<pre {plain}>{escape(repr(self))}</pre>"
 
     def picture(self) -> Picture:
         """The first failing expression with its right numbers, and the ones that differed."""
