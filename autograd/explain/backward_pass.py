@@ -27,7 +27,7 @@ class Backward:
     def start(self) -> Step:
         box = self.view.box_of[self.view.root]
         line = row(self.signs.gradient(box), "=", ("answer", self.signs.number(1)))
-        note = "The result changes exactly as fast as itself."
+        note = "The result changes exactly as fast as itself. In a box, ∂ marks the gradient."
         step = Step("start", "Backward: start at the result", [line], note, box, sums={box: [1.0]})
         step.after = 1.0
         return step
