@@ -160,3 +160,9 @@ def test_a_table_as_people_type_it():
     write("a.csv", [header, ["A", "Paths.", "1", "(1)", "2,23", "2.23.", "−1", "-5.34 e0"]])
     ((_, _, feedback),) = grade("a.csv").sheets
     assert [mark.status for mark in feedback.marks] == ["unreadable", *["correct"] * 4]
+
+
+def test_an_answer_to_two_digits_is_told_apart_from_a_wrong_one():
+    rows = [["student", "seed", "h"], ["A", 1, "2.2"], ["B", 1, "7.7"]]  # h = exp(0.8) = 2.2255
+    close, far = grade(write("answers.csv", rows), kind="paths").csv().splitlines()[1:]
+    assert "h: close, perhaps rounded too far" in close and "h: wrong" in far

@@ -20,6 +20,7 @@ class Mark(NamedTuple):
     answer: float | None = None
     mistakes: tuple[Diagnosis, ...] = ()  # likeliest first
     problem: str = ""  # what to say where no mistake is named
+    is_close: bool = False  # wrong, but perhaps only by rounding too far
 
     @property
     def credited(self) -> bool:

@@ -157,6 +157,9 @@ class Marker:
         mistakes = matching(slips, answer) or matching(slips, answer, self._spread(question))
         if mistakes:
             return Mark(question, "wrong", answer, tuple(mistakes))
+        if question.name in self.routes[0] and isclose(answer, question.value, rel_tol=CLOSE):
+            advice = "This is close. Keep at least three significant digits at every step."
+            return Mark(question, "wrong", answer, problem=advice, is_close=True)
         return Mark(question, "wrong", answer, problem=self._advice(question, answer))
 
     def _slips_at_own_numbers(self, question: Question) -> list[Diagnosis]:
@@ -182,8 +185,6 @@ class Marker:
     def _advice(self, question: Question, answer: float) -> str:
         if question.name not in self.routes[0]:
             return "This is not the one."
-        if isclose(answer, question.value, rel_tol=CLOSE):
-            return "This is close. Keep at least three significant digits at every step."
         if agrees(-answer, question.value):
             return "The size is right, but not the sign. Look for a lost minus."
         node = question.node if isinstance(question, Quantity) else self.draft.f

@@ -80,6 +80,8 @@ def _losses(marks: list[Mark]) -> str:
 
 
 def _why(mark: Mark) -> str:
+    if mark.is_close:
+        return "close, perhaps rounded too far"
     return " or ".join(mistake.name for mistake in mark.mistakes[:2]) or mark.status
 
 
