@@ -12,7 +12,7 @@ from autograd.check.gradient_report import HEADER, Report, cells
 from autograd.check.verdicts import gradcheck
 from autograd.exercises.answers import agrees
 from autograd.exercises.mistakes import diagnose
-from autograd.formula.parse import parse
+from autograd.formula.parse import letters, parse
 from autograd.formula.tokens import spelling
 
 _LABEL = re.compile(r"[^=;]*(?:/\s*[d∂](\S+?)|['′][^=;]*)\s*=")  # df/dy = or f'(x) =
@@ -43,6 +43,8 @@ class FormulaCheck:
 
     def _advice(self, name: str, finding: Finding) -> list[str]:
         """The mistakes that would give a wrong claim, likeliest first."""
+        if finding.verdict is Verdict.CORRECT and self._is_number(name):
+            return ["A number is checked only here. The slope may be different elsewhere."]
         if finding.verdict is not Verdict.WRONG:
             return []
         point, claimed = self.point, finding.claimed
@@ -58,6 +60,10 @@ class FormulaCheck:
             lasting = self._mistakes(name, other, there).keys() if there != claimed else set()
             mistakes = {key: mistakes[key] for key in mistakes if key in lasting} or mistakes
         return list(mistakes.values())
+
+    def _is_number(self, name: str) -> bool:
+        """Whether the claim has no letter in it, and so is about this point alone."""
+        return name in self.claimed and not letters(self.claimed[name])
 
     def _mistakes(self, name: str, point: Mapping[str, float], claimed: float) -> dict[str, str]:
         with suppress(ValueError):  # an unused input, or too long a formula
@@ -90,6 +96,7 @@ class FormulaCheck:
                         key: x if isfinite(x := getattr(finding, key)) else None
                         for key in ("claimed", "measured", "error", "step")
                     },
+                    "is_number": self._is_number(name),
                     "cells": cells(finding),
                     "advice": self.advice[name],
                     "curve": report.curve(finding)._asdict(),

@@ -4,7 +4,6 @@ from math import isfinite
 
 from autograd.check.formula_check import FormulaCheck
 from autograd.check.gradient_report import HEADER
-from autograd.formula.parse import evaluate
 from autograd.formula.symbolic import as_read
 from autograd.formula.tokens import FormulaError
 from autograd.support.notation import listed, pretty, short
@@ -49,15 +48,7 @@ def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Re
             advice = f"and write a power as in {name}^2."
             raise FieldError(f"{problem}, {advice}", field, error.position) from None
     found: Reply = check.data()["derivatives"][0]
-    return found | {"is_number": _is_number(check.claimed[name])}
-
-
-def _is_number(claim: str) -> bool:
-    try:
-        evaluate(claim, {})
-    except FormulaError:
-        return False
-    return True
+    return found
 
 
 def _verdict(found: Reply, point: dict[str, float]) -> Reply:
@@ -68,7 +59,6 @@ def _verdict(found: Reply, point: dict[str, float]) -> Reply:
     sentences = [numbers and f"{where}: {numbers}", found["reason"]]
     if found["is_number"] and found["verdict"] == "correct":
         heading += " at this point"
-        sentences.append("a number is checked only here. The slope may be different elsewhere")
     return {
         "verdict": found["verdict"],
         "heading": heading,
