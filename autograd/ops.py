@@ -49,7 +49,7 @@ class Op:
             return y, (math.nan,) * len(numbers)  # √0 has a value, so leave it to backward()
 
     def __call__(self, *operands: Any) -> Any:
-        if self.arity not in (None, len(operands)):
+        if self.arity != len(operands) and self.arity is not None:
             raise faults.miscounted(self, operands)
         for operand in operands:
             if type(operand) is not float:

@@ -46,10 +46,14 @@ def _whole(family: Family) -> list[Group]:
     """The family as one vector or matrix, or member by member if they differ in role."""
     if len(family.members) == 1 or len({node.role for node in family.members.values()}) > 1:
         return [Group(family.name_of(index), [node]) for index, node in family.members.items()]
-    places = {node: tuple(map(int, index.split(","))) for index, node in family.members.items()}
-    sizes = tuple(len(set(axis)) for axis in zip(*places.values(), strict=True))
-    is_matrix = len(sizes) == 2 and sizes[1] > 1 and prod(sizes) == len(places)
-    members = sorted(places, key=places.__getitem__)
+    numbers = list(map(int, ",".join(family.members).split(",")))  # every index, in one go
+    rank = len(numbers) // len(family.members)
+    axes = [numbers[i::rank] for i in range(rank)]
+    sizes = tuple(len(set(axis)) for axis in axes)
+    is_matrix = rank == 2 and sizes[1] > 1 and prod(sizes) == len(family.members)
+    members = list(family.members.values())
+    for axis in reversed(axes):  # a stable sort by each index, the first one last
+        members.sort(key=dict(zip(family.members.values(), axis, strict=True)).__getitem__)
     return [Group(family.name, members, sizes if is_matrix else (len(members),))]
 
 

@@ -133,7 +133,7 @@ class View:
         for node in self.names:
             if not node.parents:
                 edges[node] = []
-            elif self.kind == "operations":
+            elif self.kind == "operations" or self._has_nothing_to_merge(node):
                 edges[node] = list(numeric_edges(node))
             else:
                 reached = sweep(region(node, self.names))
@@ -141,6 +141,10 @@ class View:
                     (x, d) for x, d in reached.items() if x in self.names and x is not node
                 ]
         return edges
+
+    def _has_nothing_to_merge(self, node: Value) -> bool:
+        """Whether its parents are all shown, and none of them twice."""
+        return len(self.names.keys() & node.parents) == len(node.parents)
 
     @cached_property
     def boxes(self) -> list[Box]:
