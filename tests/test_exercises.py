@@ -260,3 +260,12 @@ def test_gradcheck_finds_the_rule_that_the_key_names():
         rule = int(sheet.solution["rule"])
         assert f"of {'ABC'[rule - 1]} is wrong" in gradcheck(sheet.function, sheet.point).culprit
         assert sheet.working().startswith(f"Rule {rule} is wrong: ")
+
+
+def test_a_function_of_several_letters_is_not_mistaken_for_one_of_them():
+    def named(formula, **point):
+        f = parse(formula, **point)
+        return [mistake.name for mistake in diagnose(f, "g", math.cos(2))]
+
+    assert "f′(x) for f′(g)" in named("g = x^2; f = sin(g)", x=2)
+    assert "f′(x) for f′(g)" not in named("g = x y; f = sin(g)", x=2, y=3)

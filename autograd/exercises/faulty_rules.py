@@ -69,6 +69,8 @@ def exponential_as_power(p: Problem) -> Answers:
 def outer_at_the_input(p: Problem) -> Answers:
     for inner in () if p.is_network or p.has_softmax else dict.fromkeys([p.x, *inner_functions(p)]):
         leaves = [n for n in topological_order(inner) if not n.parents]
+        if p.x.parents and len(leaves) > 1:
+            continue  # nobody takes a function of several letters for one of them
         for x in leaves if p.x.parents else [p.x]:
             with suppress(ArithmeticError):  # the outer function may have no value there
                 copies = rerun(p.f, {inner: x.data})
