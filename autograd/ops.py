@@ -55,6 +55,7 @@ class Op:
             if type(operand) is not float:
                 if hasattr(operand, "operands"):  # it is a Value, so the result must be one too
                     return operand.apply(self, operands)
+                # Some other kind of number, such as an int: try again with floats.
                 return self(*(x if hasattr(x, "operands") else faults.number(x) for x in operands))
         try:
             return self.value(*operands)

@@ -247,6 +247,7 @@ def make_node(
     data: float,
     local_grads: Sequence[float],
 ) -> Value:
+    """The node for a result that has been worked out. `__init__` says what each field holds."""
     node = _blank(Value)
     node.data = data
     node.grad = 0
