@@ -45,14 +45,15 @@ def test_examples(path, folder):
         run_example(language, file, code, names)
 
 
-@named(sorted(ROOT.glob("tests/fixtures/first-manual/*")))
-def test_the_first_releases_examples_still_run(path, folder):
+@named(sorted(ROOT.glob("tests/fixtures/**/*manual/*")))
+def test_earlier_releases_examples_still_run(path, folder):
     """Python must give the same results. A command may word its report differently."""
     names = {}
     for language, file, code in FENCE.findall(path.read_text("utf-8")):
         if language == "console":
             result = shell(code.removeprefix("$ ").split("\n")[0])
-            assert result.returncode == (1 if "check: wrong" in code else 0), result.stderr
+            fails = re.search(r"check: wrong|check-engine", code)
+            assert result.returncode == (1 if fails else 0), result.stderr
         else:
             run_example(language, file, code, names)
 
@@ -69,7 +70,8 @@ def run_example(language, file, code, names):
             exec(code, names)
         case "pycon":
             example = doctest.DocTestParser().get_doctest(code, names, "example", None, 0)
-            assert not doctest.DocTestRunner(verbose=False).run(example, clear_globs=False).failed
+            runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+            assert not runner.run(example, clear_globs=False).failed
             names |= example.globs
         case "sh":  # the lines that install are run by .ci/run
             for command in re.findall(r"^retrograd .*", code, re.MULTILINE):

@@ -14,7 +14,8 @@ from autograd import exercise
 from nn import grade
 
 FIXTURES = Path(__file__).parent / "fixtures"
-DRAWS = [row for path in sorted(FIXTURES.glob("draws-*")) for row in json.loads(path.read_bytes())]
+FILES = [*sorted(FIXTURES.glob("draws-*")), FIXTURES / "release-0.2" / "draws.json"]
+DRAWS = [row for path in FILES for row in json.loads(path.read_bytes())]
 SEEDS = int(os.environ.get("SEEDS", "20"))
 
 

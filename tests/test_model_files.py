@@ -1,4 +1,4 @@
-"""Model files that release 0.1 wrote, with the predictions that it made from them."""
+"""Model files that earlier releases wrote, with the predictions that they made from them."""
 
 import json
 from pathlib import Path
@@ -7,13 +7,18 @@ import pytest
 
 from nn import Predictor
 
-FOLDER = Path(__file__).parent / "fixtures" / "models"
-RELEASED = json.loads((FOLDER / "predictions.json").read_text("utf-8"))
+FIXTURES = Path(__file__).parent / "fixtures"
+RELEASED = {
+    f"{folder}/{name}": saved
+    for folder in ("models", "release-0.2/models")
+    for name, saved in json.loads((FIXTURES / folder / "predictions.json").read_bytes()).items()
+}
 
 
 @pytest.mark.parametrize("name", RELEASED)
 def test_a_released_model_predicts_the_same(name):
-    predicted = Predictor.load(FOLDER / f"{name}.json").predict(FOLDER / RELEASED[name]["table"])
+    path = FIXTURES / f"{name}.json"
+    predicted = Predictor.load(path).predict(path.with_name(RELEASED[name]["table"]))
     expected = RELEASED[name]["predictions"]
     assert list(predicted) == list(expected)
     for key, column in expected.items():
@@ -22,6 +27,6 @@ def test_a_released_model_predicts_the_same(name):
 
 @pytest.mark.parametrize("name", RELEASED)
 def test_a_released_model_is_saved_again_whole(name, tmp_path):
-    again = Predictor.load(FOLDER / f"{name}.json").save(tmp_path / "again.json")
-    old, new = (json.loads(path.read_bytes()) for path in (FOLDER / f"{name}.json", again))
+    again = Predictor.load(FIXTURES / f"{name}.json").save(tmp_path / "again.json")
+    old, new = (json.loads(path.read_bytes()) for path in (FIXTURES / f"{name}.json", again))
     assert {key: new[key] for key in old} == old
