@@ -1,20 +1,29 @@
 """Ways to walk, search and re-run a graph. None recurses, and none changes the graph."""
 
+import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from operator import attrgetter
+from unicodedata import normalize
 
-from autograd.support.notation import pretty
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import listed, pretty, split_index
 from autograd.value import Value, data_of, topological_order
 
 
 def require_value(root: object) -> Value:
     """`root`, if it is the single result that pictures, steps and paths start from."""
-    if not isinstance(root, Value):
+    if isinstance(root, Value):
+        return root
+    kind = type(root)
+    if hasattr(root, "backward") or kind.__name__ == "Value":
         raise TypeError(
-            f"Expected one Value, such as a loss, but got a {type(root).__name__}. Compute the "
-            "result first, or make it from text with parse('x^2', x=1)."
+            f"Expected Retrograd's Value, but this {kind.__name__} is from {kind.__module__}. "
+            "Build the graph again after `from autograd import Value`."
         )
-    return root
+    raise TypeError(
+        f"Expected one Value, such as a loss, but got a {kind.__name__}. Compute the "
+        "result first, or make it from text with parse('x^2', x=1)."
+    )
 
 
 def region(root: Value, boundary: Container[Value]) -> list[Value]:
@@ -39,18 +48,45 @@ def downstream(order: Iterable[Value], sources: Iterable[Value]) -> list[Value]:
     return nodes
 
 
-def find(root: Value, name: Value | str) -> Value:
-    """The node behind `root` that has this name. A `Value` is returned as it is."""
+def find(root: Value, name: Value | str, shown: Mapping[Value, str] | None = None) -> Value:
+    """The node behind `root` that has this name. h1, h_1, h₁ and h[1] are one name.
+
+    A `Value` is returned as it is. `shown` gives the names in a picture, in place of the labels.
+    """
+    first, *others = find_all(root, name, shown)
+    if others:
+        problem = tr_later("{name} is a vector. Choose one of its members, such as {member}.")
+        raise ValueError(tr(problem, name=name, member=first.label))
+    return first
+
+
+def find_all(
+    root: Value, name: Value | str, shown: Mapping[Value, str] | None = None
+) -> list[Value]:
+    """Like `find`, but the name of a vector or a matrix gives each of its members."""
     if not isinstance(name, str):
-        return require_value(name)
-    named = [node for node in topological_order(require_value(root)) if node.label]
-    matches = [node for node in named if pretty(node.label) == pretty(name)]
-    if len(matches) > 1:
-        raise ValueError(f"{len(matches)} quantities are named {name}. Pass the Value itself.")
-    if not matches:
-        known = ", ".join(list(dict.fromkeys(node.label for node in named))[:30]) or "none"
-        raise ValueError(f"No quantity is named {name}. The names are: {known}.")
-    return matches[0]
+        return [require_value(name)]
+    names = shown or {x: x.label for x in topological_order(require_value(root)) if x.label}
+    for spelled in (pretty, _without_markup):
+        wanted = spelled(name.strip())
+        found = [x for x in names if spelled(names[x]) == wanted]
+        if len(found) == 1:
+            return found
+        members = [x for x in names if spelled(split_index(names[x])[0]) == wanted]
+        if not found and len(members) == len({names[x] for x in members}) > 0:
+            return members
+    if alike := found or members or [x for x in names if spelled(x.label) == wanted]:
+        problem = tr_later("Several quantities are named {name}: {names}. Pass the Value itself.")
+        raise ValueError(tr(problem, name=name, names=listed([names[x] for x in alike], 10)))
+    if known := listed(list(dict.fromkeys(names[x] for x in names if x.label)), 30):
+        problem = tr_later("No quantity is named {name}. The names are: {names}.")
+        raise ValueError(tr(problem, name=name, names=known))
+    raise ValueError(tr("No quantity is named {name}. None has a name yet.", name=name))
+
+
+def _without_markup(name: str) -> str:
+    """A name without what is hard to type: subscripts, superscripts and LaTeX's braces."""
+    return normalize("NFKC", pretty(re.sub(r"[_{}\s]", "", normalize("NFKC", name))))
 
 
 def rerun(root: Value, changes: Mapping[Value, float]) -> dict[Value, Value]:
