@@ -89,6 +89,11 @@ sqrt = Op("sqrt", "√", math.sqrt, lambda x, y: (0.5 / y,))
 sin = Op("sin", "sin", math.sin, lambda x, y: (cos(x),))
 cos: Op = Op("cos", "cos", math.cos, lambda x, y: (-sin(x),))
 tan = Op("tan", "tan", math.tan, lambda x, y: (1 / cos(x) ** 2,))
+sec = Op("sec", "sec", lambda x: 1 / math.cos(x), lambda x, y: (y * tan(x),))
+csc = Op("csc", "csc", lambda x: 1 / math.sin(x), lambda x, y: (-y * cot(x),))
+cot = Op("cot", "cot", lambda x: 1 / math.tan(x), lambda x, y: (-1 / sin(x) ** 2,))
+asin = Op("asin", "asin", math.asin, lambda x, y: (1 / sqrt(1 - x * x),))
+acos = Op("acos", "acos", math.acos, lambda x, y: (-1 / sqrt(1 - x * x),))
 atan = Op("atan", "atan", math.atan, lambda x, y: (1 / (1 + x * x),))
 sinh = Op("sinh", "sinh", math.sinh, lambda x, y: (cosh(x),))
 cosh: Op = Op("cosh", "cosh", math.cosh, lambda x, y: (sinh(x),))
@@ -193,5 +198,6 @@ def _sech_squared(x: float) -> float:
     return 4.0 * small / ((1.0 + small) * (1.0 + small))
 
 
+OF_AN_ANGLE, TO_AN_ANGLE = (sin, cos, tan, sec, csc, cot), (asin, acos, atan)
 TABLE: tuple[Op, ...] = tuple(row for row in list(globals().values()) if isinstance(row, Op))
 faults.require_a_partial_per_input(TABLE)

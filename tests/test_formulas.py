@@ -50,7 +50,7 @@ def test_formulas_as_teachers_type_them(text, value):
         ("x 2", 2, "sign is missing"),
         ("x2", 0, "no value"),
         ("0,5x", 1, "decimals with a point"),
-        ("a = x; asin(x)", 7, "no function asin"),
+        ("a = x; asinh(x)", 7, "no function asinh"),
         ("g = x^2; g(x)", 10, "not a function"),
         ("x = 2", 0, "already has a meaning"),
         ("1 + log(x - 1)", 4, r"log\(0\)"),

@@ -166,7 +166,7 @@ def test_letters(text, names):
 
 
 @pytest.mark.parametrize(
-    "text", ["secx", "arcsin x", "f(x)^2", "gamma(x)", "x = x + 1", r"\frac{d}{dx} x", "w^T x"]
+    "text", ["sechx", "arcsinh x", "f(x)^2", "gamma(x)", "x = x + 1", r"\frac{d}{dx} x", "w^T x"]
 )
 def test_what_is_not_a_letter(text):
     with pytest.raises(FormulaError):

@@ -33,6 +33,8 @@ def test_value_and_two_derivatives(op, data):
     assume(len(numbers) == 1 or abs(numbers[0] - numbers[1]) > 0.01)
     if op in POSITIVE_FIRST:
         numbers[0] = abs(numbers[0])
+    if op in (ops.asin, ops.acos):
+        numbers[0] /= 4.1
     place = CONSTANT_AT.get(op, len(numbers))
     constant, point = numbers[place : place + 1], numbers[:place] + numbers[place + 1 :]
 

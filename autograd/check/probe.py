@@ -10,7 +10,6 @@ from autograd.value import Value, data_of, topological_order
 
 EPS = sys.float_info.epsilon
 _SUMS = (ops.add, ops.sub, ops.neg, ops.identity, ops.total, ops.dot)
-_WAVES = (ops.sin, ops.cos)
 BUILT_IN = frozenset(ops.TABLE)
 CORNERED = (ops.abs, ops.relu, ops.leaky_relu, ops.maximum, ops.minimum)
 
@@ -45,7 +44,7 @@ def _inherited(node: Value, noise: dict[Value, float]) -> float:
         total += 16 * ulp(node.data)  # a user's operation is several roundings in one
     for i, x in enumerate(node.operands):
         if isinstance(x, Value) and noise[x]:
-            if node.op in _WAVES and noise[x] > 0.01:
+            if node.op in ops.OF_AN_ANGLE and noise[x] > 0.01:
                 return inf  # a wave may come back to where it was
             try:
                 moved = [

@@ -33,6 +33,7 @@ class Draft:
     lr: float = 0.0  # if the exercise goes on to an update
     words: dict[str, float] = field(default_factory=dict)  # other names that an answer may use
     has_dead_units: bool = False  # so that a gradient of 0 is as welcome as any
+    as_typed: Value | None = None  # the graph to step through, if it is not `f`
 
     @cached_property
     def questions(self) -> list[Question]:
@@ -98,6 +99,6 @@ def conventions(f: Value) -> list[Line]:
         )
     if ops.log in used:
         notes.append("ln is the natural logarithm. ")
-    if used & {ops.sin, ops.cos, ops.tan, ops.atan}:
+    if used & {*ops.OF_AN_ANGLE, *ops.TO_AN_ANGLE}:
         notes.append("Angles are in radians. ")
     return [[*notes[:-1], str(notes[-1]).rstrip()]] if notes else []

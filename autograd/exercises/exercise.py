@@ -140,7 +140,8 @@ class Exercise:
 
     def steps(self) -> Steps:
         """The worked solution, to step through."""
-        return steps(self.f, lr=self._draft.lr)
+        typed = self._draft.as_typed
+        return steps(self.f if typed is None else typed, lr=self._draft.lr)
 
     def __repr__(self) -> str:
         return "\n".join([*self.prompt, plain(self.request)])

@@ -154,7 +154,7 @@ def _in_degrees(op: ops.Op) -> ops.Op:
 
 
 degrees = WrongKey(
-    "The angle was taken in degrees.", {op: _in_degrees(op) for op in (ops.sin, ops.cos, ops.tan)}
+    "The angle was taken in degrees.", {op: _in_degrees(op) for op in ops.OF_AN_ANGLE}
 )
 common_logarithm = WrongKey(
     "The logarithm was taken to base 10.",

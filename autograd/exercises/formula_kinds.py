@@ -4,6 +4,7 @@ import re
 from functools import partial
 from random import Random
 
+from autograd import ops
 from autograd.exercises.draft import Draft, Line, asking, at, between, conventions, leaves
 from autograd.exercises.mistakes import MISTAKES, Diagnosis
 from autograd.exercises.questions import Gradient, Question
@@ -97,4 +98,18 @@ def own_formula(text: str, drawn: list[str], rng: Random) -> Draft:
         formulas = between("; ", [*lines, named or typeset.row(typeset.name(f.label), "=", last)])
         return [formulas, at(leaves(f)), *conventions(f)]
 
-    return Draft(f, asking(inner, inner[-2::-1] + inputs), statement)
+    ask = asking(inner, inner[-2::-1] + inputs)
+    return Draft(_with_tan_as_a_quotient(f), ask, statement, as_typed=f)
+
+
+def _with_tan_as_a_quotient(f: Value) -> Value:
+    """A copy with sin/cos for each tan. A sheet's numbers and marks depend on this shape."""
+    copies: dict[Value, Value] = {}
+    for node in sorted(topological_order(f), key=lambda node: node.birth):
+        xs = [copies[x] if isinstance(x, Value) else x for x in node.operands]
+        if node.op is ops.tan:
+            copy = ops.sin(*xs) / ops.cos(*xs)
+        else:
+            copy = node.op(*xs) if node.op else Value(node.data)
+        copies[node] = copy.named(node.label)
+    return copies[f]

@@ -190,7 +190,7 @@ class Marker:
         node = question.node if isinstance(question, Quantity) else self.draft.f
         used = {step.op for step in topological_order(node)}
         advice = "Not yet. Go through the arithmetic one step at a time."
-        if used & {ops.sin, ops.cos, ops.tan, ops.atan}:
+        if used & {*ops.OF_AN_ANGLE, *ops.TO_AN_ANGLE}:
             advice += " Angles are in radians."
         if ops.log in used:
             advice += " The logarithm is ln."

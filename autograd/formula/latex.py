@@ -57,6 +57,7 @@ _ACCENTS = {
 MATH_ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0307": r"\dot"}
 _SCRIPTS = {"<sub>": r"\textsubscript", "<super>": r"\textsuperscript"}
 _OPERATORS = {"exp", "log", "ln", "sin", "cos", "tan", "sinh", "cosh", "tanh", "max", "min"}
+_OPERATORS |= {"sec", "csc", "cot"}
 _PLAIN_SIGNS = "+-=()[]/|<>,.;:!?'* "
 _SPACED = {"+", "−", "=", "+=", "←", "→", "⊙", "·", "≈"}
 

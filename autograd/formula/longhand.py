@@ -11,7 +11,7 @@ from autograd.formula.vocabulary import Vocabulary
 from autograd.formula.write import constant
 from autograd.support.notation import exact
 
-_POWER_ON_NAME = {"sin", "cos", "tan", "sinh", "cosh", "tanh"}  # cos²(x)
+_POWER_ON_NAME = {"sin", "cos", "tan", "sec", "csc", "cot", "sinh", "cosh", "tanh"}  # cos²(x)
 
 
 @dataclass(frozen=True)

@@ -176,7 +176,7 @@ def _run(text: str, values: Mapping[str, Scalar | Op], as_typed: bool = False) -
             try:
                 if count:
                     op = known[what] if isinstance(what, str) else what
-                    stack[-count:] = [_apply(op, stack[-count:], as_typed)]
+                    stack[-count:] = [_apply(op, stack[-count:])]
                 elif isinstance(what, str):
                     stack.append(known[what] if what in known else constant(CONSTANTS[what]))
                 else:
@@ -188,9 +188,7 @@ def _run(text: str, values: Mapping[str, Scalar | Op], as_typed: bool = False) -
     return results
 
 
-def _apply(op: Any, operands: list[Any], as_typed: bool) -> Any:
-    if op is ops.tan and not as_typed:  # an exercise draws its numbers by this graph's shape
-        return ops.sin(*operands) / ops.cos(*operands)
+def _apply(op: Any, operands: list[Any]) -> Any:
     if op is ops.pow:
         base, exponent = operands
         if base is math.e:

@@ -10,28 +10,34 @@ from autograd import ops
 from autograd.formula.tokens import Token, spelling
 
 CONSTANTS = {"e": math.e, "π": math.pi}
-NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, ops.sin, ops.cos, ops.tan, ops.atan, ops.sinh,
+NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, *ops.OF_AN_ANGLE, *ops.TO_AN_ANGLE, ops.sinh,
          ops.cosh, ops.tanh, ops.abs, ops.sigmoid, ops.softplus, ops.relu, ops.leaky_relu,
          ops.maximum, ops.minimum, ops.logsumexp, ops.step, ops.sign)  # fmt: skip
 FUNCTIONS = {word: op for op in NAMED for word in (op.name, op.notation)}
 FUNCTIONS |= {"ln": ops.log, "log_e": ops.log, "arctan": ops.atan, "sgn": ops.sign}
-FUNCTIONS |= {"leakyrelu": ops.leaky_relu}
+FUNCTIONS |= {"arcsin": ops.asin, "arccos": ops.acos, "cosec": ops.csc, "leakyrelu": ops.leaky_relu}
 
 LONGEST_RUN = 40  # characters in a word that may be several names side by side
 _LETTER = r"(?:pi|[^\W\d_][\u0300-\u036f]?(?:_?[0-9]+)?)"
 # Functions that we lack, which must not be taken for a product or for a new name.
 _LACKING = re.compile(
-    r"(?:a|ar|arc)(?:sinh?|cosh?|tanh|cot|sec)[xyztθ]?|(?:sech?|csch?|cosec|coth?|erf|lg)[xyztθ]?"
+    r"(?:(?:a|ar|arc)(?:sinh|cosh|tanh|coth?|sech?|csch?)|sech|csch|cosech|coth|erf|lg)[xyztθ]?"
     r"|log[0-9]+[^\W\d_]\w*|log_[^\W\d_]{1,2}"
 )
-_GLUED = "sigmoid|arctan|sinh|cosh|tanh|atan|sqrt|relu|sin|cos|tan|exp|log|abs|ln"
+_GLUED = (
+    "sigmoid|arcsin|arccos|arctan|cosec|sinh|cosh|tanh|(?-i:asin|acos)|atan|sqrt|relu"
+    "|sin|cos|tan|sec|csc|cot|exp|log|abs|ln"
+)
 _ARGUMENT = rf"[0-9]*(?:theta|alpha|phi|{_LETTER}{{0,2}}?)"
 _APPLIED = re.compile(rf"(?:{_LETTER}?(?:{_GLUED}){_ARGUMENT})+", re.IGNORECASE)
 _ENGLISH = {"cost", "costs", "logit", "logits", "login", "since", "sine", "tank", "using"}
+_ENGLISH |= {"basin", "secs", "msec"}
 
 
 def is_function(word: str) -> bool:
-    return spelling(word).lower() in FUNCTIONS
+    """Capitals do not count, except that Asin and Acos are waves with an amplitude."""
+    name = spelling(word)
+    return name.lower() in FUNCTIONS and not re.fullmatch("A(?i:sin|cos)", name)
 
 
 def logarithm_base(word: str) -> int | None:

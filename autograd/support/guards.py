@@ -29,6 +29,7 @@ class Guarded:
     zero_grad = Instead("node.grad = 0")
     pow, abs = Instead("x ** n"), Instead("abs(x)")
     tan = atan = sinh = cosh = log10 = Instead("it as a function, such as autograd.tan(x)")
+    sec = csc = cot = asin = acos = Instead("it as a function, such as autograd.sec(x)")
 
     def __float__(self) -> NoReturn:
         raise LostGradientError(

@@ -16,7 +16,7 @@ Expression = float | tuple[Any, ...]  # a number, ("operand", i), or (name, *exp
 
 COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
 _FUNCTIONS = ("exp", "log", "log1p", "expm1", "log10", "sqrt", "fabs", "pow", "floor")
-_CURVES = ("sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")
+_CURVES = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
 _MOST_BRANCHES = 8
 
 
