@@ -131,3 +131,31 @@ def test_both_can_be_pasted_into_a_teachers_own_file(tmp_path):
 
     lecture = rf"\documentclass{{beamer}}{packages}\begin{{document}}{deck}\end{{document}}"
     assert "= 6" in pages(tmp_path / "lecture.tex", lecture)[-1]
+
+
+@pytest.mark.parametrize("language", ["spanish", "czech", "turkish", "french"])
+def test_both_can_be_pasted_into_slides_and_notes_in_any_language(tmp_path, language):
+    f = (Value(3.0, "a@b: <c>; -d=e!?") * Value(-7.0, "w")).named("#1")
+    draw(f).save(tmp_path / "picture.tex")
+    command("steps", "--network", "2-2", "--view", "layers", "-o", str(tmp_path / "deck.tex"))
+    picture, deck = (to_copy((tmp_path / n).read_text()) for n in ("picture.tex", "deck.tex"))
+    packages = rf"\usepackage[{language}]{{babel}}\usepackage{{tikz,amsmath,amssymb}}"
+    packages += r"\usepackage[T1]{fontenc}\usepackage{lmodern}"
+    frame = rf"\begin{{frame}}{{Mine}}{picture}\end{{frame}}"
+    slides = rf"\documentclass{{beamer}}{packages}\begin{{document}}{frame}{deck}{frame}"
+    first, *frames, last = pages(tmp_path / "slides.tex", slides + r"\end{document}")
+    assert len(frames) == deck.count(r"\begin{frame}")
+
+    signs = r"\typeout{signs \the\catcode45,\the\catcode59,\the\catcode61,\the\catcode62}"
+    (notes,) = compiled(article(tmp_path / "notes.tex", [signs, picture, signs], packages))
+    before, after = re.findall("signs .*", (tmp_path / "notes.log").read_text(errors="replace"))
+    assert before == after
+    for page in (first, last, notes):
+        assert "−21" in page and "a@b:<c>;-d=e!?" in page.replace(" ", "")
+
+
+def test_a_picture_may_be_longer_than_a_line_of_tex(tmp_path):
+    label = Label("word " * 400, 0, 0, size=1)
+    shapes = tuple(Shape(str(i), 20, 4, (label,), 500, 5 * i) for i in range(110))
+    source = tikz(Scene(1000, 560, shapes, ()))
+    assert len(source) > 200_000 and len(pages(tmp_path / "long.tex", source)) == 1

@@ -20,17 +20,24 @@ COPY_TO = "% ... to here."
 _COLOURS = "\n".join(
     rf"\definecolor{{rg{name}}}{{HTML}}{{{colour[1:].upper()}}}" for name, colour in PALETTE.items()
 )
+_PLAIN_SIGNS = "".join(rf"\catcode{ord(sign)} 12 " for sign in "!-:;<=>?")
+# A Beamer frame has read its text before any of it runs, and takes each # in it for its own. So the
+# text is read again, with @ for #. Its spaces become line ends, since TeX limits a line's length.
 DEFINITIONS = rf"""{_COLOURS}
+% These let the picture stand in a Beamer frame, and in any language of babel.
+\def\rgsigns{{{_PLAIN_SIGNS}}}
+\begingroup\rgsigns\scantokens{{\catcode64 6 \expandafter\endgroup\unexpanded{{%
+\long\def\rgplain @1{{{{\rgsigns\newlinechar32 \scantokens{{\newlinechar10 @1\relax}}}}}}%
 \tikzset{{retrograd/.style={{x=1pt, y=-1pt, line width={THICKNESS}pt, text=rgink, >=latex,
   font=\fontsize{{{SIZE}}}{{{SIZE}}}\selectfont, inner sep=0pt,
   wire/.style={{draw=rgwire}},
   box/.style={{draw=rgwire, rounded corners=2pt}},
   round/.style={{draw=rgwire, rounded corners=9pt}},
-  disc/.style={{draw=rgwire, circle}}}}}}
+  disc/.style={{draw=rgwire, circle}}}}}}%
 % \rgfit{{width}}{{height}}{{contents}} shrinks what is too large.
-\providecommand{{\rgfit}}[3]{{%
-  \resizebox*{{!}}{{\ifdim\totalheight>#2 #2\else\totalheight\fi}}{{%
-    \resizebox{{\ifdim\width>#1 #1\else\width\fi}}{{!}}{{#3}}}}}}"""
+\long\def\rgfit @1@2@3{{%
+  \resizebox*{{!}}{{\ifdim\totalheight>@2 @2\else\totalheight\fi}}{{%
+    \resizebox{{\ifdim\width>@1 @1\else\width\fi}}{{!}}{{@3}}}}}}}}\relax}}"""
 
 
 def tikz(scene: Scene) -> str:
@@ -58,7 +65,7 @@ def fitted(scene: Scene, width: str = r"\linewidth", height: str = r"\textheight
         )
     body = "".join(f"  {line}\n" for line in _Picture(scene).lines())
     picture = f"\\begin{{tikzpicture}}[retrograd]\n{body}\\end{{tikzpicture}}"
-    return f"\\rgfit{{{width}}}{{{height}}}{{%\n{picture}}}"
+    return f"\\rgfit{{{width}}}{{{height}}}{{\\rgplain{{%\n{picture}}}}}"
 
 
 class _Picture:
