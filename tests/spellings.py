@@ -4,9 +4,12 @@ A spelling either is clear or drops brackets as a hurried writer does, meaning t
 Nothing here uses the library.
 """
 
+from functools import reduce
+
 import mpmath as mp
 
 POINT = {"x": 0.7, "y": 1.3, "a": 1.9, "w11": 0.45, "θ": 2.2}
+MORE_LETTERS = {"k": 0.8, "t": 1.1, "b": 0.6, "h": 1.6}
 NAMES = {
     "x": ["x", "x", "ｘ", "𝑥"],
     "y": ["y"],
@@ -25,6 +28,11 @@ FUNCTIONS = {
     "sinh": (mp.sinh, ["sinh", "\\sinh "]),
     "cosh": (mp.cosh, ["cosh"]),
     "atan": (mp.atan, ["atan", "arctan", "\\arctan "]),
+    "sec": (mp.sec, ["sec", "\\sec "]),
+    "csc": (mp.csc, ["csc", "cosec", "\\csc "]),
+    "cot": (mp.cot, ["cot", "\\cot "]),
+    "asin": (mp.asin, ["arcsin", "\\arcsin "]),
+    "acos": (mp.acos, ["arccos", "\\arccos "]),
     "sigmoid": (lambda u: 1 / (1 + mp.exp(-u)), ["σ", "\\sigma ", "sigmoid"]),
 }
 OTHERS = {
@@ -54,6 +62,29 @@ def tree(rng, depth):
     return rng.choice([*FUNCTIONS]) if kind == "call" else kind, tree(rng, depth - 1)
 
 
+def term(rng):
+    """A product as a textbook runs it together, such as 2axe^y, in a small sum."""
+    factors = rng.sample([*"xyaxyktbh", "θ", "w11", "pi"], rng.choice([2, 3, 3, 4]))
+    last = rng.choice(
+        [("exp", tree(rng, 1)), ("^", "y", "2"), (rng.choice([*FUNCTIONS]), "x"), "a"]
+    )
+    product = reduce(lambda u, v: ("*", u, v), [*factors, last])
+    return rng.choice([product, ("+", product, tree(rng, 1)), ("-", tree(rng, 1), product)])
+
+
+def letters(node):
+    if isinstance(node, str):
+        return {node} & {*POINT, *MORE_LETTERS}
+    return set().union(*map(letters, node[1:]))
+
+
+def is_letters(node):
+    """Whether this is one letter, or a product of letters."""
+    if isinstance(node, str):
+        return node[0].isalpha()
+    return node[0] == "*" and all(map(is_letters, node[1:]))
+
+
 def value(node, point=POINT):
     """Raises ArithmeticError where a part is not real, or too large or small to trust."""
     if isinstance(node, str):
@@ -77,8 +108,8 @@ def plain(node):
 class Writer:
     """`hurried` says whether the text so far leans on the reader's goodwill."""
 
-    def __init__(self, rng):
-        self.rng, self.hurried = rng, False
+    def __init__(self, rng, runs_together=False):
+        self.rng, self.hurried, self.runs_together = rng, False, runs_together
 
     def pick(self, *choices):
         return self.rng.choice(choices)
@@ -133,6 +164,10 @@ class Writer:
     def product(self, first, last):
         (left, binding), right = self.write(first), self.at_least(OPEN, last)
         left = left if binding >= PRODUCT else self.brackets(left)
+        if self.runs_together and is_letters(first) and right[0].isalpha():
+            self.hurried = True
+            is_arc = left.endswith("a") and right.startswith(("sin", "cos", "tan"))
+            return left + (" " if is_arc else "") + right, PRODUCT
         sign = self.pick("", "", " ", " ", "*", " * ", "·", " × ", " \\cdot ", "\\,")
         if right[0].isdigit() and sign in ("", " ", "\\,"):
             sign = " * "

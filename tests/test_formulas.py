@@ -49,7 +49,7 @@ def test_formulas_as_teachers_type_them(text, value):
         ("e^-4x", 1, "exponent is unclear"),
         ("x 2", 2, "sign is missing"),
         ("x2", 0, "no value"),
-        ("0,5x", 1, "decimals with a point"),
+        ("0, 5x", 1, "decimals with a point"),
         ("a = x; asinh(x)", 7, "no function asinh"),
         ("g = x^2; g(x)", 10, "not a function"),
         ("x = 2", 0, "already has a meaning"),

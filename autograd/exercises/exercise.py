@@ -16,7 +16,7 @@ from autograd.exercises.kinds import KINDS
 from autograd.exercises.marking import Marker
 from autograd.exercises.routes import Route
 from autograd.exercises.worked import Worked
-from autograd.formula.parse import letters
+from autograd.formula.parse import letters, likely_letters
 from autograd.formula.tokens import FormulaError
 from autograd.formula.typeset import number, row
 from autograd.graph import rerun
@@ -187,7 +187,7 @@ def full_kind(kind: str, fixed: Mapping[str, float]) -> str:
             raise ValueError(f"The {kind} kind draws its own numbers. Fix them only in a formula.")
         return name
     words = kind.lower().split()
-    is_word = kind.isalpha() and letters(kind) == [kind]
+    is_word = kind.isalpha() and likely_letters(kind) == [kind]
     if is_word or kind.isdecimal() or not kind or (KINDS.keys() - {"relu"}) & set(words):
         raise ValueError(
             f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}, or give a formula."

@@ -1,4 +1,4 @@
-"""Sheets that version 0.1 made from a formula that is now refused, such as x^2y.
+"""Sheets that an earlier version made from a formula that is now refused, such as x^2y.
 
 Their answer tables hold the formula as it was typed, so it is spelled out as that version read it.
 """
@@ -6,7 +6,7 @@ Their answer tables hold the formula as it was typed, so it is spelled out as th
 import re
 
 from autograd.exercises.exercise import Exercise, exercise, on_a_formula
-from autograd.formula.parse import letters
+from autograd.formula.parse import likely_letters
 from autograd.formula.tokens import FormulaError
 from autograd.formula.vocabulary import FUNCTIONS
 
@@ -41,7 +41,7 @@ def _spelled_out(text: str) -> tuple[str, list[str]] | None:
     while (error := _refusal(text)) and (unused := _DEFINITION.match(text, error.position)):
         text = text[: unused.start()] + text[unused.end() :]
         whole = f"{whole.rstrip('; ')} + {unused[1]}"  # it was ignored, but its letters were drawn
-    return None if error or _refusal(whole) else (text, letters(whole))
+    return None if error or _refusal(whole) else (text, likely_letters(whole))
 
 
 def _made_clear(text: str) -> str:
@@ -61,7 +61,7 @@ def _made_clear(text: str) -> str:
 
 def _refusal(text: str) -> FormulaError | None:
     try:
-        letters(text)
+        likely_letters(text)
     except FormulaError as error:
         return error
     return None

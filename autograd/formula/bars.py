@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from autograd.formula.tokens import CLOSERS, OPERAND_STARTS, FormulaError, Token, two_ways
 from autograd.formula.vocabulary import is_function
+from autograd.support.language import tr
 
 MAX_BARS = 1000  # inside one pair of brackets
 Pairing = str  # a bracket for each bar, such as "(())"
@@ -16,11 +17,13 @@ def with_bars_paired(tokens: list[Token], text: str) -> list[Token]:
     for places in _groups(tokens):
         first = tokens[places[0]].position
         if len(places) > MAX_BARS:
-            raise FormulaError("These bars are too many, or nested too deep. Use abs.", text, first)
+            raise FormulaError(
+                tr("These bars are too many, or nested too deep. Use abs."), text, first
+            )
         found = _pairings(tokens, places, natural=True) or _pairings(tokens, places, natural=False)
         bars = [tokens[i] for i in places]
         if not found:
-            raise FormulaError("This is never closed. Add '|', or write abs(…).", text, first)
+            raise FormulaError(tr("This is never closed. Add '|', or write abs(…)."), text, first)
         if len(found) > 1:
             readings = [_with_abs(text, bars, pairing) for pairing in found]
             raise two_ways(text, first, text[first : bars[-1].end], *readings)

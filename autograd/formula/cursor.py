@@ -1,14 +1,17 @@
 """The place that the grammar has reached in a formula, and the names that it has met so far."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
 from autograd.formula.bars import with_bars_paired
-from autograd.formula.tokens import FormulaError, Token, spelling, tokenise
+from autograd.formula.tokens import FormulaError, Token, spelling, tokenise, two_ways
 from autograd.formula.vocabulary import NAMED, Vocabulary, is_lacking, new_names
+from autograd.support.language import tr
 
 MAX_NESTING = 60
+_UPRIGHT = re.compile(r"\\(?:math(?:rm|it|sf)|text(?:rm|it)?|operatorname)\s*\{\s*\w+\s*\}")
 
 
 class Cursor:
@@ -28,9 +31,12 @@ class Cursor:
         self.text, self.find_letters, self.variable = text, find_letters, variable
         self.words = Vocabulary(quantities, functions)
         self.letters: list[str] = []
-        self.ahead = with_bars_paired(tokenise(text), text)[::-1]  # the next token is the last
+        self.tokens = with_bars_paired(tokenise(text), text)  # as typed, with each word whole
+        self.ahead = self.tokens[::-1]  # the next token is the last
+        self.taken: list[Token] = []
         self.last = Token("start", "", 0, 0)
         self._depth = 0
+        self._has_a_wave = any(re.match("b(sin|cos)", token.text) for token in self.tokens)
         self._to_define = {spelling(a.text) for b, a in pairwise(self.ahead) if b.kind == "="}
         if variable and spelling(variable) not in self._to_define:
             self._add_letter(variable)
@@ -47,7 +53,15 @@ class Cursor:
 
     def pop(self) -> Token:
         self.last = self.ahead.pop()
+        self.taken.append(self.last)
         return self.last
+
+    def typed(self, token: Token) -> str:
+        return self.text[token.position : token.end]
+
+    def is_upright(self, word: Token) -> bool:
+        r"""Whether a word is marked as one name, as \mathrm{rate} is."""
+        return _UPRIGHT.match(self.typed(word)) is not None
 
     def since(self, position: int) -> str:
         """The text from there to the end of the last token taken."""
@@ -60,7 +74,8 @@ class Cursor:
     def inside(self, token: Token) -> Iterator[None]:
         """One level further in, of which there is a limit, well short of Python's own."""
         if self._depth >= MAX_NESTING:
-            raise self.error(f"This is nested over {MAX_NESTING} deep. Name some parts.", token)
+            problem = tr("This is nested over {n} deep. Name some parts.", n=MAX_NESTING)
+            raise self.error(problem, token)
         self._depth += 1
         yield
         self._depth -= 1
@@ -68,7 +83,7 @@ class Cursor:
     def cut_one_character(self) -> None:
         r"""Without braces a LaTeX command takes one character, so \frac12 is a half."""
         token = self.next
-        as_typed = self.text[token.position : token.end] == token.text
+        as_typed = self.typed(token) == token.text
         if token.kind in ("number", "word") and as_typed and token.text[:2].isalnum():
             cut = token.position + 1
             rest = [
@@ -86,19 +101,34 @@ class Cursor:
             return False
         if self._is_plain_sigma(word):
             if not self.find_letters:
-                problem = f"{word.text} has no value. Give it one, or write σ(…) for the sigmoid."
+                problem = tr(
+                    "{name} has no value. Give it one, or write σ(…) for the sigmoid.",
+                    name=word.text,
+                )
                 raise self.error(problem, missing=word.text)
             self._add_letter(word.text)
         parts = self.words.split(word)
         if not parts and self.find_letters and self._may_be_new(word):
-            for name in new_names(word.text, self.variable):
+            for name in new_names(word.text, "" if self.is_upright(word) else self.variable):
                 if not self.words.knows(name):
                     self._add_letter(name)
             parts = self.words.split(word)
         if not parts:
             raise self._unknown(word)
         self.ahead[-1:] = reversed(parts)
-        return self.function_is_next() if parts[1:] else self.words.is_function(word.text)
+        if parts[1:]:
+            return self.function_is_next()
+        if word.text in ("asin", "acos") and self._may_be_a_wave(word):
+            rest = word.text[1:]
+            raise two_ways(self.text, word.position, word.text, f"arc{rest}", f"a {rest}")
+        return self.words.is_function(word.text)
+
+    def _may_be_a_wave(self, word: Token) -> bool:
+        """Whether asin is a·sin: in asin x where a is a name, and in asin(x) + bcos(x)."""
+        if self.typed(word) != word.text or word.text in self.words.functions:
+            return False
+        is_bare = self.peek(1).kind not in ("(", "[", "{")
+        return self._has_a_wave or (is_bare and "a" in self.words.quantities)
 
     def _is_plain_sigma(self, word: Token) -> bool:
         """σ is the sigmoid only before a bracket. Elsewhere it is more likely a deviation."""
@@ -111,7 +141,7 @@ class Cursor:
 
     def _add_letter(self, name: str) -> None:
         if spelling(name) in self._to_define:
-            raise self.error(f"{name} is used before it is defined. Define it first.")
+            raise self._too_early(name)
         self.words.quantities.add(spelling(name))
         self.letters.append(name)
 
@@ -120,7 +150,7 @@ class Cursor:
         return not (self._looks_called(word) or is_transpose)
 
     def _looks_called(self, word: Token) -> bool:
-        """Whether an unknown word is written as a function is: sec x, bessel(x + 1) or f(x)."""
+        """Whether an unknown word is written as a function is: sech x, bessel(x + 1) or f(x)."""
         if is_lacking(word.text):
             return True
         if self.peek(1).kind != "(" or new_names(word.text, self.variable) != [word.text]:
@@ -130,15 +160,23 @@ class Cursor:
         one_name = self.peek(2).kind == "word" and self.peek(3).kind in (")", ",")
         return self.find_letters and (one_name or word.text in ("f", "g", "φ", "ϕ", "ψ"))
 
+    def _too_early(self, name: str) -> FormulaError:
+        return self.error(tr("{name} is used before it is defined. Define it first.", name=name))
+
     def _unknown(self, token: Token) -> FormulaError:
         word = token.text
         if spelling(word) in self._to_define:
-            return self.error(f"{word} is used before it is defined. Define it first.")
+            return self._too_early(word)
         if self._looks_called(token):
             known = ", ".join(op.name for op in NAMED)
-            return self.error(f"There is no function {word}. There are: {known}.")
+            return self.error(
+                tr("There is no function {name}. There are: {known}.", name=word, known=known)
+            )
         if self.find_letters:
-            return self.error(f"{word} is unclear here. Write out sums and products of numbers.")
-        close = self.words.nearest(word)
-        guess = f" Did you mean {close}?" if close else ""
-        return self.error(f"{word} has no value. Give it one, as in {word}=1.{guess}", missing=word)
+            return self.error(
+                tr("{name} is unclear here. Write out sums and products of numbers.", name=word)
+            )
+        problem = tr("{name} has no value. Give it one, as in {name}=1.", name=word)
+        if close := self.words.nearest(word):
+            problem += " " + tr("Did you mean {name}?", name=close)
+        return self.error(problem, missing=word)

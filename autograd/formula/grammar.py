@@ -4,6 +4,7 @@ It works nothing out. It lists instructions in postfix order, so 3x + 1 is 3, x,
 Where a mathematician could read the text in two ways, it refuses and spells out both.
 """
 
+import re
 from typing import NamedTuple
 
 from autograd import ops
@@ -11,9 +12,14 @@ from autograd.formula.cursor import Cursor
 from autograd.formula.tokens import CLOSERS, OPERAND_STARTS, FormulaError, Token, spelling, two_ways
 from autograd.formula.vocabulary import FUNCTIONS, logarithm_base
 from autograd.ops import Op
+from autograd.support.language import tr, tr_plural
+from autograd.support.notation import printable
 
 LEAK = 0.01  # of a leaky_relu that is given none
 _BINARY = {"+": ops.add, "-": ops.sub, "*": ops.mul, "/": ops.div}
+# A comma in their brackets parts arguments. People give log a base, and atan two sides.
+_TAKE_SEVERAL = {name for name, op in FUNCTIONS.items() if op.arity != 1}
+_TAKE_SEVERAL |= {"log", "atan", "arctan"}
 
 
 class Instruction(NamedTuple):
@@ -30,6 +36,7 @@ class Grammar:
         self.code: list[Instruction] = []
         self.defined: dict[str, list[str]] = {}  # what might be called, and any (x, y) it was given
         self.uses = 0  # of letters, so far: while it stays the same, we are reading a constant
+        self.in_a_list = False  # whether a comma here would part arguments
 
     def emit(self, what: float | str | Op, token: Token, count: int = 0) -> None:
         self.code.append(Instruction(what, token.position, count))
@@ -59,7 +66,7 @@ class Grammar:
     def factor_follows(self) -> bool:
         """Whether a product goes on without a sign, as in 3x."""
         if self.cursor.next.kind == "number":
-            raise self.cursor.error("A sign is missing before this number. Put in +, * or ^.")
+            raise self.cursor.error(tr("A sign is missing before this number. Put in +, * or ^."))
         return self.cursor.next.kind in OPERAND_STARTS
 
     def plain_factor_follows(self) -> bool:
@@ -99,7 +106,7 @@ class Grammar:
                 self.signed()
             self.emit(ops.pow, caret, 2)
             if first.kind not in CLOSERS and self.exponent_may_go_on(first, base_is_constant):
-                why = "The end of this exponent is unclear: "
+                why = tr("The end of this exponent is unclear.")
                 raise self.unclear_end(start, caret.end, caret, why)
         if spelling(base.text) in self.defined and cursor.next.kind in ("(", "["):
             raise self.not_a_function(base)
@@ -118,18 +125,24 @@ class Grammar:
         opener = cursor.pop()
         self.bracketed(opener, several=True)
         rest = cursor.since(opener.position)
-        why = f"{name.text} is a quantity, not a function, so "
-        readings = f"{head}*{rest}", f"{name.text}'s formula out again at {rest}"
-        return two_ways(cursor.text, opener.position, head + rest, *readings, why=why)
+        readings = f"{head}*{rest}", f"{name.text}_2 = …"
+        problem = tr(
+            "{name} is a quantity, not a function. Write {product}, or write its formula out "
+            "again at {argument}.",
+            name=name.text,
+            product=readings[0],
+            argument=rest,
+        )
+        return FormulaError(printable(problem), cursor.text, opener.position, readings=readings)
 
     def atom(self) -> None:
         cursor = self.cursor
         is_function = cursor.function_is_next()
         if cursor.next.kind not in OPERAND_STARTS:
-            raise cursor.error("Expected a number, a name or an opening bracket here.")
+            raise cursor.error(tr("Expected a number, a name or an opening bracket here."))
         before, token = cursor.last, cursor.pop()
         if token.kind == "number":
-            self.emit(token.number, token)
+            self.emit(self.number(token), token)
         elif token.kind in CLOSERS:
             self.bracketed(token)
         elif token.kind == "word" and not is_function:
@@ -143,6 +156,20 @@ class Grammar:
                 else:
                     self.root(token)
 
+    def number(self, token: Token) -> float:
+        """The number that starts with this token. 0,5 is a half, except in a list of arguments."""
+        cursor, comma, decimals = self.cursor, self.cursor.next, self.cursor.peek(1)
+        has_comma = comma.kind == "," and decimals.kind == "number"
+        digits = cursor.text[token.position : decimals.end] if has_comma else token.text
+        if has_comma and not self.in_a_list and re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", digits):
+            cursor.pop()
+            cursor.pop()
+            token = token._replace(text=digits)
+        if found := re.fullmatch(r"([1-9]\d{0,2})\{?,\}?(\d{3})", token.text):
+            readings = found.expand(r"\1\2"), found.expand(r"\1.\2")
+            raise two_ways(cursor.text, token.position, token.text, *readings)
+        return token.number
+
     def quantity(self, token: Token) -> None:
         cursor, name = self.cursor, spelling(token.text)
         self.emit(name, token)
@@ -153,9 +180,10 @@ class Grammar:
             for _ in arguments:
                 cursor.pop()
 
-    def bracketed(self, opener: Token, several: bool = False) -> int:
+    def bracketed(self, opener: Token, several: bool = False, is_list: bool = False) -> int:
         """Read on to the closing bracket, and return how many expressions there were."""
         cursor, count = self.cursor, 0
+        outside, self.in_a_list = self.in_a_list, is_list
         while not count or (several and cursor.take(",")):
             with cursor.inside(opener):
                 self.sum()
@@ -163,12 +191,17 @@ class Grammar:
                     self.sum()
                     self.emit(ops.div, over, 2)
             count += 1
+        self.in_a_list = outside
         if not cursor.take(CLOSERS[opener.kind]):
             closer = "|" if opener.kind == "opening_bar" else CLOSERS[opener.kind]
             if cursor.next.kind in ("end", ";", "="):
-                raise cursor.error(f"This is never closed. Add {closer!r}.", opener)
-            hint = " Write decimals with a point." if cursor.next.kind == "," else ""
-            raise cursor.error(f"Expected {closer!r} here.{hint}")
+                raise cursor.error(
+                    tr("This is never closed. Add '{closer}'.", closer=closer), opener
+                )
+            problem = tr("Expected '{closer}' here.", closer=closer)
+            if cursor.next.kind == ",":
+                problem += " " + tr("Write decimals with a point.")
+            raise cursor.error(problem)
         if opener.kind == "opening_bar":
             self.emit(ops.abs, opener, 1)
         return count
@@ -183,7 +216,7 @@ class Grammar:
         top, bottom = self.latex_argument(), self.latex_argument()
         self.emit(ops.div, token, 2)
         if top.startswith("d") and bottom.startswith("d") and bottom[1:].strip().isalpha():
-            raise self.cursor.error("Leave out d/dx, and give the function alone.", token)
+            raise self.cursor.error(tr("Leave out d/dx, and give the function alone."), token)
         if before.text.isdecimal() and top.isdecimal() and bottom.isdecimal():
             part = self.cursor.since(before.position)
             readings = (f"{before.text}{sign}{top}/{bottom}" for sign in (" + ", "*"))
@@ -216,7 +249,9 @@ class Grammar:
     def call(self, token: Token) -> None:
         cursor, power = self.cursor, self.power_of_function(token)
         if opener := cursor.take("(", "[", "{"):
-            count = self.bracketed(opener, several=True)
+            name = spelling(token.text)
+            is_list = name in cursor.words.functions or name.lower() in _TAKE_SEVERAL
+            count = self.bracketed(opener, several=True, is_list=is_list)
             if opener.kind == "{" and cursor.next.kind == "^":  # LaTeX shows no braces
                 part, name = cursor.since(token.position), token.text
                 readings = f"{name}(…^n)", f"{name}(…)^n"
@@ -236,8 +271,12 @@ class Grammar:
             return None
         opener, power = cursor.take("(", "{"), cursor.take("number")
         if not power or (opener and not cursor.take(CLOSERS[opener.kind])):
-            advice = f"For a power write {function.text}(…)^n. The only inverse function is atan."
-            raise cursor.error(f"A function's name takes only a plain power. {advice}", function)
+            problem = tr(
+                "A function's name takes only a plain power. For a power write {name}(…)^n. The "
+                "inverse functions are arcsin, arccos and arctan.",
+                name=function.text,
+            )
+            raise cursor.error(problem, function)
         return power.number
 
     def bare_argument(self, function: Token) -> None:
@@ -273,7 +312,16 @@ class Grammar:
             self.emit(op, token, 2)
             count -= 1
         if op.arity not in (None, count):
-            raise self.cursor.error(f"{name} takes {op.arity}, not {count}, arguments.", token)
+            problem = tr_plural(
+                "{name} takes {n} argument, not {given}.",
+                "{name} takes {n} arguments, not {given}.",
+                op.arity or 0,
+                name=name,
+                given=count,
+            )
+            if re.search(r"\d,\d", self.cursor.since(token.position)):
+                problem += " " + tr("Write decimals with a point.")
+            raise self.cursor.error(problem, token)
         self.emit(op, token, count)
         if op is ops.log and (base := logarithm_base(name)) is not None:
             self.emit(float(base), token)

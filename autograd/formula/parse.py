@@ -10,11 +10,13 @@ from autograd import ops
 from autograd.formula.cursor import Cursor
 from autograd.formula.grammar import Grammar, Instruction, written
 from autograd.formula.tokens import FormulaError, spelling, without_latex
+from autograd.formula.unclear import require_clear
 from autograd.formula.vocabulary import CONSTANTS
 from autograd.functions import Scalar
 from autograd.graph import require_value
 from autograd.ops import Op
 from autograd.support.faults import UndefinedError
+from autograd.support.language import tr
 from autograd.value import Value
 
 
@@ -46,15 +48,27 @@ def quantities(text: str, values: Mapping[str, Scalar | Op]) -> dict[str, Scalar
     return {name: x for name, x in _run(text, values).items() if name}
 
 
-def letters(text: str, functions: Iterable[str] = (), variable: str = "") -> list[str]:
+def letters(
+    text: str, functions: Iterable[str] = (), variable: str = "", are_numbers: bool = False
+) -> list[str]:
     """The names that a formula needs values for, in the order in which it first uses them.
 
     >>> letters("u = wx + b; f = sinu + rate")
     ['w', 'x', 'b', 'rate']
 
     `functions` names your own primitives. `variable` is a word that is sure to be a name.
+    A formula whose names are in doubt is refused, as xye^z + x is. So are bold letters and
+    norms, unless the reader is shown that the letters `are_numbers`.
     """
     cursor = Cursor(_require_text(text), (), functions, find_letters=True, variable=variable)
+    parts = [equation.name for equation in _equations(cursor)[:-1]]
+    require_clear(cursor, {spelling(name) for name in (*cursor.letters, *parts)}, are_numbers)
+    return cursor.letters
+
+
+def likely_letters(text: str) -> list[str]:
+    """Like `letters`, but with no doubts: for a formula whose names already have values."""
+    cursor = Cursor(_require_text(text), (), (), find_letters=True)
     _equations(cursor)
     return cursor.letters
 
@@ -99,12 +113,14 @@ def _equations(cursor: Cursor) -> list[Equation]:
         if cursor.take(";"):
             continue
         if equations and not equations[-1].name:
-            problem = "Only the last formula may go without a name. Write name = …."
+            problem = tr("Only the last formula may go without a name. Write name = ….")
             raise FormulaError(problem, cursor.text, equations[-1].position)
         first, arguments = cursor.next, written(cursor, 1, length := _left_side(cursor))
         name = spelling(first.text) if length else ""
         if _is_taken(cursor, name):
-            raise cursor.error(f"{first.text} already has a meaning. Give this another name.")
+            raise cursor.error(
+                tr("{name} already has a meaning. Give this another name.", name=first.text)
+            )
         for _ in range(length + 1 if name else 0):
             cursor.pop()
         grammar.code, uses = [], grammar.uses
@@ -116,7 +132,7 @@ def _equations(cursor: Cursor) -> list[Equation]:
             grammar.defined[name] = arguments
         _end_equation(cursor)
     if not equations:
-        raise cursor.error("The formula is empty. Try (5 - 3x)^2.")
+        raise cursor.error(tr("The formula is empty. Try (5 - 3x)^2."))
     _require_all_used(cursor.text, equations)
     return equations
 
@@ -149,18 +165,22 @@ def _end_equation(cursor: Cursor) -> None:
     if comma := cursor.take(","):
         in_latex_list = cursor.text[comma.end : cursor.next.position].strip().endswith("quad")
         if not (cursor.next.kind in (";", "end") or in_latex_list or _left_side(cursor)):
-            advice = "Write decimals with a point, and separate equations with ';'."
+            advice = tr("Write decimals with a point, and separate equations with ';'.")
             raise cursor.error(advice, comma)
     elif cursor.next.kind not in (";", "end"):
-        raise cursor.error(f"Did not expect {cursor.next.text!r} here.")
+        raise cursor.error(tr("Did not expect {symbol} here.", symbol=repr(cursor.next.text)))
 
 
 def _require_all_used(text: str, equations: list[Equation]) -> None:
     used = {instruction.what for equation in equations for instruction in equation.code}
     for name, position, _ in equations[:-1]:
         if spelling(name) not in used:
-            problem = f"{name} is never used, and would be lost. Use it, or leave it out."
-            raise FormulaError(f"{problem} The result is the last formula.", text, position)
+            problem = tr(
+                "{name} is never used, and would be lost. Use it, or leave it out. The result is "
+                "the last formula.",
+                name=name,
+            )
+            raise FormulaError(problem, text, position)
 
 
 def _run(text: str, values: Mapping[str, Scalar | Op], as_typed: bool = False) -> dict[str, Scalar]:
@@ -202,7 +222,7 @@ def _apply(op: Any, operands: list[Any]) -> Any:
 
 def _finite(x: Any) -> Any:
     if math.isinf(x.data if isinstance(x, Value) else x):
-        raise UndefinedError("This is too large for a float. Use smaller numbers.")
+        raise UndefinedError(tr("This is too large for a float. Use smaller numbers."))
     return x
 
 

@@ -12,7 +12,7 @@ from autograd.formula import algebra, typeset
 from autograd.formula.algebra import EULER, MINUS_ONE, ONE, ZERO, Expression, Letter
 from autograd.formula.latex import latex
 from autograd.formula.longhand import Longhand
-from autograd.formula.parse import letters, unknown, without_a_point
+from autograd.formula.parse import letters, likely_letters, unknown, without_a_point
 from autograd.formula.simplify import simplify
 from autograd.formula.tokens import spelling, tokenise
 from autograd.formula.typeset import Math
@@ -65,7 +65,7 @@ def as_read(text: str) -> Formula:
     >>> as_read("sin(2pix)/√2 + ln2")
     sin(2π·x)/√(2) + ln(2)
     """
-    return Formula(tuple(definitions(without_a_point(text, letters(text)), ln=True)))
+    return Formula(tuple(definitions(without_a_point(text, likely_letters(text)), ln=True)))
 
 
 def derivative(f: str | Value, name: str | Value) -> Formula:

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from autograd.formula.latex import GREEK, MATH_ACCENTS
+from autograd.support.language import tr
 from autograd.support.notation import printable
 from autograd.support.text_table import width_of
 
@@ -40,7 +41,7 @@ _PATTERNS = {
         | \\(?:q?quad|displaystyle|textstyle|nonumber|notag|boxed){_END}
         | \\(?:label|tag)\{{[^{{}}]*\}} | \.(?=\s*(?:\}}?$|\$|\\\]|\\end))""",
     "layer": r"\^\{(?:\\left)?[(\[](?:[0-9]+|[ikltL])(?:\\right)?[)\]]\} | ⁽[⁰¹²³⁴⁵⁶⁷⁸⁹ⁱˡ]+⁾",
-    "number": rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)? | [{_FRACTIONS}]",
+    "number": rf"(?:[0-9]+(?:\{{,\}}[0-9]+|\.?[0-9]*)|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[{_FRACTIONS}]",
     "raised": f"[{_HIGH}]+",
     "opening_bar": rf"(?:\\left|{_SIZE}l)\s*{_BAR} | \\l[vV]ert{_END}",
     "closing_bar": rf"(?:\\right|{_SIZE}r)\s*{_BAR} | \\r[vV]ert{_END}",
@@ -53,6 +54,7 @@ _PATTERNS = {
           (?:\ ?_{_LOW}|\[[0-9]+(?:,[0-9]+)*\])?""",
 }
 _TOKEN = re.compile("|".join(f"(?P<{k}>{v})" for k, v in _PATTERNS.items()), re.VERBOSE)
+_COLOUR = re.compile(r"(\{\s*)?\\(text)?color\s*(?:\[\w+\])?\{[^{}]*\}(?(2)\s*(\{)?)")
 _CARET = re.compile(r" *(?:\^|\*\*)")
 _SIGNS = {
     "**": "^", ":=": "=", r"\{": "(", r"\}": ")", r"\cdot": "*", r"\times": "*", r"\ast": "*",
@@ -93,7 +95,11 @@ class FormulaError(ValueError):
 
 def two_ways(text: str, position: int, part: str, *readings: str, why: str = "") -> FormulaError:
     """The error for a part of the text that a mathematician could read in either of two ways."""
-    problem = f"{why}{part} can be read two ways. Write {' or '.join(readings)}."
+    one, other = readings
+    advice = tr(
+        "{part} can be read two ways. Write {one} or {other}.", part=part, one=one, other=other
+    )
+    problem = f"{why} {advice}".lstrip()
     return FormulaError(printable(problem.replace("\n", " ")), text, position, readings=readings)
 
 
@@ -106,7 +112,9 @@ class Token(NamedTuple):
 
     @property
     def number(self) -> float:
-        return unicodedata.numeric(self.text) if self.is_fraction else float(self.text)
+        if self.is_fraction:
+            return unicodedata.numeric(self.text)
+        return float(re.sub(r"\{?,\}?", ".", self.text))
 
     @property
     def is_fraction(self) -> bool:
@@ -141,7 +149,7 @@ def tokenise(text: str) -> list[Token]:
     """The tokens. A line break becomes ';', unless the formula plainly goes on past it."""
     if len(text) > MAX_LENGTH:
         raise FormulaError(
-            f"A formula may have {MAX_LENGTH:,} characters. Build this one in Python."
+            tr("A formula may have {n} characters. Build this one in Python.", n=f"{MAX_LENGTH:,}")
         )
     tokens: list[Token] = []
     depth, line_break = 0, None
@@ -165,14 +173,14 @@ def tokenise(text: str) -> list[Token]:
 
 def _attach(subscript: Token, tokens: list[Token], text: str) -> None:
     """LaTeX lets a subscript follow the power: w^2_1 and w^{2}_1 are both w_1^2."""
-    for shape in (["word", "^", "number"], ["word", "^", "{", "number", "}"]):
+    for shape in (["word"], ["word", "^", "number"], ["word", "^", "{", "number", "}"]):
         if [token.kind for token in tokens[-len(shape) :]] == shape:
             base = tokens[-len(shape)]
             name = without_latex(base.text + subscript.text.replace(" ", ""))
             tokens[-len(shape)] = base._replace(text=name)
             return
     raise FormulaError(
-        "Put a subscript right after its name, as in w_1^n.", text, subscript.position
+        tr("Put a subscript right after its name, as in w_1^n."), text, subscript.position
     )
 
 
@@ -185,15 +193,37 @@ def _unwrapped(tokens: list[Token]) -> list[Token]:
     return tokens[1:-1] if depths[-1] == 0 and all(depths[:-1]) else tokens
 
 
+def _uncoloured(text: str) -> str:
+    r"""The text with spaces for its colours. Their braces group nothing: x\textcolor{red}{-1}."""
+    if "color" not in text:
+        return text
+    closers, opened, kept = dict[int, int](), list[int](), list(text)
+    for found in re.finditer(r"(?<!\\)[{}]", text):
+        if found[0] == "{":
+            opened.append(found.start())
+        elif opened:
+            closers[opened.pop()] = found.start()
+    for colour in _COLOUR.finditer(text):
+        start = colour.end(1) if colour[1] else colour.start()
+        kept[start : colour.end()] = " " * (colour.end() - start)
+        # The braces are those of \textcolor{red}{…}, or else of {\color{red} …}.
+        brace, outside = (colour.start(3), start) if colour[2] else (colour.start(1),) * 2
+        if brace in closers:
+            before = text[max(0, outside - 200) : outside]
+            is_argument = re.search(rf"(?:[_^]|frac\s*(?:{_BRACED})?|sqrt|{_FONT})\s*$", before)
+            kept[brace], kept[closers[brace]] = ("{", "}") if is_argument else (" ", " ")
+    return "".join(kept)
+
+
 def _scan(text: str) -> Iterator[Token]:
-    plain, position, spaced = text.translate(_PLAIN), 0, False
+    plain, position, spaced = _uncoloured(text.translate(_PLAIN)), 0, False
     while position < len(plain):
         match = _TOKEN.match(plain, position)
         if not match:
-            hint = " Write exp(x), not math.exp(x)." if plain[position] == "." else ""
-            raise FormulaError(
-                f"{text[position]!r} has no meaning in a formula.{hint}", text, position
-            )
+            problem = tr("{symbol} has no meaning in a formula.", symbol=repr(text[position]))
+            if plain[position] == ".":
+                problem += " " + tr("Write exp(x), not math.exp(x).")
+            raise FormulaError(problem, text, position)
         token = Token(str(match.lastgroup), match[0], position, match.end(), spaced)
         match token.kind:
             case "space":
@@ -204,18 +234,20 @@ def _scan(text: str) -> Iterator[Token]:
             case "word":
                 name = without_latex(token.text)
                 if re.match(r"\\text\w*\{(\s|.*\s\})", token.text):
-                    raise FormulaError("Leave out the words around the formula.", text, position)
+                    raise FormulaError(
+                        tr("Leave out the words around the formula."), text, position
+                    )
                 if not (name[:1].isalpha() or name.startswith("\\")):
-                    raise FormulaError("A name must start with a letter.", text, position)
+                    raise FormulaError(tr("A name must start with a letter."), text, position)
                 yield token._replace(text=name)
             case "raised":
                 if _CARET.match(plain, token.end):
-                    problem = "A power of a power needs brackets, as in (x²)^3 or x^(2^3)."
+                    problem = tr("A power of a power needs brackets, as in (x²)^3 or x^(2^3).")
                     raise FormulaError(problem, text, token.end)
                 yield from _lowered(token)
             case "layer":
                 index = re.sub(r"\\[a-z]+|\W", "", unicodedata.normalize("NFKC", token.text))
-                why = "This may be a layer's number or a power: "
+                why = tr("This may be a layer's number or a power.")
                 raise two_ways(text, position, token.text, f"_{index}", f"^{index}", why=why)
             case "number" if parts := _run_on(token, plain):
                 digits, power, letter = parts

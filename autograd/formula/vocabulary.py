@@ -30,8 +30,21 @@ _GLUED = (
 )
 _ARGUMENT = rf"[0-9]*(?:theta|alpha|phi|{_LETTER}{{0,2}}?)"
 _APPLIED = re.compile(rf"(?:{_LETTER}?(?:{_GLUED}){_ARGUMENT})+", re.IGNORECASE)
+_SPELLED = "alpha|beta|gamma|delta|theta|lambda|sigma|omega|phi"
+_WELL_KNOWN = re.compile(
+    rf"\w*(?:{_GLUED})[0-9]*|\w{{0,5}}elu6?|(?:hard_?)?(?:silu|swish|mish)|(?:log_?)?soft(?:max|min|sign)"
+    r"|arg(?:max|min)|logit|logistic|sinc|erfc|expm1|cbrt|floor|ceil|round|mean|sum|norm|det|tg|ctg",
+    re.IGNORECASE,
+)
 _ENGLISH = {"cost", "costs", "logit", "logits", "login", "since", "sine", "tank", "using"}
 _ENGLISH |= {"basin", "secs", "msec"}
+# Names that people give to quantities. Nobody means them as products.
+_USUAL_NAME = re.compile(
+    "(?:rate|bias|loss|pred|target|weight|input|output|label|error|err|grad|mean|var|std|mse|eps"
+    "|out|net|time|mass|area|size|base|gain|temp|age|price|scale|slope|score|value|true|tax"
+    "|flux|index|pixel)s?",
+    re.IGNORECASE,
+)
 
 
 def is_function(word: str) -> bool:
@@ -78,7 +91,8 @@ class Vocabulary:
             for end in range(len(text), start, -1):
                 piece, function = text[start:end], self.is_function(text[start:end])
                 fits = self.knows(piece) or (after_function and piece.isdecimal())
-                cuts_number = text[end : end + 1].isdigit() and not (function and piece.isalpha())
+                takes_number = function and piece.isalpha() and piece != "σ"  # sin2x, but σ1
+                cuts_number = text[end : end + 1].isdigit() and not takes_number
                 if fits and not cuts_number and (rest := pieces(end, function)) is not None:
                     return (piece, *rest)
             return None
@@ -102,6 +116,31 @@ def is_lacking(word: str) -> bool:
     return "\\" in word or _LACKING.fullmatch(word) is not None
 
 
+def looks_like_a_function(name: str) -> bool:
+    """Whether a name is, or ends in, that of a well-known function: silu, hardtanh."""
+    return _WELL_KNOWN.fullmatch(name) is not None
+
+
+def is_a_word(name: str) -> bool:
+    """Whether a name is an everyday word, such as rate or bias2."""
+    word = name.rstrip("0123456789")
+    return word.lower() in _ENGLISH or _USUAL_NAME.fullmatch(word) is not None
+
+
+def is_one_letter(name: str) -> bool:
+    """Such as x, x1, x̂ or theta."""
+    return re.fullmatch(r"[^\W\d_][\u0300-\u036f]*[0-9]*(?:\[.*\])?", spelling(name)) is not None
+
+
+def single_letters(word: str) -> list[str]:
+    """A word as a product.
+
+    >>> single_letters("ax1theta"), single_letters("wx_i")
+    (['a', 'x1', 'theta'], ['w', 'x_i'])
+    """
+    return re.findall(rf"(?:{_SPELLED}|{_LETTER})(?:_.+|\[.*\])?", word)
+
+
 def new_names(word: str, variable: str = "") -> list[str]:
     """The names in a word that nothing has given a meaning.
 
@@ -121,5 +160,6 @@ def new_names(word: str, variable: str = "") -> list[str]:
     numbered = sum(letter[-1].isdigit() for letter in letters) > 1
     # A product's letters come in the alphabet's order, or have no vowel, as a word's seldom do.
     unlike_a_word = letters == sorted(set(letters)) or not set("aeiou") & set(word.lower())
-    is_product = len(letters) <= 2 or numbered or (variable in letters and unlike_a_word)
+    holds_variable = variable in letters and unlike_a_word and not is_a_word(word)
+    is_product = len(letters) <= 2 or numbered or holds_variable
     return letters if is_product else [word]

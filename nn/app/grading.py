@@ -8,7 +8,7 @@ from typing import Any
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.feedback import Feedback, Mark
 from autograd.exercises.kinds import KINDS
-from autograd.formula.parse import letters
+from autograd.formula.parse import likely_letters
 from autograd.support.notation import listed
 from autograd.support.text_table import ShownAsTables, Table
 from nn.app.answer_table import AnswerTable
@@ -101,7 +101,7 @@ def grade(
     table = AnswerTable(read_answers(answers, sheet, encoding), kind, seed, at)
     scripts, unmarked = table.scripts()
     marked = [(s.student, s.sheet, s.sheet.check(s.answers)) for s in scripts]
-    if table.kind and table.kind not in KINDS and not table.kinds() and letters(table.kind):
+    if table.kind and table.kind not in KINDS and not table.kinds() and likely_letters(table.kind):
         _require_the_same_sheets(marked)
     notes = table.notes(scripts)
     handed_in = Counter((script.student, script.sheet) for script in scripts)

@@ -7,7 +7,7 @@ from autograd.explain.update import mark_parameters
 from autograd.formula import typeset
 from autograd.formula.algebra import TooLongError
 from autograd.formula.parse import letters as letters_in
-from autograd.formula.parse import parse, without_a_point
+from autograd.formula.parse import likely_letters, parse, without_a_point
 from autograd.formula.symbolic import derivative
 from autograd.graph import find
 from autograd.render.walkthrough import Steps, steps
@@ -23,7 +23,7 @@ LONGEST_DERIVATIVE = 160  # characters; nobody reads a longer one, so only its v
 def names_in(fields: Fields, most: int = MOST_LETTERS) -> list[str]:
     """The formula's free letters, once it is known to be within the limits."""
     with blamed_on("f"):
-        names = letters_in(fields.text("f"))
+        names = letters_in(fields.text("f"), are_numbers=True)
         _require_at_most(most, len(names), "letters")
         nodes = topological_order(without_a_point(fields.text("f"), names))
         _require_at_most(MOST_OPERATIONS, sum(bool(node.parents) for node in nodes), "operations")
@@ -92,7 +92,7 @@ def _rate(fields: Fields) -> float:
 def _formula_of(formula: str, name: str) -> list[typeset.Math]:
     """A slider changes no derivative's formula, so each is worked out once."""
     try:
-        found = derivative(formula, name)
+        found = derivative(without_a_point(formula, likely_letters(formula)), name)
     except TooLongError:
         return []
     return [found.math] if len(found.text) <= LONGEST_DERIVATIVE else []
