@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import re
 
 import mpmath
 import numpy as np
@@ -122,8 +123,8 @@ def several_paths(x):
         ("x^2 y", {"x": 1, "y": 1}, ["2x", "x^2"], "wrong"),
         ("x^2", {"x": 2}, "4", "correct"),
         ("ln(x - 5)", {"x": 6}, "1/(x - 5)", "correct"),
-        ("relu(x - 1)^2", {"x": 1.01}, "2(x - 1)", "correct"),
-        (lambda x: math.fabs(x - 1) * x, [1.5], lambda x: 2 * x - 1, "correct"),
+        ("relu(x - 1)^2", {"x": 1.01}, "2(x - 1)", "only here"),
+        (lambda x: math.fabs(x - 1) * x, [1.5], lambda x: 2 * x - 1, "only here"),
     ],
 )
 def test_verdicts(f, at, claimed, verdict):
@@ -263,9 +264,10 @@ def test_a_lucky_formula_is_shown_a_point_where_it_fails():
     assert result.returncode == 1 and f"at x = {point['x']} it gives" in result.stdout
 
 
-def test_a_formula_for_one_side_of_a_kink_gets_a_note():
-    report = gradcheck("x |x|", {"x": 1}, "2x")
-    assert report and "not everywhere" in report.reason
+@pytest.mark.parametrize("formula", ["0.01498x + 4e-7|x|", "1000x + relu(x)/20", "-x - 3e-5|x|"])
+def test_a_slight_kink_shows_digits_that_differ(formula):
+    left, right = re.findall(r"(\S+) from the", gradcheck(formula, {"x": 0}).reason)
+    assert left != right
 
 
 def test_the_reading_is_shown():

@@ -286,3 +286,14 @@ def test_every_kind_is_posed_marked_and_solved(kind):
 def test_every_page_saves_in_every_format(page, fields):
     for format, sign in (("svg", "<svg"), ("tex", "{tikzpicture}"), ("html", "<!doctype html>")):
         assert sign in reply(f"{page}.save", fields | {"format": format})
+
+
+def test_a_claim_that_holds_only_here_is_told_where_it_fails():
+    (verdict,) = reply("check.judge", {"f": "ln|x|", "claim.x": "1/|x|"})["verdicts"]
+    assert (verdict["verdict"], verdict["heading"]) == ("only here", "∂f/∂x: only here")
+    assert verdict["sentences"][1].startswith("At x = −")
+
+
+@pytest.mark.parametrize("formula", ["xye^z + x", "silu x", "σ_1(wx + b)"])
+def test_a_formula_whose_names_are_in_doubt_is_refused(formula):
+    assert "problem" in ask("formula.show", {"f": formula})

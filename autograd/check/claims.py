@@ -12,6 +12,7 @@ from autograd.check.subject import Subject
 from autograd.derivatives import sweep, symbolic_edges
 from autograd.formula.parse import evaluate, quantities
 from autograd.graph import downstream
+from autograd.support.language import tr
 from autograd.value import Value, data_of, topological_order
 
 
@@ -48,7 +49,7 @@ class UserClaim:
                 "for each pair."
             )
         if not all(map(isfinite, self._given)):
-            raise ValueError("A claimed derivative is not finite. Claim it at another point.")
+            raise ValueError(tr("A claimed derivative is not finite. Claim it at another point."))
 
     def at(self, point: Sequence[float]) -> list[float]:
         """The claimed derivatives, output by output."""
@@ -62,9 +63,9 @@ class UserClaim:
         every = self._given if gauge.point == self.subject.point else self.at(gauge.point)
         return self._row(every, gauge)
 
-    def graphs(self, gauge: Gauge) -> list[Value | float] | None:
+    def graphs(self, gauge: Gauge, inputs: Sequence[Value] = ()) -> list[Value | float] | None:
         """The claims as `Value`s where they use an input, or None if they take only numbers."""
-        inputs = list(map(Value, gauge.point, self.subject.names))
+        inputs = inputs or list(map(Value, gauge.point, self.subject.names))
         try:
             return self._row(self._flat(self.claimed, inputs), gauge)
         except (TypeError, ArithmeticError):

@@ -9,6 +9,7 @@ from autograd.check.judging import judge
 from autograd.check.probe import BUILT_IN, CORNERED
 from autograd.check.subject import Subject
 from autograd.support.faults import describe
+from autograd.support.language import tr
 from autograd.support.notation import short
 from autograd.value import Value, data_of, topological_order
 
@@ -31,19 +32,24 @@ def culprit(outputs: Sequence[Value]) -> str:
                 if finding.verdict is Verdict.KINK:
                     corners.append(describe(node.op, numbers))
                 elif finding.verdict is Verdict.WRONG:
-                    faults[node.op, i] = (
-                        f"The rule of {node.op.name} is wrong for input {i + 1}: at "
-                        f"{describe(node.op, numbers)} it gives {short(local, 6)}, but the slope "
-                        f"is {short(finding.measured, 6)}."
+                    faults[node.op, i] = tr(
+                        "The rule of {name} is wrong for input {n}: at {call} it gives {claimed}, "
+                        "but the slope is {slope}.",
+                        name=node.op.name,
+                        n=i + 1,
+                        call=describe(node.op, numbers),
+                        claimed=short(local, 6),
+                        slope=short(finding.measured, 6),
                     )
     if faults:
         return "\n".join(faults.values())
     if corners:
-        return (
-            f"{corners[0]} is on its kink, where the engine's slope is only a convention. The "
-            "whole function is smooth here, so that convention can spoil its gradient."
+        return tr(
+            "{call} is on its kink, where the engine's slope is only a convention. The whole "
+            "function is smooth here, so that convention can spoil its gradient.",
+            call=corners[0],
         )
-    return (
+    return tr(
         "No operation's rule is at fault. Look for a use of .data, which cuts a path out of the "
         "graph."
     )

@@ -11,18 +11,22 @@ from contextlib import suppress
 from itertools import pairwise
 from math import fsum, inf, isfinite, log10
 
+from autograd.check.claims import Claim
 from autograd.check.finding import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
 from autograd.check.gauge import Gauge
+from autograd.check.judging import judge
 from autograd.check.precise import FINE
 from autograd.check.slopes import RUNG, USUAL_STEP, Line, Slope, bending, ladder
-from autograd.support.notation import counted, short
+from autograd.support.language import tr, tr_later, tr_plural
+from autograd.support.notation import short
 
+MOST_ALONE, MOST_WORK = 30, 50_000  # past both, derivatives are checked many at a time
 FINEST, COARSEST = 2.0**-29, 2.0**-8
 MOST_SETBACKS = 3  # after this many searches, a mismatch is left as it is
 SHARPER = 32  # the error bound is cautious, and a search that finds nothing costs only time
 
-TOGETHER = "checked together with others"
-UNSETTLED = "not settled by the check of many together"
+TOGETHER = tr_later("checked together with others")
+UNSETTLED = tr_later("not settled by the check of many together")
 
 
 class Direction:
@@ -80,13 +84,14 @@ class Direction:
 
 
 class Survey:
-    """A finding for every input of a large function. `judge(i)` measures one alone."""
+    """A finding for every input of a large function. `judge_one(i)` measures one alone."""
 
     def __init__(
-        self, gauge: Gauge, claims: Sequence[float], judge: Callable[[int], Finding]
+        self, gauge: Gauge, claims: Sequence[float], judge_one: Callable[[int], Finding]
     ) -> None:
-        self.claims, self.judge, self.direction = claims, judge, Direction(gauge, claims)
-        self.findings = [Finding(g, reason=UNSETTLED if isfinite(g) else NO_SLOPE) for g in claims]
+        self.claims, self.judge, self.direction = claims, judge_one, Direction(gauge, claims)
+        unsettled, no_slope = tr(UNSETTLED), tr(NO_SLOPE)
+        self.findings = [Finding(g, reason=unsettled if isfinite(g) else no_slope) for g in claims]
         self.directions = self.setbacks = self.alone = self.together = 0
         self.bound = 0.0  # the largest error that could have hidden among those checked together
         top = max(filter(isfinite, map(abs, claims)), default=0.0)
@@ -125,22 +130,51 @@ class Survey:
         return passes
 
     def _pass(self, group: list[int], bound: float) -> None:
+        reason = tr(TOGETHER)
         for i in group:
-            self.findings[i] = Finding(self.claims[i], Verdict.CORRECT, TOGETHER, error=bound)
+            self.findings[i] = Finding(self.claims[i], Verdict.CORRECT, reason, error=bound)
         self.together += len(group)
         self.bound = max(self.bound, bound)
 
     def method(self) -> str:
         """What was checked, in words."""
-        every = counted(len(self.claims), "derivative")
-        text = f"Checked {every} along {counted(self.directions, 'random direction')}"
-        text += f", and {self.alone:,} of them alone." if self.alone else "."
-        if self.together:
-            text += f" {self.together:,} agree: in any one, an error above about "
-            text += f"{short(self.bound, 1)} would have shown."
-        if unsettled := len(self.claims) - self.alone - self.together:
-            text += f" {unsettled:,} are not settled, and may hold more faults."
-        return text
+        unsettled = len(self.claims) - self.alone - self.together
+        sentences = [
+            tr_plural(
+                "Checked {count} derivatives along {n} random direction.",
+                "Checked {count} derivatives along {n} random directions.",
+                self.directions,
+                count=f"{len(self.claims):,}",
+            ),
+            self.alone
+            and tr_plural("{n} was measured alone.", "{n} were measured alone.", self.alone),
+            self.together
+            and tr_plural(
+                "{n} agrees: an error above about {bound} would have shown.",
+                "{n} agree: in any one, an error above about {bound} would have shown.",
+                self.together,
+                bound=short(self.bound, 1),
+            ),
+            unsettled
+            and tr_plural(
+                "{n} is not settled, and may hold another fault.",
+                "{n} are not settled, and may hold more faults.",
+                unsettled,
+            ),
+        ]
+        return " ".join(sentence for sentence in sentences if sentence)
+
+
+def judge_all(gauge: Gauge, claim: Claim, numbers: Sequence[float]) -> tuple[list[Finding], str]:
+    """A finding for each input, and a word on the method if they were checked many at a time."""
+
+    def judge_one(i: int) -> Finding:
+        return judge(gauge, i, numbers[i], claim.slack)
+
+    if len(numbers) > MOST_ALONE and gauge.work > MOST_WORK:
+        survey = Survey(gauge, numbers, judge_one)
+        return survey.findings, survey.method()
+    return list(map(judge_one, range(len(numbers)))), ""
 
 
 def _by_size(claims: Sequence[float], top: float) -> list[list[int]]:

@@ -1,85 +1,164 @@
-"""Trying a claimed formula at other points, in case it is right at this one only by luck."""
+"""Trying a claimed formula at other points, since a derivative must hold at all of them.
+
+One that fails on the point's own smooth piece was right by luck, and is wrong. One that fails only
+beyond a kink, a branch or a change of sign is the derivative of this piece: it holds only here.
+"""
 
 from collections.abc import Iterator, Sequence
-from math import copysign, isfinite
+from enum import Enum, auto
+from itertools import chain, islice
+from math import isclose, isfinite, isnan, nan
 
 from autograd import ops
 from autograd.check.claims import UserClaim
-from autograd.check.finding import Counterexample, Finding, Verdict
-from autograd.check.gauge import Gauge
-from autograd.check.judging import judge
-from autograd.check.probe import CORNERED
+from autograd.check.directions import MOST_WORK, judge_all
+from autograd.check.finding import ZERO, Counterexample, Finding, Verdict
+from autograd.check.gauge import Gauge, VariesError
+from autograd.check.precise import Replay, can_replay
+from autograd.check.slopes import Slope
+from autograd.support.faults import UndefinedError
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import exact, listed, pretty, short
-from autograd.value import Value
+from autograd.support.other_points import (
+    Point,
+    far_points,
+    near_points,
+    points_past_kinks,
+    scattered_points,
+    sides_of_kinks,
+)
+from autograd.value import Value, topological_order
 
-FAR = (0.7, 1.9, 0.4, 1.3, 2.3, 0.6, 1.7)
-NEAR = 0.02
+FEWEST_POINTS, MOST_POINTS = 2, 120  # the larger the function, the fewer
 
-_STEPPED = (ops.step, ops.sign, ops.equal)
-
-
-def other_points(point: Sequence[float]) -> Iterator[tuple[list[float], bool]]:
-    """Each point, and whether it is near: two far off, two close by, and one with signs turned."""
-
-    def size(i: int, turn: int) -> float:
-        return FAR[(i + turn) % len(FAR)] + i // len(FAR) / 100
-
-    for turn in (0, 1):
-        yield [copysign(size(i, turn), x) for i, x in enumerate(point)], False
-    for turn, share in enumerate((NEAR, -NEAR)):
-        moved = [x + share * size(i, turn) * (abs(x) or 1) for i, x in enumerate(point)]
-        yield [float(f"{x:.4g}") for x in moved], True
-    yield [-copysign(size(i, 3), x) for i, x in enumerate(point)], False
+_LUCKY = tr_later(
+    "the formula fails at other points: at {point} it gives {claimed}, and the slope is {slope}"
+)
+_FALSE = tr_later("at {point} the formula gives {claimed}, and the slope is {slope}")
+_UNDEFINED = tr_later("at {point} the formula has no value, and the slope is {slope}")
 
 
 def try_elsewhere(gauge: Gauge, claim: UserClaim, findings: list[Finding]) -> None:
-    """Amend the findings on formulas that fail at another point.
+    """Amend the findings on formulas that fail at another point."""
+    weights = gauge.subject.given if gauge.subject.in_place else []
+    gradients = [weight.grad for weight in weights]  # the claim may run a backward pass
+    trial = _Trial(gauge, claim, findings)
+    most = min(max(FEWEST_POINTS, 5 * MOST_WORK // gauge.work), MOST_POINTS)
+    for point, distance in islice(trial.points(), most):
+        trial.try_at(point, distance)
+    for weight, gradient in zip(weights, gradients, strict=True):
+        weight.grad = gradient
 
-    Beyond a kink, a branch or 0, another formula may rightly take over. That earns a note only.
-    """
-    pending = {i for i, f in enumerate(findings) if f.verdict in _OPEN}
-    graphs = claim.graphs(gauge) if pending else None
-    for point, near in other_points(gauge.point) if pending else ():
-        try:
-            there = Gauge(gauge.subject, gauge.k, point)
-            numbers = claim.numbers(there)
-        except (ArithmeticError, ValueError):
-            continue
-        same_piece = _signs_agree(gauge.point, point) and (
-            near if gauge.subject.opaque else _piece(there) == _piece(gauge)
+
+class _Distance(Enum):
+    NEAR = auto()
+    SAME_SIGNS = auto()
+    ANYWHERE = auto()  # where a failure cannot show that the formula was right by luck
+
+
+class _Trial:
+    def __init__(self, gauge: Gauge, claim: UserClaim, findings: list[Finding]) -> None:
+        self.gauge, self.claim, self.findings = gauge, claim, findings
+        self.subject = subject = gauge.subject
+        self.inputs = list(map(Value, gauge.point, subject.names))
+        graphs = () if subject.in_place else claim.graphs(gauge, self.inputs) or ()
+        self.graphs = {i: graph for i, graph in enumerate(graphs) if isinstance(graph, Value)}
+
+    def points(self) -> Iterator[tuple[Point, _Distance]]:
+        here = self.gauge.point
+        if self.subject.in_place:
+            # Weights keep their sizes, or the network would saturate. Its claim may be one that
+            # was worked out from stored activations, which is right, but only here.
+            if self.claim.at(here) == self.claim.at(here):  # or it adds to .grad at each call
+                yield near_points(here)[0], _Distance.ANYWHERE
+                yield [-x for x in here], _Distance.ANYWHERE
+            return
+        yield from ((point, _Distance.SAME_SIGNS) for point in far_points(here))
+        yield from ((point, _Distance.NEAR) for point in near_points(here))
+        past_kinks = chain(
+            points_past_kinks([self.gauge.output], self.gauge.inputs),
+            points_past_kinks(list(self.graphs.values()), self.inputs),
         )
-        for i in sorted(pending) if isfinite(there.centre.value) else ():
-            finding = findings[i]
-            if numbers[i] == finding.claimed and not (graphs and isinstance(graphs[i], Value)):
-                continue  # a plain number, which is a claim about one point
-            other = judge(there, i, numbers[i], claim.slack)
-            if other.verdict is not Verdict.WRONG:
-                continue
-            there.require_repeatable(4)
-            where = dict(zip(gauge.subject.names, point, strict=True))
-            failure = Counterexample(where, other.claimed, other.measured)
-            if same_piece:
-                finding.verdict, finding.counterexample = Verdict.WRONG, failure
-                finding.reason = f"the formula fails at other points: {_describe(failure)}"
-                pending.remove(i)
-            elif finding.verdict is Verdict.CORRECT:
-                finding.reason = f"here, but not everywhere: {_describe(failure)}"
+        for point in chain(scattered_points(here), past_kinks):
+            yield point, _Distance.ANYWHERE
+
+    def try_at(self, point: Point, distance: _Distance) -> None:
+        may_change = [Verdict.CORRECT]
+        if distance is not _Distance.ANYWHERE:
+            may_change += [Verdict.INCONCLUSIVE, Verdict.ONLY_HERE]
+        pending = [i for i, finding in enumerate(self.findings) if finding.verdict in may_change]
+        if not pending:
+            return
+        try:
+            with self.subject.standing_at(point):
+                there = Gauge(self.subject, self.gauge.k, point)
+                failures = self._failures(there, pending) if isfinite(there.centre.value) else {}
+                if failures:
+                    there.require_repeatable(4)
+        except VariesError:
+            raise
+        except Exception:  # the user's code may refuse such a point in any way
+            return
+        where = dict(zip(self.subject.names, point, strict=True))
+        is_luck = bool(failures) and self._is_same_piece(there, distance)
+        for i, (claimed, slope) in failures.items():
+            _amend(self.findings[i], Counterexample(where, claimed, slope), is_luck)
+
+    def _failures(self, there: Gauge, pending: list[int]) -> dict[int, tuple[float, float]]:
+        """What is claimed and what is measured, for each formula that fails there."""
+        try:
+            numbers = self.claim.numbers(there)
+        except (ArithmeticError, ValueError):
+            slopes = {i: there.measure(i) for i in pending if self._has_no_value(i, there)}
+            return {i: (nan, s.value) for i, s in slopes.items() if isinstance(s, Slope)}
+        # A plain number is a claim about one point.
+        pending = [i for i in pending if i in self.graphs or numbers[i] != self.findings[i].claimed]
+        if not self.subject.is_code and can_replay(there.order):  # so the engine can be trusted
+            pending = [i for i in pending if not isclose(numbers[i], there.engine[i])]
+        found = judge_all(there, self.claim, numbers)[0] if pending else []
+        wrong = (i for i in pending if found[i].verdict is Verdict.WRONG)
+        return {i: (numbers[i], found[i].measured) for i in wrong}
+
+    def _has_no_value(self, i: int, there: Gauge) -> bool:
+        """Whether the claim is outside its domain, and not merely too large for floats."""
+        if self.subject.is_code or i not in self.graphs:  # code may take another branch there
+            return False
+        order = topological_order(self.graphs[i])
+        move = {x: y - x.data for x, y in zip(self.inputs, there.point, strict=True)}
+        try:
+            if can_replay(order):
+                Replay(order).along(move, 1)
+        except UndefinedError:
+            return True
+        return False
+
+    def _is_same_piece(self, there: Gauge, distance: _Distance) -> bool:
+        if distance is _Distance.ANYWHERE:
+            return False
+        if self.subject.opaque:
+            return distance is _Distance.NEAR
+        return _piece(there) == _piece(self.gauge)
 
 
-_OPEN = (Verdict.CORRECT, Verdict.INCONCLUSIVE)
-
-
-def _signs_agree(point: Sequence[float], other: Sequence[float]) -> bool:
-    return all(x * y >= 0 for x, y in zip(point, other, strict=True))
-
-
-def _piece(gauge: Gauge) -> list[object]:
+def _piece(gauge: Gauge) -> Sequence[object]:
     """What tells one smooth piece of a function from the next."""
-    sides = [node.local_grads[0] for node in gauge.order if node.op in CORNERED]
-    return [gauge.outline, sides, [node.data for node in gauge.order if node.op in _STEPPED]]
+    ties = [node.data for node in gauge.order if node.op is ops.equal]
+    return [gauge.outline, sides_of_kinks(gauge.order), ties]
 
 
-def _describe(failure: Counterexample) -> str:
+def _amend(finding: Finding, failure: Counterexample, is_luck: bool) -> None:
+    negligible = ZERO * min(abs(finding.claimed) or 1, 1)  # far out, a right formula may underflow
+    if is_luck and not isnan(failure.claimed):
+        finding.verdict, sentence = Verdict.WRONG, _LUCKY
+    elif finding.verdict is not Verdict.CORRECT:
+        return
+    elif isnan(failure.claimed):
+        finding.verdict, sentence = Verdict.ONLY_HERE, _UNDEFINED
+    elif abs(failure.claimed - failure.measured) > negligible:
+        finding.verdict, sentence = Verdict.ONLY_HERE, _FALSE
+    else:
+        return
     where = listed([f"{pretty(name)} = {exact(x)}" for name, x in failure.point.items()], 6)
     claimed, slope = short(failure.claimed, 6), short(failure.measured, 6)
-    return f"at {where} it gives {claimed}, and the slope is {slope}"
+    finding.counterexample = failure
+    finding.reason = tr(sentence, point=where, claimed=claimed, slope=slope)

@@ -6,27 +6,35 @@ from enum import StrEnum
 from math import nan
 from typing import NamedTuple
 
+from autograd.support.language import tr, tr_later
+
 TOLERANCE = 1e-4  # "correct" means agreement to four digits
 ZERO = 1e-6  # or, since 0 has no digits to compare, to six decimal places
-NO_SLOPE = "the engine finds no finite slope here"
+NO_SLOPE = tr_later("the engine finds no finite slope here")
 
 
 class Verdict(StrEnum):
-    """From best to worst. Each is equal to its own name in lower case, and prints as that."""
+    """From best to worst. Each is equal to its English word, which is its identifier."""
 
-    CORRECT = "correct"
-    INCONCLUSIVE = "inconclusive"
-    KINK = "kink"
-    WRONG = "wrong"
+    CORRECT = tr_later("correct")
+    INCONCLUSIVE = tr_later("inconclusive")
+    KINK = tr_later("kink")
+    ONLY_HERE = tr_later("only here")
+    WRONG = tr_later("wrong")
 
     __repr__ = str.__repr__
+
+    @property
+    def word(self) -> str:
+        """As a learner reads it."""
+        return tr(self.value)
 
 
 SEVERITY = {verdict: place for place, verdict in enumerate(Verdict)}
 
 
 class Counterexample(NamedTuple):
-    """Another point, at which a claimed formula fails."""
+    """Another point, at which a claimed formula fails. `claimed` is NaN if it has no value."""
 
     point: Mapping[str, float]
     claimed: float

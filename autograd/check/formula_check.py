@@ -6,14 +6,15 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
-from autograd.check.elsewhere import other_points
 from autograd.check.finding import Finding, Verdict
 from autograd.check.gradient_report import HEADER, Report, cells
 from autograd.check.verdicts import gradcheck
 from autograd.exercises.answers import agrees
 from autograd.exercises.mistakes import diagnose
-from autograd.formula.parse import letters, parse
+from autograd.formula.parse import likely_letters, parse
 from autograd.formula.tokens import spelling
+from autograd.support.language import tr
+from autograd.support.other_points import far_points
 
 _LABEL = re.compile(r"[^=;]*(?:/\s*[d∂](\S+?)|['′][^=;]*)\s*=")  # df/dy = or f'(x) =
 
@@ -44,17 +45,26 @@ class FormulaCheck:
     def _advice(self, name: str, finding: Finding) -> list[str]:
         """The mistakes that would give a wrong claim, likeliest first."""
         if finding.verdict is Verdict.CORRECT and self._is_number(name):
-            return ["A number is checked only here. The slope may be different elsewhere."]
+            return [tr("A number is checked at this point alone. The slope may differ elsewhere.")]
+        if finding.verdict is Verdict.ONLY_HERE:
+            return [
+                tr(
+                    "A derivative must hold wherever the function is smooth. Check the signs, and "
+                    "each side of every kink."
+                )
+            ]
         if finding.verdict is not Verdict.WRONG:
             return []
         point, claimed = self.point, finding.claimed
         if finding.counterexample:
             point, claimed, _ = finding.counterexample
         elif agrees(claimed, finding.measured):
-            return [f"{finding.name} is close, but needs five digits. Or claim a formula."]
+            return [
+                tr("{name} is close, but needs five digits. Or claim a formula.", name=finding.name)
+            ]
         mistakes = self._mistakes(name, point, claimed)
         # A mistake may give the same number by chance. One that fits the formula fits anywhere.
-        other = dict(zip(point, next(other_points(list(point.values())))[0], strict=True))
+        other = dict(zip(point, far_points(list(point.values()))[0], strict=True))
         with suppress(ValueError):
             there = self._check(other).findings[finding.place[1]].claimed
             lasting = self._mistakes(name, other, there).keys() if there != claimed else set()
@@ -63,12 +73,12 @@ class FormulaCheck:
 
     def _is_number(self, name: str) -> bool:
         """Whether the claim has no letter in it, and so is about this point alone."""
-        return name in self.claimed and not letters(self.claimed[name])
+        return name in self.claimed and not likely_letters(self.claimed[name])
 
     def _mistakes(self, name: str, point: Mapping[str, float], claimed: float) -> dict[str, str]:
         with suppress(ValueError):  # an unused input, or too long a formula
             found = diagnose(parse(self.formula, **point), name, claimed)
-            return {mistake.name: f"Possibly {mistake}" for mistake in found}
+            return {mistake.name: tr("Possibly {mistake}", mistake=mistake) for mistake in found}
         return {}
 
     def _check(self, point: Mapping[str, float]) -> Report:
@@ -85,7 +95,7 @@ class FormulaCheck:
             "verdict": str(report.verdict),
             "reading": report.reading,
             "culprit": report.culprit,
-            "header": HEADER,
+            "header": list(map(tr, HEADER)),
             "derivatives": [
                 {
                     "input": name,
@@ -119,12 +129,18 @@ def _by_input(claims: Mapping[str, str] | Sequence[str], inputs: list[str]) -> d
         name = spelling(label[1] if label and label[1] else own)
         if not name:
             raise ValueError(
-                f"Give one claim for each of {', '.join(inputs)}, in that order, or label each "
-                f'as in "df/d{inputs[0]} = …".'
+                tr(
+                    "Give one claim for each of {names}, in that order, or label each "
+                    'as in "df/d{first} = …".',
+                    names=", ".join(inputs),
+                    first=inputs[0],
+                )
             )
         if name not in named:
-            raise ValueError(f"A claim is for {name}, which has no value. Add it to the point.")
+            raise ValueError(
+                tr("A claim is for {name}, which has no value. Add it to the point.", name=name)
+            )
         if named[name] in found:
-            raise ValueError(f"Two claims are for {name}. Keep one of them.")
+            raise ValueError(tr("Two claims are for {name}. Keep one of them.", name=name))
         found[named[name]] = claim[label.end() :] if label else claim
     return found

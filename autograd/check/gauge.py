@@ -52,6 +52,15 @@ class Gauge:
         slopes = sweep(self.order)
         return [nan if self.subject.opaque else slopes.get(x, 0.0) for x in self.inputs]
 
+    @cached_property
+    def edges(self) -> int:
+        return sum(len(node.parents) for node in self.order)
+
+    @property
+    def work(self) -> int:
+        """About what it costs to measure each slope alone: inputs times edges."""
+        return len(self.point) * max(self.edges, len(self.point))
+
     def cancellation(self, i: int) -> float:
         """What rounding can leave in the engine's slope when its paths cancel."""
         size = self._path_sizes.get(self.inputs[i], 0.0)

@@ -8,14 +8,23 @@ from autograd.check.finding import SEVERITY, Finding, Verdict
 from autograd.check.gauge import Gauge
 from autograd.check.slopes import rung_at
 from autograd.check.subject import Subject
-from autograd.support.notation import counted, short
+from autograd.support.language import tr, tr_later, tr_plural
+from autograd.support.notation import short
 from autograd.support.text_table import ShownAsTable, Table
 
 if TYPE_CHECKING:
     from autograd.render.figure import Plot
 
 MOST_ROWS, SAMPLE_ROWS = 30, 5
-HEADER = ["derivative", "claimed", "measured", "±", "rel. difference", "step", "verdict"]
+HEADER = [
+    tr_later("derivative"),
+    tr_later("claimed"),
+    tr_later("measured"),
+    "±",
+    tr_later("rel. difference"),
+    tr_later("step"),
+    tr_later("verdict"),
+]
 
 
 class Curve(NamedTuple):
@@ -57,9 +66,18 @@ class Report(ShownAsTable):
             listed = measured[:MOST_ROWS] if measured[:1] == listed[:1] else listed[:SAMPLE_ROWS]
         notes = [self.method, self.culprit]
         if rest := len(self.findings) - len(listed):
-            notes.insert(0, f"… and {counted(rest, 'more derivative')}, none worse.")
-        above = "\n".join([f"Gradient check: {self.verdict}", *self.reading])
-        return Table(HEADER, map(cells, listed), above, "\n".join(filter(None, notes)))
+            more = tr_plural(
+                "… and {n} more derivative, none worse.",
+                "… and {n} more derivatives, none worse.",
+                rest,
+            )
+            notes.insert(0, more)
+        above = "\n".join(
+            [tr("Gradient check: {verdict}", verdict=self.verdict.word), *self.reading]
+        )
+        return Table(
+            list(map(tr, HEADER)), map(cells, listed), above, "\n".join(filter(None, notes))
+        )
 
     def curve(self, finding: Finding | None = None) -> Curve:
         """The relative difference against the step, for one derivative or else for the worst."""
@@ -82,13 +100,13 @@ class Report(ShownAsTable):
 
         plot, curve = Plot(), self.curve()
         axes = plot.add_subplot(
-            xlabel="step", ylabel="relative difference", xscale="log", yscale="log"
+            xlabel=tr("step"), ylabel=tr("relative difference"), xscale="log", yscale="log"
         )
-        axes.set_title(f"{self.worst.name}: {self.verdict}", parse_math=False)
-        axes.plot(curve.steps, curve.centred, ".-", label="centred")
-        axes.plot(curve.steps, curve.one_sided, ".-", label="one-sided")
+        axes.set_title(f"{self.worst.name}: {self.verdict.word}", parse_math=False)
+        axes.plot(curve.steps, curve.centred, ".-", label=tr("centred"))
+        axes.plot(curve.steps, curve.one_sided, ".-", label=tr("one-sided"))
         if curve.steps and self.worst.step >= curve.steps[-1]:
-            axes.axvline(self.worst.step, color="grey", linestyle=":", label="step chosen")
+            axes.axvline(self.worst.step, color="grey", linestyle=":", label=tr("step chosen"))
         axes.legend()
         return plot
 
@@ -100,13 +118,13 @@ def cells(f: Finding) -> list[str]:
         return short(x, digits) if isfinite(x) else ""
 
     difference = abs(f.claimed - f.measured) / (max(abs(f.claimed), abs(f.measured)) or 1)
-    both_zero = f.verdict is Verdict.CORRECT and difference > 0.01  # which has no relative size
+    both_zero = f.verdict in (Verdict.CORRECT, Verdict.ONLY_HERE) and difference > 0.01
     return [
         f.name,
         cell(f.claimed, 7),
         cell(f.measured, 7),
         cell(f.error, 1),
-        "" if both_zero else cell(difference, 2),
+        "" if both_zero else cell(difference, 2),  # 0 has no relative size
         cell(f.step, 1) if isfinite(f.measured) else "",
-        f"{f.verdict}: {f.reason}" if f.reason else str(f.verdict),
+        f"{f.verdict.word}: {f.reason}" if f.reason else f.verdict.word,
     ]

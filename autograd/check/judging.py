@@ -9,6 +9,7 @@ from autograd.check.flatness import is_flat, residue
 from autograd.check.gauge import Gauge
 from autograd.check.precise import DIGITS
 from autograd.check.slopes import Kink, Obstacle, Slope, bending
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import short
 
 Judgement = tuple[Verdict, str]
@@ -18,9 +19,9 @@ def judge(gauge: Gauge, i: int, claimed: float, slack: Callable[[Gauge, int], fl
     """`slack` gives how far rounding may have moved the claim, and is asked only when needed."""
     match found := gauge.measure(i):
         case Obstacle():
-            return Finding(claimed, Verdict.INCONCLUSIVE, found.value)
+            return Finding(claimed, Verdict.INCONCLUSIVE, tr(found.value))
         case Kink(left, right, step):
-            reason = f"the slope is {_shown(left)} from the left and {_shown(right)} from the right"
+            reason = _both_slopes(left, right)
             return Finding(claimed, Verdict.KINK, reason, step=step, left=left, right=right)
         case Slope():
             verdict, reason = _compare(gauge, i, found, claimed, slack)
@@ -31,30 +32,36 @@ def _compare(
     gauge: Gauge, i: int, slope: Slope, claimed: float, slack: Callable[[Gauge, int], float]
 ) -> Judgement:
     if not isfinite(claimed):
-        return Verdict.INCONCLUSIVE, NO_SLOPE
+        return Verdict.INCONCLUSIVE, tr(NO_SLOPE)
     difference, allowed = abs(claimed - slope.value), TOLERANCE * abs(slope.value)
     if slope.value and difference + slope.error <= allowed:
-        return Verdict.CORRECT, "" if slope.in_floats else f"measured with {DIGITS} digits"
+        precisely = tr("measured with {n} digits", n=DIGITS)
+        return Verdict.CORRECT, "" if slope.in_floats else precisely
     if not claimed and is_flat(gauge, i, slope):
         return Verdict.CORRECT, _zero_within(slope)
 
     rounding = slack(gauge, i)
     if max(abs(claimed), abs(slope.value)) <= ZERO or not claimed:
         if 0 < abs(claimed) <= rounding and is_flat(gauge, i, slope):
-            return Verdict.CORRECT, _zero_within(slope) or "0, but for rounding in the claim"
+            return Verdict.CORRECT, _zero_within(slope) or tr("0, but for rounding in the claim")
         if (left := residue(gauge, i, slope)) and abs(claimed) <= min(left, ZERO) + rounding:
-            return Verdict.CORRECT, "the slope is 0, but for the rounding of the numbers given"
+            return Verdict.CORRECT, tr("the slope is 0, but for the rounding of the numbers given")
     if difference <= allowed + 2 * slope.error:
-        return Verdict.INCONCLUSIVE, f"the slope can only be measured to ±{short(slope.error, 1)}"
+        return Verdict.INCONCLUSIVE, tr(
+            "the slope can only be measured to ±{error}", error=short(slope.error, 1)
+        )
     if difference <= allowed + 2 * slope.error + rounding:
-        return Verdict.INCONCLUSIVE, "rounding swamps this derivative as floats work it out"
+        return Verdict.INCONCLUSIVE, tr("rounding swamps this derivative as floats work it out")
     if slope.in_floats and _step_matters(gauge, i, slope, claimed):
-        return Verdict.INCONCLUSIVE, "the measurement changes with the step, so it proves nothing"
+        return Verdict.INCONCLUSIVE, tr(
+            "the measurement changes with the step, so it proves nothing"
+        )
     return Verdict.WRONG, ""
 
 
 def _zero_within(slope: Slope) -> str:
-    return f"the slope is 0 to within {short(slope.error, 1)}" if slope.in_floats else ""
+    within = tr("the slope is 0 to within {error}", error=short(slope.error, 1))
+    return within if slope.in_floats else ""
 
 
 def _step_matters(gauge: Gauge, i: int, slope: Slope, claimed: float) -> bool:
@@ -68,5 +75,9 @@ def _step_matters(gauge: Gauge, i: int, slope: Slope, claimed: float) -> bool:
     )
 
 
-def _shown(slope: float) -> str:
-    return short(slope, 4) if isfinite(slope) else "infinite"
+def _both_slopes(left: float, right: float) -> str:
+    """The slopes at a kink, with enough digits to show that they differ."""
+    digits = next((n for n in range(4, 17) if short(left, n) != short(right, n)), 4)
+    shown = [short(x, digits) if isfinite(x) else "−∞" if x < 0 else "∞" for x in (left, right)]
+    sentence = tr_later("the slope is {left} from the left and {right} from the right")
+    return tr(sentence, left=shown[0], right=shown[1])

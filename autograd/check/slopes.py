@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from autograd.check.finding import TOLERANCE
 from autograd.check.probe import Probe
+from autograd.support.language import tr_later
 
 RUNG = 8.0  # the ratio of each step to the one before
 USUAL_STEP = 2.0**-17  # about the cube root of the floats' precision
@@ -40,9 +41,9 @@ class Kink(NamedTuple):
 class Obstacle(Enum):
     """Why there is no measurement."""
 
-    EDGE = "the function is not defined on both sides of this point"
-    ROUNDING = "rounding swamps the slope"
-    STEEP = "the slope does not settle as the step shrinks"
+    EDGE = tr_later("the function is not defined on both sides of this point")
+    ROUNDING = tr_later("rounding swamps the slope")
+    STEEP = tr_later("the slope does not settle as the step shrinks")
 
 
 Measurement = Slope | Kink | Obstacle

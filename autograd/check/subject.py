@@ -11,6 +11,7 @@ from autograd.derivatives import as_list
 from autograd.formula.parse import evaluate
 from autograd.graph import rerun
 from autograd.support.faults import LostGradientError, UndefinedError
+from autograd.support.language import tr
 from autograd.support.notation import counted
 from autograd.value import Value, data_of, topological_order
 
@@ -55,7 +56,10 @@ class Subject:
         for output in self.outputs:
             if not isfinite(output.data):
                 raise UndefinedError(
-                    f"The function is {output.data} at this point. Check it at another."
+                    tr(
+                        "The function is {value} at this point. Check it at another.",
+                        value=output.data,
+                    )
                 )
         if self.in_place:
             self._require_fresh_loss()

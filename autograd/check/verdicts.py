@@ -6,21 +6,20 @@ from typing import Any
 
 from autograd.check.claims import Claim, EngineClaim, UserClaim
 from autograd.check.culprit import culprit
-from autograd.check.directions import Survey
+from autograd.check.directions import judge_all
 from autograd.check.elsewhere import try_elsewhere
 from autograd.check.finding import Finding, Verdict
 from autograd.check.gauge import Gauge, VariesError
 from autograd.check.gradient_report import MOST_ROWS, Report
-from autograd.check.judging import judge
 from autograd.check.subject import MAX_EDGES, Subject, require_at_most
-from autograd.formula.parse import letters
+from autograd.formula.parse import likely_letters
 from autograd.formula.symbolic import as_read
 from autograd.formula.write import to_text
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import exact, listed, pretty
 from autograd.value import Value, topological_order
 
-MOST_WORK = 50_000  # inputs times edges. Beyond this, derivatives are checked many at a time.
-VARIES = (
+VARIES = tr_later(
     "the function varies between calls at one point. Fix its random numbers, such as a dropout "
     "mask, outside it"
 )
@@ -45,7 +44,7 @@ def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
         try:
             row, method = _check(gauge, claim)
         except VariesError:
-            row, method = [Finding(g, reason=VARIES) for g in claim.numbers(gauge)], ""
+            row, method = [Finding(g, reason=tr(VARIES)) for g in claim.numbers(gauge)], ""
         top = _output_name(subject, k)
         for i, finding in enumerate(row):
             finding.name, finding.place = f"∂{top}/∂{pretty(subject.names[i])}", (k, i)
@@ -58,7 +57,7 @@ def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
 
 
 def assert_gradients(f: Any, at: Any, claimed: Any = None, *, allow: Collection[str] = ()) -> None:
-    """`gradcheck` for a test suite. `allow` lists other verdicts that pass, such as "kink"."""
+    """`gradcheck` for a test suite. `allow` lists verdicts that pass too, such as "only here"."""
     __tracebackhide__ = True  # pytest then points at the caller's line
     report = gradcheck(f, at, claimed)
     if any(f.verdict is not Verdict.CORRECT and f.verdict not in allow for f in report.findings):
@@ -67,21 +66,12 @@ def assert_gradients(f: Any, at: Any, claimed: Any = None, *, allow: Collection[
 
 def _check(gauge: Gauge, claim: Claim) -> tuple[list[Finding], str]:
     """The findings on one output, and a word on the method if it was not the usual one."""
-    inputs, edges = len(gauge.point), sum(len(node.parents) for node in gauge.order)
-    require_at_most(MAX_EDGES, edges * len(gauge.subject.outputs), "edges, over all its outputs")
+    edges = gauge.edges * len(gauge.subject.outputs)
+    require_at_most(MAX_EDGES, edges, "edges, over all its outputs")
     gauge.require_repeatable(2)
-    numbers = claim.numbers(gauge)
-
-    def judge_one(i: int) -> Finding:
-        return judge(gauge, i, numbers[i], claim.slack)
-
-    if inputs > MOST_ROWS and inputs * max(edges, inputs) > MOST_WORK:
-        survey = Survey(gauge, numbers, judge_one)
-        findings, method = survey.findings, survey.method()
-    else:
-        findings, method = list(map(judge_one, range(inputs))), ""
-        if isinstance(claim, UserClaim) and claim.is_formula and not gauge.subject.in_place:
-            try_elsewhere(gauge, claim, findings)
+    findings, method = judge_all(gauge, claim, claim.numbers(gauge))
+    if isinstance(claim, UserClaim) and claim.is_formula:
+        try_elsewhere(gauge, claim, findings)
     if any(finding.verdict is not Verdict.CORRECT for finding in findings):
         gauge.require_repeatable(16)  # two calls may have agreed by chance
     return findings, method
@@ -100,11 +90,13 @@ def _reading(subject: Subject, claim: Claim, findings: list[Finding]) -> list[st
         return []
     values = zip(subject.names, subject.point, strict=True)
     point = listed([f"{pretty(name)} = {exact(x)}" for name, x in values], MOST_ROWS)
-    lines = [f"Read as {_as_typed(subject)}, at {point}"]
+    lines = [tr("Read as {formula}, at {point}", formula=_as_typed(subject), point=point)]
     if isinstance(claim, UserClaim) and claim.is_formula:
         claims = zip(findings, claim.graphs(Gauge(subject, 0)) or (), strict=False)
         lines += [
-            f"Claimed {f.name}: {to_text(g, ln=True)}" for f, g in claims if isinstance(g, Value)
+            tr("Claimed {name}: {formula}", name=f.name, formula=to_text(g, ln=True))
+            for f, g in claims
+            if isinstance(g, Value)
         ]
     return lines
 
@@ -113,6 +105,6 @@ def _as_typed(subject: Subject) -> str:
     """With its constants as typed, unless the point's own names change how it is read."""
     used = {node.label for node in topological_order(*subject.outputs) if not node.op} - {""}
     with suppress(ValueError):
-        if set(letters(subject.f)) == used:
+        if set(likely_letters(subject.f)) == used:
             return as_read(subject.f).text
     return to_text(subject.outputs[0], ln=True)

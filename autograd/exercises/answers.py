@@ -37,7 +37,7 @@ def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
     """
     if not isinstance(answer, str):
         return [Value(data_of(answer)).data]
-    text = re.sub(r"^[^=≈;]*[=≈]|^['~]|(?i:^rule)|(?<=[0-9])\.$", "", answer.strip()).strip()
+    text = _without_label(answer)
     if _DATE.fullmatch(text):
         raise ValueError("It looks like a date, which a spreadsheet makes of a fraction.")
     if re.fullmatch(r"\([\d.,]+\)", text):
@@ -56,6 +56,15 @@ def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
     if not numbers:
         raise errors[0]
     return numbers
+
+
+def worked_out(answer: str, given: Mapping[str, Value]) -> Value | float:
+    """The graph of an answer that is a formula in the given quantities."""
+    return evaluate(_as_formula(_without_label(answer)), given)
+
+
+def _without_label(answer: str) -> str:
+    return re.sub(r"^[^=≈;]*[=≈]|^['~]|(?i:^rule)|(?<=[0-9])\.$", "", answer.strip()).strip()
 
 
 def _as_formula(text: str) -> str:

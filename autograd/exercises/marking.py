@@ -20,6 +20,7 @@ from autograd.exercises.follow_on import (
     slips_behind,
 )
 from autograd.exercises.mistakes import Diagnosis, matching
+from autograd.exercises.only_here import where_it_fails
 from autograd.exercises.questions import Quantity, Question
 from autograd.exercises.routes import Route
 from autograd.formula.tokens import FormulaError
@@ -65,6 +66,8 @@ class Marker:
             return Mark(question, "unreadable", problem=f"Cannot read {answer!r:.40}. {problem}")
         for number in numbers:
             if status := self._credit(question, number):
+                if problem := where_it_fails(self.draft, question, answer):
+                    return Mark(question, "wrong", number, problem=problem)
                 return Mark(question, status, number)
         is_a_day = numbers[0].is_integer() and FIRST_DAY < numbers[0] < LAST_DAY
         if is_a_day and abs(question.value) < 1000:

@@ -6,7 +6,8 @@ from typer import Argument, Exit, Option
 from autograd.check.formula_check import FormulaCheck
 from nn.app.cli.graph_options import At, from_formula, point
 
-EXIT_STATUS = {"correct": 0, "wrong": 1, "kink": 3, "inconclusive": 4}  # 2 is for bad input
+# 2 is for bad input.
+EXIT_STATUS = {"correct": 0, "wrong": 1, "kink": 3, "inconclusive": 4, "only here": 5}
 
 
 def check(
@@ -22,7 +23,8 @@ def check(
 ) -> None:
     """Check a derivative against centred differences.
 
-    The exit status is 0 for correct, 1 for wrong, 3 for a kink and 4 for inconclusive.
+    The exit status is 0 for correct, 1 for wrong, 3 for a kink, 4 for inconclusive, and 5 for a
+    formula that holds only here.
     """
     values = point(at)
     from_formula(formula, values)  # whose errors speak of --at

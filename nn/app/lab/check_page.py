@@ -2,10 +2,12 @@
 
 from math import isfinite
 
+from autograd.check.finding import Verdict
 from autograd.check.formula_check import FormulaCheck
 from autograd.check.gradient_report import HEADER
 from autograd.formula.symbolic import as_read
 from autograd.formula.tokens import FormulaError
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty, short
 from nn.app.lab import formula_page
 from nn.app.lab.fields import FieldError, Fields, Reply, blamed_on
@@ -53,12 +55,17 @@ def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Re
 
 def _verdict(found: Reply, point: dict[str, float]) -> Reply:
     cells = dict(zip(HEADER, found["cells"], strict=True))
-    numbers = ", ".join(f"{word} {cells[word]}" for word in ("claimed", "measured") if cells[word])
-    where = "at " + ", ".join(f"{pretty(name)} = {short(x, 6)}" for name, x in point.items())
-    heading = f"{found['name']}: {found['verdict']}"
-    sentences = [numbers and f"{where}: {numbers}", found["reason"]]
-    if found["is_number"] and found["verdict"] == "correct":
-        heading += " at this point"
+    where = ", ".join(f"{pretty(name)} = {short(x, 6)}" for name, x in point.items())
+    numbers = tr_later("at {point}: claimed {claimed}, measured {measured}")
+    if not cells["measured"]:
+        numbers = tr_later("at {point}: claimed {claimed}")
+    sentences = [
+        tr(numbers, point=where, claimed=cells["claimed"], measured=cells["measured"]),
+        found["reason"],
+    ]
+    heading = f"{found['name']}: {Verdict(found['verdict']).word}"
+    if found["is_number"] and found["verdict"] == Verdict.CORRECT:
+        heading = tr("{name}: correct at this point", name=found["name"])
     return {
         "verdict": found["verdict"],
         "heading": heading,
