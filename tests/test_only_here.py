@@ -134,3 +134,11 @@ def test_a_class_is_marked_so_too(tmp_path):
 )
 def test_what_was_worked_out_may_be_put_in(formula, answer):
     assert exercise(formula, x=3).check({"df/dx": answer}).credited == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"), [("∂ℓ/∂u1[1]", "2(ŷ - y) w2[1]"), ("∂ℓ/∂w2[1]", "2(ŷ - y) u1[1]")]
+)
+def test_a_relu_that_was_found_alive_needs_no_mask(name, answer):
+    sheet = exercise("relu", seed=1)
+    assert sheet.check(sheet.solution | {name: answer}).correct

@@ -6,13 +6,14 @@ from itertools import chain, islice
 from math import isclose
 from typing import Any, NamedTuple
 
+from autograd import ops
 from autograd.derivatives import sweep
 from autograd.exercises.answers import TOLERANCE, worked_out
 from autograd.exercises.draft import Draft, leaves
 from autograd.exercises.questions import Gradient, Quantity, Question
 from autograd.graph import rerun
 from autograd.support.language import tr
-from autograd.support.notation import exact, pretty, short
+from autograd.support.notation import exact, listed, pretty, short
 from autograd.support.other_points import (
     Point,
     near_points,
@@ -36,7 +37,7 @@ def where_it_fails(draft: Draft, question: Question, answer: Any) -> str:
     """A sentence on where a formula that is exact around the sheet's point is false, or "".
 
     What the student has worked out may be put in: any number, the letters that the answer leaves
-    out, and the side of a ReLU whose value the sheet asks for. So those stay as they are.
+    out, and the side of a ReLU whose input or value was asked for. So those stay as they are.
     """
     if not (isinstance(question, Gradient) and isinstance(answer, str)):
         return ""
@@ -48,7 +49,9 @@ def where_it_fails(draft: Draft, question: Question, answer: Any) -> str:
     if not isinstance(claim, Value):
         return ""
     inputs = [leaf for leaf in leaves(claim) if leaf.label]
-    known_sides = sides_of_kinks(asked)
+    units = (node for node in topological_order(draft.f) if node.op in (ops.relu, ops.leaky_relu))
+    known = [*asked, *(unit for unit in units if unit.parents[0] in asked)]
+    known_sides = sides_of_kinks(known)
 
     def compared(points: Iterable[Point]) -> Iterator[_Comparison]:
         for point in points:
@@ -56,7 +59,7 @@ def where_it_fails(draft: Draft, question: Question, answer: Any) -> str:
                 moved = dict(zip(inputs, point, strict=True))
                 copies = rerun(draft.f, moved)
                 is_smooth = all(sides_of_kinks(copies.values()))
-                if is_smooth and sides_of_kinks(copies[node] for node in asked) == known_sides:
+                if is_smooth and sides_of_kinks(copies[node] for node in known) == known_sides:
                     slope = sweep(topological_order(copies[draft.f]))[copies[question.problem.x]]
                     yield _Comparison(point, rerun(claim, moved)[claim].data, slope)
 
@@ -70,7 +73,7 @@ def where_it_fails(draft: Draft, question: Question, answer: Any) -> str:
             return tr(
                 "This formula holds only here. At {point} it gives {claimed}, and the slope is "
                 "{slope}.",
-                point=", ".join(f"{pretty(x.label)} = {exact(y)}" for x, y in values),
+                point=listed([f"{pretty(x.label)} = {exact(y)}" for x, y in values], 6),
                 claimed=short(claimed),
                 slope=short(slope),
             )
