@@ -76,7 +76,7 @@ def tally(check, drawn):
     wrong = Counter(check(case, case.wrong) for case in drawn)
     return Counter(
         checks=2 * len(drawn),
-        accused=right["wrong"],
+        accused=right["wrong"] + right["only here"],
         passed=wrong["correct"],
         undecided=sum(v["inconclusive"] + v["kink"] for v in (right, wrong)),
         seconds=process_time() - start,

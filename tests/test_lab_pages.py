@@ -386,3 +386,14 @@ def test_a_stopped_server_is_reported_and_nothing_is_lost(browser):  # noqa: F81
             context.set_offline(False)
             lab.wait()
             assert "∂ 24" in lab.picture() and not lab.page.locator("#trouble").inner_text()
+
+
+def test_a_claim_that_holds_only_here_is_amber_like_a_kink(lab):
+    def verdict(formula, claim):
+        lab.open("check", {"f": formula, "claim.x": claim})
+        heading = lab(".verdict h2")
+        return heading.inner_text(), heading.evaluate("h => getComputedStyle(h).color")
+
+    _, amber = verdict("|x - 1|", "1")
+    assert verdict("ln|x|", "1/x")[1] != amber
+    assert verdict("ln|x|", "1/|x|") == ("∂f/∂x: only here", amber)
