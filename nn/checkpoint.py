@@ -85,7 +85,7 @@ def load(path: PathLike, mlp: Callable[..., Network]) -> tuple[Network, Any]:
 def damaged(path: PathLike, cause: Exception) -> ValueError:
     detail = f"{cause} is missing" if isinstance(cause, KeyError) else str(cause).rstrip(".")
     is_json = Path(path).suffix.lower() == ".json"
-    fix = "Train and save it again" if is_json else "Give the file that train --save wrote"
+    fix = "Train and save it again" if is_json else "Give the file that a model was saved to"
     return ValueError(f"{path} is damaged or is not a model file ({detail}). {fix}.")
 
 

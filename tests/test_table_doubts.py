@@ -2,6 +2,7 @@
 
 import csv
 import io
+import pickle
 import random
 from pathlib import Path
 from statistics import fmean, stdev
@@ -42,7 +43,7 @@ def classes_of(labels, **options):
     ],
 )
 def test_points_that_may_group_thousands(lines):
-    with pytest.raises(ValueError, match=r"may have decimals or thousands.*--decimal"):
+    with pytest.raises(ValueError, match=r"may have decimals or thousands.*decimal=','"):
         read_table(saved(*lines)).numbers(1)
     assert read_table("t.csv", decimal=",").numbers(1)[1] == 2281
 
@@ -71,7 +72,7 @@ def test_three_decimals_are_no_doubt_in_themselves(lines):
     ],
 )
 def test_labels_that_may_differ_are_asked_about(labels):
-    with pytest.raises(ValueError, match=r"--exact y .*--merge y"):
+    with pytest.raises(ValueError, match=r"exact='y' .*merge='y'"):
         classes_of(labels, task="classification")
     assert classes_of(labels, exact="y") == labels
 
@@ -91,7 +92,7 @@ def test_labels_that_are_plainly_one_are_merged(labels):
 
 def test_inputs_that_only_zeros_tell_apart_are_asked_about_too():
     file = saved("code,y", *["1,a", "01,b", "2,a"] * 3)
-    with pytest.raises(ValueError, match="--exact code"):
+    with pytest.raises(ValueError, match="exact='code'"):
         learn(file)
     options = [{"exact": "code"}, {"merge": "code"}]
     assert [learn(file, epochs=0, **given).summary()["inputs"] for given in options] == [3, 1]
@@ -118,7 +119,7 @@ def test_a_model_keeps_exact_categories_apart():
 def test_a_column_that_counts_the_rows(name):
     file = saved(f"{name},x,y", *(f"{i},{i % 7},{i * 1.5}" for i in range(90)))
     if name == "t":
-        with pytest.raises(ValueError, match="--keep t to use it, or --ignore t"):
+        with pytest.raises(ValueError, match="keep='t' to use it, or ignore='t'"):
             learn(file, epochs=0)
         assert learn(file, keep="t", epochs=0).summary()["inputs"] == 2
     else:
@@ -172,7 +173,7 @@ def test_a_plain_total_is_skipped(last, rows):
     ],
 )
 def test_any_other_footer_is_asked_about(last):
-    with pytest.raises(ValueError, match=rf"line 8: .*--footer {len(last)} .*--footer 0"):
+    with pytest.raises(ValueError, match=rf"line 8: .*footer={len(last)} .*footer=0"):
         read_table(saved(*SHOPS, *last))
     assert [len(read_table("t.csv", footer=n)) for n in (0, len(last))] == [6 + len(last), 6]
 
@@ -191,7 +192,7 @@ def test_each_block_may_have_its_total():
 def test_a_footer_is_counted_in_each_block():
     footer = ["Mean,5,4", "SD,3,2"]
     file = saved(*SHOPS[:4], *footer, "", SHOPS[0], *SHOPS[4:], *footer)
-    with pytest.raises(ValueError, match="--footer 2"):
+    with pytest.raises(ValueError, match="footer=2"):
         read_table(file)
     assert read_table(file, footer=2).numbers(1).tolist() == A
 
@@ -268,7 +269,7 @@ def test_an_encoding_is_named_and_no_detector_is_asked(monkeypatch):
     monkeypatch.setattr("bs4.dammit._chardet_dammit", None)
     lines = ["город,y", "Тверь,1.5", "Омск,2.5"]
     notes = " ".join(read_table(saved(*lines, encoding="cp1251")).notes)
-    assert "windows-1252" in notes and "--encoding" in notes
+    assert "windows-1252" in notes and "encoding=" in notes
     model = learn("t.csv", encoding="cp1251", epochs=0).model
     assert model.encoding.inputs[0].names == ["Омск", "Тверь"]
     remembered = Predictor.load(model.save("m.json")).predict("t.csv")
@@ -278,7 +279,7 @@ def test_an_encoding_is_named_and_no_detector_is_asked(monkeypatch):
     assert "windows-1252" in " ".join(read_table("t.csv").notes)
     for stray, options in ((b"\x81", {}), (b"\xe9", {"encoding": "utf-8"})):
         Path("t.csv").write_bytes(b"a,y\n" + stray + b",2\n")
-        with pytest.raises(ValueError, match=r"is not text in .*--encoding"):
+        with pytest.raises(ValueError, match=r"is not text in .*encoding="):
             read_table("t.csv", **options)
 
 
@@ -355,10 +356,10 @@ def test_a_frames_own_gaps_and_types():
         ("compare iris --test iris --test-share 0.5", "--test and --test-share"),
         ("train iris --hidden 0 --activation tanh", "--activation is for hidden layers"),
         ("compare iris --hidden 0 --activation tanh", "--activation is for hidden layers"),
-        ("train iris --no-header", "--header does not apply"),
-        ("train iris --decimal ,", "--decimal does not apply"),
-        ("train t.csv --sheet 1", "--sheet does not apply"),
-        ("train iris --ignore 1 --keep 1", "--ignore and --keep both name sepal length"),
+        ("train iris --no-header", "Leave out --header"),
+        ("train iris --decimal ,", "Leave out --decimal"),
+        ("train t.csv --sheet 1", "Leave out --sheet"),
+        ("train iris --ignore 1 --keep 1", "Leave out --ignore, or --keep"),
         ("train iris --ignore class", "class is the target"),
         ("train digits --categorical class --task regression", "cannot be a quantity"),
         ("train iris --decay-updates 0", "at least 1 update"),
@@ -369,3 +370,19 @@ def test_no_option_is_ignored(arguments, message):
     saved(*SHOPS)
     refused = command(*arguments.split())
     assert refused.returncode == 2 and message in refused.stderr
+
+
+def test_python_is_told_a_keyword_and_the_command_a_flag():
+    file = saved("my {t},x,y", *(f"{i},{i % 7},{i % 3}" for i in range(30)))
+    with pytest.raises(ValueError) as raised:
+        learn(file)
+    error = pickle.loads(pickle.dumps(raised.value))  # as it comes back from a worker of compare
+    assert [option[:2] for option in error.options] == [("keep", "my {t}"), ("ignore", "my {t}")]
+    assert "keep='my {t}'" in str(error) and "--" not in str(error)
+    assert '--keep "my {t}" to use it' in command("train", file).stderr
+
+    notes = learn(file, ignore=1, epochs=0).notes
+    assert pickle.loads(pickle.dumps(notes)) == notes and "task='regression'" in " ".join(notes)
+    for name, *more in (["train"], ["train", "--json"], ["compare", "--hidden", 0, "--jobs", 1]):
+        said = command(name, file, "--ignore", 1, "--epochs", 0, *more).stdout
+        assert "use --task regression." in said

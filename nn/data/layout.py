@@ -10,6 +10,7 @@ from nn.data.expected import Expected
 from nn.data.footer import doubtful_total, totals_of
 from nn.data.header import starts_with_names, starts_with_units
 from nn.data.lines import Cells, Line
+from nn.data.options import Option, OptionError
 
 MAX_COLUMNS = 10_000
 _SAMPLE = 500  # rows that the layout is judged on
@@ -45,7 +46,8 @@ class Layout:
         if expected and expected.every_row:
             self._restore_empty_rows(lines, start if header or has_title else 0)
         if not self.rows:
-            raise ValueError(f"{source} has a header but no rows. Add some, or pass --no-header.")
+            problem = f"{source} has a header but no rows. Add some, or pass"
+            raise OptionError(problem, Option("header", False))
         self.rows = shape.fitted(self.rows)
 
     def _skip_titles(self, expected: Expected | None) -> None:
@@ -89,7 +91,7 @@ class Layout:
         cuts = [0, *(bisect(self.rows, repeat) for repeat in self._repeats), len(self.rows)]
         blocks = [self.rows[start:end] for start, end in pairwise(cuts) if start < end]
         if given is not None and not 0 <= given < (size := min(map(len, blocks))):
-            raise ValueError(f"--footer counts rows, from 0 to {size - 1}, but it is {given}.")
+            raise ValueError(f"A footer has from 0 to {size - 1} rows here, not {given}.")
         footers = [
             self._totals(rows, expected) if given is None else rows[len(rows) - given :]
             for rows in blocks
@@ -101,10 +103,11 @@ class Layout:
         if doubt := doubtful_total(rows[: len(rows) - len(totals)]):
             line, word = doubt
             if not expected:
-                raise ValueError(
+                raise OptionError(
                     f"{self.source}, line {line}: {word!r} may be an example, or may sum up the "
-                    f"rows above. Pass --footer {sum(number >= line for number, _ in rows)} to "
-                    f"skip from there on, or --footer {len(totals)} to keep it."
+                    "rows above. Pass",
+                    Option("footer", sum(n >= line for n, _ in rows), "to skip from there on"),
+                    Option("footer", len(totals), "to keep it"),
                 )
             self.notes.append(f"Kept line {line}, though {word!r} may sum up the rows above.")
         subtotals = (row for row in rows if row[1][0].lower() == "subtotal")

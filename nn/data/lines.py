@@ -10,6 +10,7 @@ from pathlib import Path
 
 from nn.data.cells import folded, is_gap, is_number
 from nn.data.expected import Expected
+from nn.data.options import Advice, Option, OptionError
 
 SEPARATORS = {
     "\t": "tabs",
@@ -46,14 +47,14 @@ def decoded(path: Path, encoding: str | None, usual: str | None) -> tuple[str, l
         return "", []
     found = UnicodeDammit(content, named, user_encodings=["utf-8", assumed, "latin-1"])
     text, used = found.unicode_markup or "", found.original_encoding
-    fix = "name its encoding, as in --encoding cp1251, or save it as CSV UTF-8."
+    fix, option = "save it as CSV UTF-8, or name its encoding, as in", Option("encoding", "cp1251")
     if "\0" in text or used == "latin-1" or (named and used not in named):
-        raise ValueError(
-            f"{path} is not text in {encoding or f'UTF-8 or {assumed}'}. If it is a table, {fix}"
-        )
+        tried = encoding or f"UTF-8 or {assumed}"
+        raise OptionError(f"{path} is not text in {tried}. If it is a table, {fix}", option)
     if named or used != assumed or not (word := re.search(r"[^\0-\x7f]\w{0,20}", text)):
         return text, []
-    return text, [f"It is not UTF-8, so took it for {used}. If {word[0]!r} is garbled, {fix}"]
+    note = f"It is not UTF-8, so took it for {used}. If {word[0]!r} is garbled, {fix}"
+    return text, [Advice(note, option)]
 
 
 def split_text(text: str, path: Path, expected: Expected | None) -> tuple[list[Line], str]:

@@ -13,6 +13,7 @@ from nn.data.column import Column, column_of
 from nn.data.expected import Expected
 from nn.data.layout import Layout
 from nn.data.lines import SEPARATORS, Cells, decoded, split_text
+from nn.data.options import Advice, Option, OptionError
 from nn.data.tables import DataTable
 from nn.data.workbook import SPREADSHEETS, read_sheet
 
@@ -44,14 +45,14 @@ def read_table(
         table.decimal, table.usual_decimal = decimal, usual_decimal
         return table
 
-    path, separator, notes = Path(source), None, list[str]()
+    path, separator = Path(source), None
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(
             f"{path} is over {MAX_BYTES // 10**6} MB, the limit. Use a sample of its rows."
         )
     if path.suffix.lower() in SPREADSHEETS:
         refuse_options(f"{path}, which is a workbook", encoding=encoding)
-        lines, how = read_sheet(path, sheet, expected.sheet if expected else None)
+        lines, how, notes = read_sheet(path, sheet, expected.sheet if expected else None)
     else:
         refuse_options(f"{path}, which is no workbook", sheet=sheet)
         text, notes = decoded(path, encoding, expected.encoding if expected else None)
@@ -62,7 +63,8 @@ def read_table(
     layout.skip_footers(footer, expected)
     heading, rows = layout.heading, layout.rows
     if heading and header is None and _may_be_a_row(heading, expected):
-        notes.append(f"Took {listed(heading, 6)} for names. If that is a row, pass --no-header.")
+        note = f"Took {listed(heading, 6)} for names. If that is a row, pass"
+        notes.append(Advice(note, Option("header", False)))
 
     numbers, cells = (list(map(itemgetter(k), rows)) for k in (0, 1))
     columns = [Column(tuple(map(itemgetter(i), cells))) for i in range(len(cells[0]))]
@@ -90,7 +92,7 @@ def refuse_options(subject: str, **options: object) -> None:
     """For options that could have no effect."""
     for name, given in options.items():
         if given is not None:
-            raise ValueError(f"--{name} does not apply to {subject}. Leave it out.")
+            raise OptionError(f"An option does not apply to {subject}. Leave out", Option(name))
 
 
 def _from_memory(source: Any, header: bool | None) -> DataTable:

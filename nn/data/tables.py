@@ -11,6 +11,7 @@ import numpy as np
 from nn.data.arrays import Array
 from nn.data.cells import folded, reading
 from nn.data.column import Column, Contents
+from nn.data.options import Option, OptionError
 
 LARGEST = 1e150  # its square must still be a float
 
@@ -110,11 +111,9 @@ class DataTable:
             return self.mark
         two_ways = [c for c in column.marked() if reading(c, ".") != reading(c, ",")]
         if two_ways and (column.marks or self._may_group(column, two_ways)):
-            raise ValueError(
-                f"{self.where(i, two_ways[0])}: {two_ways[0]} may have decimals or thousands. Say "
-                "which mark is the decimal one, with --decimal , or --decimal . (decimal= in "
-                "Python)."
-            )
+            doubt = f"{self.where(i, two_ways[0])}: {two_ways[0]} may have decimals or thousands."
+            marks = Option("decimal", ",", "for a comma"), Option("decimal", ".", "for a point")
+            raise OptionError(f"{doubt} Name the decimal mark:", *marks)
         return "."
 
     def _may_group(self, column: Column, two_ways: list[str]) -> bool:

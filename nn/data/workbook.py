@@ -4,12 +4,15 @@ from pathlib import Path
 
 from nn.data.cells import as_cell, folded
 from nn.data.lines import Line
+from nn.data.options import Advice, Option, OptionError
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_sheet(path: Path, wanted: str | int | None, usual: str | None) -> tuple[list[Line], str]:
-    """The wanted sheet, or else the usual one, or else the largest visible; and which it was."""
+def read_sheet(
+    path: Path, wanted: str | int | None, usual: str | None
+) -> tuple[list[Line], str, list[str]]:
+    """The wanted sheet, or else the usual one, or else the largest visible; its name; any note."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -30,10 +33,9 @@ def read_sheet(path: Path, wanted: str | int | None, usual: str | None) -> tuple
             f"{path} cannot be opened as a spreadsheet ({error}). Save it again as .xlsx."
         ) from None
     if not sheets:
-        raise ValueError(f"{path} has no visible sheet. Name one with --sheet.")
+        raise OptionError(f"{path} has no visible sheet. Name one with", Option("sheet"))
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     first = (sheet.start or (0, 0))[0] + 1
     rows = list(enumerate((tuple(map(as_cell, row)) for row in sheet.to_python()), first))
-    if len(sheets) > 1:
-        return rows, f"sheet {sheet.name} (the largest; --sheet chooses another)"
-    return rows, f"sheet {sheet.name}"
+    note = Advice("That is the largest sheet. Choose another with", Option("sheet"))
+    return rows, f"sheet {sheet.name}", [note] if len(sheets) > 1 else []

@@ -40,7 +40,7 @@ class Predictor:
         if saved is None:
             raise ValueError(
                 f"{path} holds a bare network, with no encoding for a table. Open it with "
-                "MLP.load, or make one with retrograd train --save."
+                "MLP.load, or train on a table and save that model."
             )
         try:
             encoding = Encoding.from_json(saved)

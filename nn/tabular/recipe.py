@@ -57,7 +57,7 @@ class Recipe:
     final_lr: float | None = _option(None, "Let the rate decay linearly to this.")
     decay_updates: int | None = _option(None, "The updates that decay takes. By default all.")
     momentum: float = _option(0.0, "For sgd.")
-    weight_decay: float | None = _option(None, "By default it is chosen by trial, or 0 with --lr.")
+    weight_decay: float | None = _option(None, "By default chosen by trial, or 0 with a set rate.")
     batch_size: int = _option(32, "Rows per update, or 0 for all of them.")
     reduction: str = _option("mean", "Of the gradients in a batch.")
     epochs: int | None = _option(None, "By default, enough for 4,000 updates, and at least 20.")

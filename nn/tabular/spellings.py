@@ -10,6 +10,7 @@ from autograd.support.notation import listed
 from nn.data.arrays import Array
 from nn.data.cells import GAPS, folded, is_number, reading, tidy
 from nn.data.column import Column
+from nn.data.options import Option, OptionError
 from nn.data.tables import DataTable
 
 GAP = "?"
@@ -44,10 +45,11 @@ def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
     if not trusted and groups.keys() not in _INITIALS:
         for cells in merged:
             if not all(_surely_same(cells[0], other) for other in cells[1:]):
-                name = as_argument(table.names[i])
-                raise ValueError(
+                raise OptionError(
                     f"{table.where(i, cells[1])}: {listed(cells, 4)} may be one category or "
-                    f"several. Pass --exact {name} to keep them apart, or --merge {name}."
+                    "several. Pass",
+                    Option("exact", table.names[i], "to keep them apart"),
+                    Option("merge", table.names[i]),
                 )
     if not merged:
         return []
@@ -84,13 +86,8 @@ def require_real_gaps(table: DataTable, i: int) -> None:
     for cell, count in counts.items():
         is_common = count > max(2, len(table) / 10)
         if (cell in words and is_common) or (cell == "NA" and are_codes):
-            name = as_argument(table.names[i])
-            raise ValueError(
-                f"{table.where(i, cell)}: {cell} may be a class or a gap. Pass --exact {name} to "
-                f"make it a class, or --merge {name} to leave its rows out."
+            raise OptionError(
+                f"{table.where(i, cell)}: {cell} may be a class or a gap. Pass",
+                Option("exact", table.names[i], "to make it a class"),
+                Option("merge", table.names[i], "to leave its rows out"),
             )
-
-
-def as_argument(name: str) -> str:
-    """A column's name as it is typed after an option, in any shell."""
-    return name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'

@@ -9,9 +9,10 @@ import numpy as np
 from autograd.support.notation import counted, listed
 from nn.data.arrays import Array
 from nn.data.cells import is_date, is_measure
+from nn.data.options import Advice, Option, OptionError
 from nn.data.tables import DataTable
 from nn.tabular.recipe import COLUMN_OPTIONS, Columns, Recipe
-from nn.tabular.spellings import GAP, as_argument, labels_of, merged_spellings, require_real_gaps
+from nn.tabular.spellings import GAP, labels_of, merged_spellings, require_real_gaps
 
 MAX_CATEGORIES, MAX_CLASSES = 1000, 200
 FEW = 20  # distinct values that a column may have and still be plainly one of categories
@@ -27,6 +28,7 @@ _COUNTER = re.compile(
     r"|entry|item|line|case|sample|specimen|trial|run|subject|participant|respondent"
     r"|patient|person|student|pupil|customer|employee|user|player|instance|example)s?"
 )
+_TARGET = Option("target")
 _AT_ODDS = [
     *({"ignore", other} for other in ("target", "keep", "categorical", "exact", "merge")),
     {"exact", "merge"},
@@ -65,10 +67,8 @@ def survey(table: DataTable, recipe: Recipe) -> Survey:
         else:
             _add_categories(table, i, found, may_pool=i not in kept)
     if not found.numbers + found.categories:
-        raise ValueError(
-            f"{table.source} has no column to learn from besides the target. Name "
-            f"a column with --keep. {' '.join(found.notes)}"
-        )
+        problem = [f"{table.source} has no column to learn from besides the target.", *found.notes]
+        raise OptionError(f"{' '.join(problem)} Name a column with", Option("keep"))
 
     few = (i for i in found.numbers if len(_values(table, i)) <= FEW)
     padded = [i for i in few if table.data[i].has_leading_zeros()]  # 1 and 01 may be two codes
@@ -88,8 +88,8 @@ def _named_by_options(table: DataTable, recipe: Recipe) -> dict[str, list[int]]:
         if {a, b} in _AT_ODDS and (both := set(named[a]) & set(named[b])):
             title = table.title(min(both))
             if a == "target" and not recipe.target:
-                raise ValueError(f"{title} is the target, being last. Name another with --target.")
-            raise ValueError(f"--{a} and --{b} both name {title}. Choose one.")
+                raise OptionError(f"{title} is the target, being last. Name another with", _TARGET)
+            raise OptionError(f"Two options name {title}. Leave out", Option(a), Option(b))
     return named
 
 
@@ -103,7 +103,7 @@ def _survey_targets(table: DataTable, found: Survey, task: str | None, forced: l
     first, *more = found.targets
     if set(found.targets) & set(forced):
         if task == "regression":
-            raise ValueError("A target of categories cannot be a quantity. Leave out --task.")
+            raise OptionError("Categories cannot be a quantity. Leave out", Option("task"))
         task = "classification"
     if more and task == "classification":
         raise ValueError("Classification takes one target column. Name just one.")
@@ -115,13 +115,11 @@ def _survey_targets(table: DataTable, found: Survey, task: str | None, forced: l
         values = _values(table, first)
         found.classifies = len(values) <= max(2, min(FEW, len(table) / 3)) and not any(values % 1)
         if found.classifies and len(values) > 2:
-            found.notes.append(
-                f"Took the numbers in {table.title(first)} for classes. For a quantity, use "
-                "--task regression."
-            )
+            note = f"Took the numbers in {table.title(first)} for classes. For a quantity, use"
+            found.notes.append(Advice(note, Option("task", "regression")))
     count = len(_counts(table, first, first in found.exact)) if found.classifies else 0
     if count > min(MAX_CLASSES, max(FEW, len(table) / 2)):
-        raise _too_many(table, first, count, "Name the column of classes with --target.")
+        raise _too_many(table, first, count, "Name the column of classes with", _TARGET)
 
 
 def _find_rows(table: DataTable, found: Survey) -> None:
@@ -130,13 +128,11 @@ def _find_rows(table: DataTable, found: Survey) -> None:
         labels, places = labels_of(table.data[first], first in found.exact)
         known = (np.array(labels) != GAP)[places]
         if len(set(labels) - {GAP}) < 2:
-            raise ValueError(
-                f"{titles} has fewer than two classes. Name another column with --target."
-            )
+            raise OptionError(f"{titles} has fewer than two classes. Name another with", _TARGET)
     else:
         known = np.isfinite([table.numbers(i) for i in found.targets]).all(0)
     if not known.any():
-        raise ValueError(f"No row has a value in {titles}. Name another column with --target.")
+        raise OptionError(f"No row has a value in {titles}. Name another column with", _TARGET)
     if gaps := [table.lines[row] for row in np.flatnonzero(~known)]:
         lines = listed(gaps, 8)
         found.notes.append(f"Left out {counted(len(gaps), 'row')} with no {titles}: line {lines}.")
@@ -153,7 +149,7 @@ def _add_categories(table: DataTable, i: int, found: Survey, may_pool: bool) -> 
         )
         counts = counts[counts >= COMMON]
     if len(counts) > MAX_CATEGORIES:
-        raise _too_many(table, i, len(counts), "Leave it out with --ignore.")
+        raise _too_many(table, i, len(counts), "Leave it out with", Option("ignore"))
     found.categories.append(i)
 
 
@@ -173,9 +169,10 @@ def _is_numeric(table: DataTable, i: int, notes: list[str]) -> bool:
     are_codes = codes >= 3 and in_words >= in_numbers / 10 and not any(values % 1)
     is_a_slip = in_words == 1 or len(values) + len(words) > FEW // 2
     if in_words < in_numbers and is_a_slip and not are_codes:
-        raise ValueError(
+        raise OptionError(
             f"{table.where(i, word)}: {word!r} is not a number, unlike most of the column. Correct "
-            f"it or leave the cell empty, or pass --categorical {as_argument(table.names[i])}."
+            "it or leave the cell empty, or pass",
+            Option("categorical", table.names[i]),
         )
     notes.append(f"Took {title} for categories, since it has {word!r} among its numbers.")
     return False
@@ -205,10 +202,11 @@ def _useless(table: DataTable, i: int, alone: bool) -> str:
         return "it is an identifier"
     if not from_the_start:
         return ""
-    raise ValueError(
+    raise OptionError(
         f"{table.source}: {name} runs from {values[0]:g} to {values[-1]:g}, so it may be an input "
-        f"or only a row number. Pass --keep {as_argument(name)} to use it, or --ignore "
-        f"{as_argument(name)}."
+        "or only a row number. Pass",
+        Option("keep", name, "to use it"),
+        Option("ignore", name),
     )
 
 
@@ -237,7 +235,6 @@ def _tells_nothing(table: DataTable, counts: Array) -> bool:
     return bool(max(counts.max(), len(table) - counts.sum()) < COMMON)
 
 
-def _too_many(table: DataTable, i: int, count: int, fix: str) -> ValueError:
-    return ValueError(
-        f"{table.title(i)} has {count:,} different values, too many to be categories. {fix}"
-    )
+def _too_many(table: DataTable, i: int, count: int, fix: str, option: Option) -> OptionError:
+    problem = f"{table.title(i)} has {count:,} different values, too many to be categories."
+    return OptionError(f"{problem} {fix}", option)

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from nn.app.cli.flags import with_flags
 from nn.app.cli.recipe_options import EVERY_OPTION, Source, Test, layer_sizes, parsed, with_options
 from nn.tabular import compare as comparison
 
@@ -21,4 +22,6 @@ def compare(
     """Tabulate training and test error, from no hidden layer to too many."""
     shapes = [layer_sizes(text) for text in hidden] if hidden else comparison.ARCHITECTURES
     given = parsed(options, test, shapes)
-    print(comparison.compare(file, shapes, seeds=seeds, jobs=jobs, test=test, **given))
+    result = comparison.compare(file, shapes, seeds=seeds, jobs=jobs, test=test, **given)
+    result.notes = list(map(with_flags, result.notes))
+    print(result)

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nn.app import grading
+from nn.app.cli.flags import with_flags
 from nn.app.cli.graph_options import point
 from nn.data.csv_output import save_csv
 
@@ -28,6 +29,7 @@ def grade(
             f"Writing {out} would replace a table that holds no marks. Choose another name."
         )
     grades = grading.grade(file, kind, seed, at=point(at), sheet=sheet, encoding=encoding)
+    grades.notes = list(map(with_flags, grades.notes))
     print(grades)
     if out:
         print("Wrote", save_csv(out, grades.csv()))

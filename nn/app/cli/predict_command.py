@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from autograd.support.notation import printable
+from nn.app.cli.flags import with_flags
 from nn.app.cli.recipe_options import with_options
 from nn.data.csv_output import to_csv
 from nn.tabular.predictor import Predictor
@@ -22,5 +23,5 @@ def predict(
     with warnings.catch_warnings(action="ignore"):  # they are among the notes
         columns = Predictor.load(model).predict(file, **options)
     for note in columns.notes:
-        print(printable(note), file=sys.stderr)
+        print(printable(with_flags(note)), file=sys.stderr)
     print(to_csv([list(columns), *zip(*columns.values(), strict=True)]), end="")

@@ -8,6 +8,7 @@ import traceback
 import typer
 
 from autograd.support.notation import printable
+from nn.app.cli.flags import with_flags
 
 BAD_INPUT, BUG = 2, 70  # 70 is the customary status for an internal error
 
@@ -40,7 +41,7 @@ def _explained(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory for this. Use fewer rows, or a smaller network."
     if not (isinstance(error, OSError) and error.filename):
-        return str(error)
+        return with_flags(error)
     if isinstance(error, PermissionError):  # which is how Windows says that a file is open
         fix = "If it is open in Excel or another program, close it and try again."
     else:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from nn.app.cli.flags import with_flags
 from nn.app.cli.recipe_options import EVERY_OPTION, Source, Test, parsed, with_options
 from nn.tabular.learn import learn
 
@@ -25,6 +26,7 @@ def train(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page. End {report.name} in .html.")
     result = learn(file, test=test, curves=report is not None, **parsed(options, test))
+    result.notes = list(map(with_flags, result.notes))
     print(dumps(result.summary()) if json else result)
     for path, write in ((save, result.model.save), (report, result.save_report)):
         if path:
