@@ -48,6 +48,12 @@ def _require_plain(model: Any) -> None:
                 )
     if not all(isfinite(data_of(p)) for neuron in neurons for p in neuron.parameters()):
         raise ValueError("Some weights are infinite or NaN. Train again, with a lower rate.")
+    weights = [p for neuron in neurons for p in (*neuron.w, neuron.b) if isinstance(p, Value)]
+    if len(set(map(id, weights))) < len(weights):
+        raise ValueError(
+            "A model file gives each neuron its own weights, so it cannot hold weights that are "
+            f"shared. {advice}"
+        )
     for layer in model.layers:
         if layer.activation == "mixed" or len({n.b is None for n in layer.neurons}) > 1:
             raise ValueError(
