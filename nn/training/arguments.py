@@ -8,6 +8,7 @@ from typing import Any
 from autograd import Value
 from autograd.support.notation import listed
 from nn.data.arrays import Array, as_examples, as_rows
+from nn.data.cells import folded
 from nn.optim import Adam, Optimizer
 from nn.support.provenance import is_own
 
@@ -76,10 +77,11 @@ def input_columns(model: Any, X: Any) -> Names:
 
 
 def _matched(known: Names, given: Names) -> Names:
-    if not given or (known and set(known) <= set(given)):
+    """Only a frame whose columns are just numbered goes by position."""
+    missing = [name for name in known if _place(name, given) is None]
+    if not given or (known and not missing):
         return known
-    if any(name in known and known.index(name) != i for i, name in enumerate(given)):
-        missing = [name for name in known if name not in given]
+    if missing and not any(names == tuple(map(str, range(len(names)))) for names in (known, given)):
         raise ValueError(
             f"Training used the columns {listed(known, 12)}, and this frame has no "
             f"{missing[0]}. Rename it, or pass the frame's .to_numpy() to go by position."
@@ -87,11 +89,26 @@ def _matched(known: Names, given: Names) -> Names:
     return given
 
 
+def _place(name: str, names: Names) -> int | None:
+    """Where the name is, or else the only one that differs from it just in case or spaces."""
+    if name in names:
+        return names.index(name)
+    alike = [i for i, other in enumerate(names) if folded(other) == folded(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
 def _in_order(frame: Any, columns: Names) -> Any:
-    labels = {str(label): label for label in getattr(frame, "columns", ())}
-    if columns and len(set(columns)) == len(columns) and labels.keys() >= set(columns):
-        return frame[[labels[name] for name in columns]]
-    return frame
+    names = names_in(frame)
+    if not columns or not names or names == columns:
+        return frame
+    places = [_place(name, names) for name in columns]
+    labels = [frame.columns[i] for i in dict.fromkeys(places) if i is not None]
+    if len(labels) < len(columns):
+        raise ValueError(
+            f"Training used the columns {listed(columns, 12)}, which this frame's names do not "
+            "tell apart. Rename them, or pass the frame's .to_numpy() to go by position."
+        )
+    return frame[labels]
 
 
 def inputs(model: Any, X: Any, columns: Names) -> Array:
