@@ -17,11 +17,11 @@ from autograd.render.figure import MARKERS, Plot, as_label
 from autograd.support.text_table import width_of
 from autograd.support.writing import PathLike, write_whole
 from autograd.value import data_of
-from nn.data.arrays import Array, as_examples, as_rows
+from nn.data.arrays import Array, as_rows
 from nn.layers import MLP
 from nn.losses import Loss
 from nn.optim import Optimizer
-from nn.support.plane import Plane, require_numbered
+from nn.support.plane import Plane, examples_for, require_numbered
 from nn.training.prediction import predict
 from nn.training.rehearsal import example_loss
 
@@ -48,7 +48,7 @@ def learning_curves(history: Sequence[float] | Mapping[str, Sequence[float]]) ->
             )
     if all(loss > 0 for losses in runs.values() for loss in losses):
         axes.set_yscale("log")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if axes.lines:
         axes.legend(frameon=False)
     return plot
@@ -59,7 +59,7 @@ def decision_boundary(model: Any, X: Any, y: Any, names: Sequence[str] | None = 
 
     With more than two inputs, the plane is a slice along the two directions of greatest spread.
     """
-    return Plane(X, y, names).plot(model)
+    return Plane(model, X, y, names).plot(model)
 
 
 class Animation:
@@ -69,7 +69,7 @@ class Animation:
     """
 
     def __init__(self, model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> None:
-        self.model, self._plane, self._due = model, Plane(X, y, names), 0.0
+        self.model, self._plane, self._due = model, Plane(model, X, y, names), 0.0
         self.frames: list[Any] = []
         self._canvas: Any = None
 
@@ -132,7 +132,7 @@ def _indexed(image: Image.Image) -> Image.Image:
 
 def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = None) -> Plot:
     """How often each class is taken for each other. The model has one output per class."""
-    X, Y = as_examples(X, y)
+    X, Y = examples_for(model, X, y)
     outputs = predict(getattr(model, "network", model), X)
     if outputs.ndim == 1:
         outputs = np.column_stack([1 - outputs, outputs])
@@ -142,24 +142,17 @@ def confusion_matrix(model: Any, X: Any, y: Any, names: Sequence[str] | None = N
     np.add.at(counts, (true, outputs.argmax(1)), 1)
     labels = [as_label(name, 20) for name in (map(str, range(n)) if names is None else names)]
     lines = n * max(label.count("\n") + 1 for label in labels)
-    is_crowded = n <= 30 and n * max(map(width_of, labels)) > 40
+    is_crowded = n > 12 or n * max(map(width_of, labels)) > 40
     side = max(2.8, 0.2 * lines)  # of the grid, so that no two labels overlap
     plot = Plot(side + 2.8, side + 2.2) if is_crowded else Plot(5.6, 4.2)
     axes = plot.add_subplot(xlabel="predicted", ylabel="true")
     axes.imshow(counts, cmap="Blues", vmin=0, aspect="auto" if is_crowded else "equal")
-    if n <= 30:
-        axes.set_xticks(range(n), labels, rotation=90 if is_crowded else 0)
-        axes.set_yticks(range(n), labels)
-        for i, j in np.argwhere(counts):
-            axes.text(
-                j,
-                i,
-                counts[i, j],
-                ha="center",
-                va="center",
-                color="white" if counts[i, j] > counts.max() / 2 else "black",
-                size=min(12, 110 / n),
-            )
+    axes.set_xticks(range(n), labels, rotation=90 if is_crowded else 0)
+    axes.set_yticks(range(n), labels)
+    for i, j in np.argwhere(counts):
+        colour = "white" if counts[i, j] > counts.max() / 2 else "black"
+        size = min(12, max(7, 110 / n))
+        axes.text(j, i, counts[i, j], ha="center", va="center", color=colour, size=size)
     return plot
 
 
@@ -167,21 +160,21 @@ def gradient_sizes(
     models: MLP | Mapping[str, MLP], X: Any, Y: Any, loss: Loss | None = None
 ) -> Plot:
     """The root mean square of the weights' gradients in each layer, on some of the rows."""
-    X, Y = as_examples(X, Y)
-    every = max(1, len(X) // 16)
     plot = Plot()
     axes = plot.add_subplot(
         xlabel="layer, counted from the input", ylabel="size of the gradient", yscale="log"
     )
     for name, model in (models if isinstance(models, Mapping) else {"": models}).items():
-        of_row, _ = example_loss(model, loss, X, Y)
-        losses = list(map(of_row, X[::every].tolist(), Y[::every].tolist()))
+        rows, targets = examples_for(model, X, Y)
+        of_row, _ = example_loss(model, loss, rows, targets)
+        every = max(1, len(rows) // 16)
+        losses = list(map(of_row, rows[::every].tolist(), targets[::every].tolist()))
         found = gradients_of(sum(losses[1:], losses[0]) / len(losses))
         sizes = [
             np.sqrt(np.mean([found[p] ** 2 for p in layer.parameters()])) for layer in model.layers
         ]
         axes.plot(range(1, len(sizes) + 1), np.maximum(sizes, 1e-300), "o-", label=as_label(name))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if isinstance(models, Mapping):
         axes.legend(frameon=False)
     return plot

@@ -2,6 +2,7 @@
 
 import warnings
 from io import BytesIO
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -127,3 +128,72 @@ def test_an_animation_has_its_frames(tmp_path):
     animation = plots.Animation(model, X, y)
     fit(model, X, y, epochs=3, on_epoch=animation)
     assert Image.open(animation.save(tmp_path / "xor.gif")).n_frames == 3
+
+
+@pytest.mark.parametrize("options", [{}, {"test_share": 0}, {"test_share": 0.5}])
+def test_every_judged_row_of_a_sorted_table_is_shown(options):
+    area = np.linspace(20, 200, 10_000)
+    result = learn(pd.DataFrame({"area": area, "rent": 9 * area}), epochs=0, **options)
+    true = predicted_against_true(result).axes[0].collections[0].get_offsets()[:, 0]
+    assert len(true) == len((result.test or result.train).X) and true.max() > 1790
+
+
+def test_a_boundary_says_when_it_shows_a_sample():
+    points = np.linspace([-1, -1], [1, 1], 6000)
+    (axes,) = plots.decision_boundary(banded, points, np.arange(6000) // 2000).axes
+    assert axes.get_title("right") == "1 row in 4 is shown"
+    assert [len(dots.get_offsets()) for dots in axes.collections[:3]] == [500] * 3
+
+
+PEOPLE = pd.DataFrame({"height": [150.0, 160, 185, 170], "weight": [70.0, 50, 90, 55]})
+
+
+@pytest.mark.parametrize(
+    ("options", "titles"),
+    [
+        ({}, ["height", "weight"]),
+        ({"whiten": True}, ["whitened mix 1", "whitened mix 2"]),
+        ({"ignore": "weight", "ramps": 2}, ["height (ramp 1)", "height (ramp 2)"]),
+    ],
+)
+def test_a_tables_boundary_has_its_names_and_units(options, titles):
+    result = learn(PEOPLE.assign(y=list("aabb")), epochs=1, **options)
+    (axes,) = plots.decision_boundary(result.model, *result.train).axes
+    assert [axes.get_xlabel(), axes.get_ylabel()] == titles
+    expected = result.train.X if options else PEOPLE.to_numpy()
+    np.testing.assert_allclose(axes.collections[0].get_offsets(), expected[:2])
+
+
+def test_a_plot_takes_a_frames_columns_by_name():
+    model, y, swapped = MLP(2, [2], seed=0), [0, 0, 1, 1], PEOPLE[["weight", "height"]]
+    fit(model, PEOPLE, y, epochs=1)
+    assert plots.decision_boundary(model, swapped, y).axes[0].get_xlabel() == "height"
+    for draw in (plots.decision_boundary, plots.confusion_matrix, plots.gradient_sizes):
+        assert draw(model, swapped, y).render("png", 30) == draw(model, PEOPLE, y).render("png", 30)
+
+
+@pytest.mark.parametrize("n", [13, 36, 62])
+def test_every_class_of_many_is_named(n):
+    names = [f"c{k}" for k in range(n)]
+    plot = plots.confusion_matrix(MLP(1, [n], seed=0), range(n), range(n), names)
+    FigureCanvasAgg(plot).draw()
+    for texts in (plot.axes[0].get_xticklabels(), plot.axes[0].get_yticklabels()):
+        boxes = [text.get_window_extent() for text in texts]
+        assert [text.get_text() for text in texts] == names
+        assert {box.count_overlaps(boxes) for box in boxes} == {1}
+
+
+def test_one_layer_or_one_epoch_is_numbered_1():
+    for plot in (plots.gradient_sizes(MLP(1, [1], seed=0), [2], [0]), plots.learning_curves([0.5])):
+        low, high = plot.axes[0].get_xlim()
+        assert [x for x in plot.axes[0].get_xticks() if low <= x <= high] == [1]
+
+
+@pytest.mark.parametrize("sizes", [(4, 3), (3, 4), (2, 6), (6, 2), (1, 12), (12, 1), (2, 3, 2)])
+def test_no_weight_covers_another_or_a_neuron(sizes, monkeypatch):
+    monkeypatch.setattr("nn.support.diagram.Picture", lambda scene: scene)
+    monkeypatch.setattr("nn.support.diagram.framed", lambda parts: parts)
+    shapes = [p for p in MLP(sizes[0], sizes[1:], seed=0).diagram() if hasattr(p, "height")]
+    assert sum(p.id.endswith("weight") for p in shapes) == 12
+    for a, b in combinations(shapes, 2):
+        assert 2 * abs(a.x - b.x) >= a.width + b.width or 2 * abs(a.y - b.y) >= a.height + b.height

@@ -22,7 +22,7 @@ def diagram(model: Any, digits: int = 3) -> Picture:
     """Positive weights are blue, negative ones orange and dashed, and larger ones wider."""
     numbered = sum(m * n for m, n in pairwise(model.sizes)) <= MOST_NUMBERED
     tallest = min(max(model.sizes), MOST_SHOWN)
-    across, down = max(190, 30 * tallest), 90 if numbered else 54
+    across, down = max(240 if numbered else 190, 30 * tallest), 96 if numbered else 54
     parts: list[Part] = []
     circles: list[dict[int, Shape]] = []
     for i, caption in enumerate(_captions(model)):
@@ -32,17 +32,17 @@ def diagram(model: Any, digits: int = 3) -> Picture:
         circles.append({k: shape for k, shape in column.items() if k is not None})
 
     weights = [
-        (layer.neurons[k].w[j].data, source, target)
+        (layer.neurons[k].w[j].data, source, target, 0.25 if len(right) <= len(left) else 0.75)
         for layer, (left, right) in zip(model.layers, pairwise(circles), strict=True)
         for j, source in left.items()
         for k, target in right.items()
     ]
     heaviest = max(abs(weight) for weight, *_ in weights) or 1.0
-    for weight, source, target in sorted(weights, key=lambda each: abs(each[0])):
+    for weight, source, target, share in sorted(weights, key=lambda each: abs(each[0])):
         wire = weighted(_wire(source, target), weight, heaviest, short(weight, digits))
         parts.append(wire)
         if numbered:
-            parts.append(_plate(wire))
+            parts.append(_plate(wire, source, target, share))
     return Picture(framed(parts))
 
 
@@ -76,9 +76,10 @@ def _wire(source: Shape, target: Shape) -> Wire:
     return Wire(f"{source.id}_{target.id}", source.id, target.id, ends, arrow=False)
 
 
-def _plate(wire: Wire) -> Shape:
-    """The weight, a quarter of the way along, where wires have not yet crossed."""
-    (x, y), (end_x, end_y) = wire.points
+def _plate(wire: Wire, source: Shape, target: Shape, share: float) -> Shape:
+    """The weight, this share of the way along. Wires do not cross near the taller column."""
     label = line(wire.tooltip, wire.colour)
     plate = Shape(f"{wire.id}_weight", label.width + 10, LINE + 1, (label,), colour=wire.colour)
-    return plate.at(x + 0.26 * (end_x - x), y + 0.26 * (end_y - y))
+    return plate.at(
+        source.x + share * (target.x - source.x), source.y + share * (target.y - source.y)
+    )

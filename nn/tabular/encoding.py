@@ -86,6 +86,18 @@ class Encoding:
     def title(self, code: Code) -> str:
         return code.column if self.has_header else f"column {code.column}"
 
+    def input_scales(self) -> list[tuple[str, float, float]]:
+        """For each input x, a title, and the centre and spread that make it centre + spread·x."""
+        if self.whitening:  # every input then draws on every column
+            return [(f"whitened mix {k + 1}", 0, 1) for k in range(self.widths[0])]
+        return [
+            (self.title(code) + part, code.centre, code.spread)
+            if isinstance(code, Numbers) and not code.knots
+            else (self.title(code) + part, 0, 1)
+            for code in self.inputs
+            for part in code.parts()
+        ]
+
     def X(self, table: DataTable, rows: Array) -> Array:
         if len(rows) * self.widths[0] > MAX_CELLS:
             raise ValueError(
@@ -108,9 +120,8 @@ class Encoding:
                 )
             places = code.places(table, i, rows)
             return np.where(places < 0, np.nan, places)[:, None]
-        raw = np.column_stack(
-            [table.numbers(self.place(table, code))[rows] for code in self.targets]
-        )
+        codes = (code for code in self.targets if isinstance(code, Numbers))
+        raw = np.column_stack([code.read(table, self.place(table, code))[rows] for code in codes])
         return np.asarray((raw - self._scales[0]) / self._scales[1])
 
     def unscaled(self, Y: Array) -> Array:
@@ -168,7 +179,7 @@ class Encoding:
 
     def to_json(self) -> dict[str, Any]:
         """The optional keys are left out where they say nothing."""
-        unsaid = [("exact", False), ("text_encoding", None), ("sheet", None)]
+        unsaid = [("exact", False), ("percent", False), ("text_encoding", None), ("sheet", None)]
         return asdict(self, dict_factory=lambda pairs: dict(p for p in pairs if p not in unsaid))
 
     @classmethod

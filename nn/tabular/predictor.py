@@ -107,14 +107,9 @@ class Predictor:
     def _example(self, table: DataTable, row: int, X: Array, y: list[float]) -> Example:
         """The row in the table's own terms."""
         encoding, title = self.encoding, f"{Path(table.source).name}, row {row}"
-        if encoding.whitening:  # every input then draws on every column
-            inputs = [(f"whitened mix {k}", short(x)) for k, x in enumerate(X[0].tolist(), 1)]
-        else:
-            inputs = [
-                (encoding.title(code) + part, self._cell(table, code, row) or "a gap")
-                for code in encoding.inputs
-                for part in code.parts()
-            ]
+        cells = [self._cell(table, c, row) or "a gap" for c in encoding.inputs for _ in c.parts()]
+        shown = map(short, X[0].tolist()) if encoding.whitening else cells
+        inputs = list(zip((name for name, *_ in encoding.input_scales()), shown, strict=True))
         found = self._columns(self.outputs(X, "eager"))
         if classes := encoding.classes:
             predicted = next(iter(found.values()))[0]

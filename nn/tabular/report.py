@@ -7,11 +7,12 @@ from html import escape
 from math import ceil, sqrt
 
 from autograd.render.figure import Plot, as_label
+from autograd.support.language import tr
+from autograd.support.notation import listed
 from autograd.support.web_page import web_page
 from nn import plots
 from nn.layers import MLP
 from nn.losses import LOSSES
-from nn.support.plane import MOST_POINTS
 from nn.tabular.runs import Run, new_network
 from nn.training.fit import History
 
@@ -29,6 +30,13 @@ h2 { margin: 1.5rem 0 0; font-size: 1.15rem; } figcaption { color: #56616d; min-
 """
 
 
+# With many classes, the confusion matrix takes a whole row, and scrolls sooner than shrink.
+_LARGE_MATRIX = """
+figure:has([alt="Confusion matrix"]) {{ grid-column: 1 / -1; order: 1; overflow-x: auto; }}
+[alt="Confusion matrix"] {{ max-height: none; width: {width}rem; }}
+"""
+
+
 def page(result: Run, summary: str) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a class name in another script
@@ -39,7 +47,9 @@ def page(result: Run, summary: str) -> str:
             for title, caption, kind, content in _figures(result)
         )
     body = f"<h1>Training report</h1>{summary}\n<main>{figures}</main>"
-    return web_page("Training report", _STYLE, body)
+    classes = len(result.model.encoding.classes or ())
+    style = _STYLE + (_LARGE_MATRIX.format(width=16 + classes) if classes > 20 else "")
+    return web_page("Training report", style, body)
 
 
 def _image(plot: Plot) -> tuple[str, bytes]:
@@ -65,13 +75,13 @@ def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
             *_image(predicted_against_true(result)),
         )
     if classes and 2 <= network.sizes[0] <= MOST_INPUTS_FOR_A_SLICE:
-        caption = "The training rows, in the network's own scaled inputs."
+        caption = "The training rows."
         if network.sizes[0] > 2:
-            caption += " This is one slice, so a point may lie off it."
-        boundary = plots.decision_boundary(network, *result.train, classes)
+            caption += " This is one slice of the scaled inputs, so a point may lie off it."
+        boundary = plots.decision_boundary(result.model, *result.train, classes)
         yield "Decision boundary", caption, *_image(boundary)
         names = None if boundary.lacks_a_font() else classes
-        animation = plots.Animation(network, *result.train, names)
+        animation = plots.Animation(result.model, *result.train, names)
 
         def watch(learner: MLP, history: History) -> None:
             animation.model = learner
@@ -91,12 +101,16 @@ def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
     )
     yield (
         "Gradient size per layer",
-        "A layer whose gradient is far smaller than the rest learns slowly.",
+        "On an even sample of the training rows. A layer whose gradient is far smaller than the "
+        "rest learns slowly.",
         *_image(sizes),
     )
+    inputs = listed([title for title, *_ in encoding.input_scales()], 10)
+    outputs = listed(classes or list(map(encoding.title, encoding.targets)), 10)
     yield (
         "The network",
-        "Blue weights are positive, orange ones negative; wider is larger.",
+        "Blue weights are positive, orange ones negative; wider is larger. "
+        + tr("From the top, the inputs are {x}, and the outputs are {y}.", x=inputs, y=outputs),
         "svg+xml",
         network.diagram().render("svg"),
     )
@@ -104,7 +118,7 @@ def _figures(result: Run) -> Iterator[tuple[str, str, str, bytes]]:
 
 def predicted_against_true(result: Run) -> Plot:
     """A panel for each target, since each has its own unit."""
-    X, Y = (part[:MOST_POINTS] for part in result.test or result.train)
+    X, Y = result.test or result.train
     encoding = result.model.encoding
     true, predicted = encoding.unscaled(Y).T, encoding.unscaled(result.model.outputs(X)).T
     columns = ceil(sqrt(len(true)))
@@ -115,7 +129,7 @@ def predicted_against_true(result: Run) -> Plot:
         axes = plot.add_subplot(
             rows, columns, k + 1, xlabel="true", ylabel="predicted", title=title
         )
-        axes.scatter(true[k], predicted[k], 12)
+        axes.scatter(true[k], predicted[k], 12, rasterized=True)
         ends = [true[k].min(), true[k].max()]
         axes.plot(ends, ends, color="grey", linewidth=1)
     return plot
