@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise, takewhile
 from autograd.support.notation import counted, listed
 from nn.data.cells import is_gap, is_number
 from nn.data.expected import Expected
-from nn.data.footer import doubtful_total, totals_of
+from nn.data.footer import doubtful_total, totals_among, totals_of
 from nn.data.header import starts_with_names, starts_with_units
 from nn.data.lines import Cells, Line
 from nn.data.options import Option, OptionError
@@ -36,6 +36,12 @@ class Layout:
         sample = [row[shape.used] for _, row in self.rows[:_SAMPLE] if len(row) >= shape.width]
         if header is None and sample:
             header = expected.is_header(sample) if expected else starts_with_names(sample)
+            if header is None:
+                raise OptionError(
+                    f"{source}, line {start}: {listed(sample[0], 6)} may be names or a row. Pass",
+                    Option("header", True, "for names"),
+                    Option("header", False, "for a row"),
+                )
 
         self.heading = shape.fitted([self.rows.pop(0)])[0][1] if header else None
         if header:
@@ -97,10 +103,23 @@ class Layout:
             for rows in blocks
         ]
         self.skip("a total", list(chain(*footers)))
+        if given and not (expected and expected.every_row):
+            self.skip("a total", totals_among(self.rows)[0])
 
     def _totals(self, rows: list[Line], expected: Expected | None) -> list[Line]:
         totals = totals_of(rows, expected)
-        if doubt := doubtful_total(rows[: len(rows) - len(totals)]):
+        body = rows[: len(rows) - len(totals)]
+        inner, doubts = ([], []) if expected and expected.every_row else totals_among(body)
+        skipped = {number for number, _ in inner}
+        doubt = doubtful_total([line for line in body if line[0] not in skipped])
+        if doubts and not expected and not (doubt and doubt[0] <= doubts[0][0]):
+            raise OptionError(
+                f"{self.source}, line {listed([n for n, _ in doubts], 10)}: "
+                f"{listed(doubts[0][1], 6)} may be an example, or may sum up other rows. Delete "
+                "such rows, or pass",
+                Option("footer", len(totals), "to keep them"),
+            )
+        if doubt:
             line, word = doubt
             if not expected:
                 raise OptionError(
@@ -110,8 +129,7 @@ class Layout:
                     Option("footer", len(totals), "to keep it"),
                 )
             self.notes.append(f"Kept line {line}, though {word!r} may sum up the rows above.")
-        subtotals = (row for row in rows if row[1][0].lower() == "subtotal")
-        return [*subtotals, *totals] if totals else []
+        return inner + totals
 
     def skip(self, what: str, lines: list[Line]) -> None:
         if numbers := {number for number, _ in lines}:
@@ -136,7 +154,8 @@ class _Shape:
         self.used = slice(0, self.width)
 
     def is_comment(self, cells: Cells) -> bool:
-        return len(cells) != self.width or self._is_lone(cells)
+        """Of a line that starts with #. A full row such as "#7,,," is an example with gaps."""
+        return len(cells) != self.width or (self._is_lone(cells) and " " in cells[0])
 
     def _is_lone(self, cells: Cells) -> bool:
         return _filled(cells) == 1 < self.usual and not any(map(is_number, cells))
