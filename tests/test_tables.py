@@ -216,7 +216,7 @@ def test_one_cell_too_many_is_not_taken_for_a_row_name(saved):
 def test_merged_spellings_and_units_are_mentioned():
     frame = pd.DataFrame(
         {
-            "colour": ["red", "Red", "b"] * 10,
+            "colour": ["red", "Red", "b"] + ["red", "red", "b"] * 9,
             "mass": [f"{i} kg" for i in range(30)],
             "y": [0, 1] * 15,
         }

@@ -10,6 +10,8 @@ import numpy as np
 from nn.data.arrays import Array
 from nn.data.cells import as_cell, is_gap, proves, reading
 
+_UNIT = re.compile("[%$€£¥]")
+
 
 class Contents(NamedTuple):
     numbers: Array  # one for each row, with NaN for a gap or a word
@@ -54,6 +56,14 @@ class Column:
         """The cells that hold a point or a comma."""
         cells = self.distinct if self._plain is None else self.cells
         return (cell for cell in cells if "." in cell or "," in cell)
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        """A cell for each sign that the numbers carry, such as % or €, and under "" for none."""
+        if self._plain is not None or not _UNIT.search("".join(self.distinct)):
+            return {}
+        numbers = filter(reading, self.distinct)  # 0 is the same in any unit
+        return {"".join(_UNIT.findall(cell)): cell for cell in numbers}
 
     def has_leading_zeros(self) -> bool:
         return any(re.match("0[0-9]", cell) for cell in self.distinct)

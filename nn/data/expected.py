@@ -9,7 +9,7 @@ class Expected:
     names: Sequence[str]  # of the columns that must be there
     widths: Collection[int]  # the numbers of columns that it can take without a header
     labels: Collection[str]  # of its inputs' categories
-    is_header: Callable[[Sequence[Sequence[str]]], bool]  # of the first of these rows
+    is_header: Callable[[Sequence[Sequence[str]]], bool | None]  # of the first row, if sure
     is_example: Callable[[Sequence[str]], bool]
     decimal: str | None  # for a file whose own cells leave it open
     encoding: str | None  # for a file that is not in Unicode

@@ -1,14 +1,15 @@
 """Telling names and units from a first row of data."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from nn.data.cells import folded, is_date, is_gap, is_number
+from nn.data.cells import folded, is_date, is_gap, is_number, reading
 from nn.data.lines import Cells
 
 
-def starts_with_names(rows: Sequence[Cells]) -> bool:
-    """Each column votes on whether its first cell is unlike the rest."""
+def starts_with_names(rows: Sequence[Cells]) -> bool | None:
+    """Each column votes on whether its first cell is unlike the rest. None is a doubt."""
     first, votes = rows[0], 0
     if len(rows) == 1:
         return (
@@ -16,7 +17,7 @@ def starts_with_names(rows: Sequence[Cells]) -> bool:
             and len(set(first)) == len(first) > 2
             and min(map(len, first)) > 1
         )
-    if _is_numbered(rows):
+    if is_numbered(rows):
         return True
     for top, *below in zip(*rows, strict=True):
         rest = [cell for cell in below if not is_gap(cell)]
@@ -29,10 +30,29 @@ def starts_with_names(rows: Sequence[Cells]) -> bool:
             votes -= 2
         elif len(labels) <= len(rest) / 2:
             votes += 2
-    return votes > 0 or (votes == 0 and not any(map(is_number, first)))
+    if votes > 0 or (votes == 0 and not any(map(is_number, first))):
+        return True
+    return None if len(rows) > 10 and _stands_out(rows) else False
 
 
-def _is_numbered(rows: Sequence[Cells]) -> bool:
+def _stands_out(rows: Sequence[Cells]) -> bool:
+    """Whether the first row has a word like none below it, or mostly numbers far from theirs."""
+    far, new_word = [], False
+    for top, *below in zip(*rows, strict=True):
+        numbers = [x for x in map(reading, below) if x is not None]
+        if is_number(top) and numbers:
+            low, high = min(numbers), max(numbers)
+            far.append(not 2 * low - high <= (reading(top) or 0) <= 2 * high - low)
+        elif not is_gap(top):
+            counts = Counter(map(folded, below))
+            if folded(top) in counts:
+                return False
+            are_common = list(counts.values()).count(1) <= len(below) / 100
+            new_word |= are_common or len(numbers) == len(below)
+    return len(set(rows[0])) == len(rows[0]) and (new_word or 2 * sum(far) > len(far))
+
+
+def is_numbered(rows: Sequence[Cells]) -> bool:
     """Whether the columns are headed by years, or by 0, 1, 2, … as pandas leaves them."""
     columns = [(int(top), below) for top, *below in zip(*rows, strict=True) if top.isdecimal()]
     numbers = [top for top, _ in columns]

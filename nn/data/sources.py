@@ -1,5 +1,7 @@
 """`read_table`: from a file, a data frame or a list of rows to a table."""
 
+import re
+from collections.abc import Sequence
 from operator import itemgetter
 from os import PathLike
 from pathlib import Path
@@ -72,6 +74,7 @@ def read_table(
     table = DataTable(
         str(source), names, columns, numbers, bool(heading), decimal, usual_decimal, separator
     )
+    table.unnamed = _unnamed(heading or ())
     facts = [f"{counted(len(rows), 'row')} of {counted(len(names), 'column')}"]
     if len(names) > 1 or not separator:
         facts.append(how)
@@ -107,9 +110,16 @@ def _from_memory(source: Any, header: bool | None) -> DataTable:
     if header and not names:
         names, parts = [as_cell(part[0]) for part in parts], [part[1:] for part in parts]
     has_header = bool(names) and names != list(range(len(parts))) if header is None else header
-    names = _unique(list(map(str, names)) if has_header else [""] * len(parts))
-    lines = list(range(1, len(parts[0]) + 1))
-    return DataTable("the table", names, list(map(column_of, parts)), lines, has_header)
+    names = list(map(str, names)) if has_header else [""] * len(parts)
+    columns, lines = list(map(column_of, parts)), list(range(1, len(parts[0]) + 1))
+    unnamed = _unnamed(names)
+    return DataTable("the table", _unique(names), columns, lines, has_header, unnamed=unnamed)
+
+
+def _unnamed(names: Sequence[str]) -> int:
+    """How many names are missing at the start. pandas and readr read them back as these."""
+    is_named = [not re.fullmatch(r"|Unnamed: [0-9.]+|level_\d|\.\.\.\d", name) for name in names]
+    return is_named.index(True) if any(is_named) else 0
 
 
 def _from_series(series: Any) -> Any:

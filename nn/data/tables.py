@@ -29,6 +29,7 @@ class DataTable:
     usual_decimal: str | None = None  # for a table whose own cells leave it open
     separator: str | None = None
     notes: list[str] = field(default_factory=list)  # how the file was read
+    unnamed: int = 0  # how many columns come before the first name in the header
 
     def __post_init__(self) -> None:
         self._contents: dict[int, Contents] = {}
@@ -100,6 +101,13 @@ class DataTable:
             raise ValueError(
                 f"{self.where(i, cell)}: {cell!r} is not a usable number, unlike the rest of the "
                 "column. Correct it or leave the cell empty."
+            )
+        units = self.data[i].units
+        if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
+            first, *_, other = units.values()
+            raise ValueError(
+                f"{self.where(i, other)}: is {other} in the same unit as {first}? Write every "
+                "number in the column with the same sign, or all without one."
             )
         return numbers
 

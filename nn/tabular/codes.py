@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from autograd.support.notation import short
 from nn.data.arrays import Array
 from nn.data.cells import is_gap
 from nn.data.tables import DataTable
@@ -24,6 +25,7 @@ class Numbers:
     centre: float
     spread: float
     knots: list[float]
+    percent: bool = False  # whether the training table wrote 80% for 0.8
 
     def __post_init__(self) -> None:
         if not np.isfinite([self.fill, self.centre, 1 / self.spread, *self.knots]).all():
@@ -42,6 +44,7 @@ class Numbers:
             float(centre),
             float(spread) if np.ptp(x) else 1.0,
             knots,
+            "%" in table.data[i].units,
         )
 
     @property
@@ -52,8 +55,30 @@ class Numbers:
         """What to add to the column's name to tell its inputs apart."""
         return [f" (ramp {k})" for k in range(1, len(self.knots))] or [""]
 
+    def read(self, table: DataTable, i: int) -> Array:
+        """Column i, unless it seems to mean 80% by 80 where training did not, or the reverse."""
+        x, size = table.numbers(i), abs(self.centre) + self.spread
+        sizes = np.nan_to_num(abs(x))
+        if not sizes.any():
+            return x
+        if "%" in table.data[i].units:
+            is_doubtful = not self.percent and sizes.max() < size / (10 if size > 1 else 100)
+        elif self.percent:
+            is_doubtful = sizes.max() > size + 4 * self.spread
+        else:  # a workbook holds 80% as a plain 0.8
+            are_shares = self.spread < self.centre and size <= 1
+            is_doubtful = are_shares and 10 * size < np.median(sizes[sizes > 0]) <= 100
+        if is_doubtful:
+            cell = table.data[i].cells[int(sizes.argmax())]
+            raise ValueError(
+                f"{table.where(i, cell)}: is {cell} in the unit that the model knows? A usual "
+                f"number in training was {short(self.fill)}, which is {short(100 * self.fill)}%. "
+                f"Write the column {'without' if '%' in cell else 'with'} % signs to settle it."
+            )
+        return x
+
     def encode(self, table: DataTable, i: int, rows: Array) -> Array:
-        x = np.nan_to_num(table.numbers(i)[rows, None], nan=self.fill)
+        x = np.nan_to_num(self.read(table, i)[rows, None], nan=self.fill)
         if not self.knots:
             return np.asarray((x - self.centre) / self.spread)
         low, rise = np.array(self.knots[:-1]), np.diff(self.knots)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from nn.data.cells import folded, is_gap, is_number
+from nn.data.header import is_numbered
 from nn.data.tables import DataTable
 from nn.tabular.codes import Categories, Code
 from nn.tabular.spellings import label
@@ -34,6 +35,9 @@ class Matching:
                 )
             return place
         layout = self.layouts.get(len(table.names), {})
+        if any(layout.get(own, 0) < table.unnamed for own in self.names):  # an index came first
+            rest = self.layouts.get(len(table.names) - table.unnamed, {})
+            layout = {own: i + table.unnamed for own, i in rest.items()}
         if name not in layout:
             raise ValueError(
                 f"{table.source} has {len(table.names)} columns, but the model was trained on "
@@ -45,14 +49,20 @@ class Matching:
     def is_example(self, cells: Sequence[str]) -> bool:
         return len(cells) in self.layouts and all(self._fitting(cells))
 
-    def is_header(self, rows: Sequence[Sequence[str]]) -> bool:
-        """Whether the first row has the columns' names, or is at least no row of such data."""
+    def is_header(self, rows: Sequence[Sequence[str]]) -> bool | None:
+        """Whether the first row has the columns' names, or is no such data. None is a doubt."""
         first = rows[0]
         if self._has_header and set(map(folded, self.names)) <= set(map(folded, first)):
             return True
+        if len(rows) > 5 and is_numbered(rows) and not self._has_header:
+            return None if first[0] else True
         fitting = self._fitting(first)
-        is_unlike = 2 * sum(fitting) < len(fitting) and len(rows) > 1
-        return is_unlike and (self._has_header or len(first) in self.layouts)
+        is_indexed = not first[0] and all(first[1:]) and not any(map(is_number, first))
+        is_unlike = 2 * (sum(fitting) - is_indexed) < len(fitting) - is_indexed and len(rows) > 1
+        if self._has_header or not is_unlike or len(first) not in self.layouts:
+            return is_unlike and self._has_header
+        misfits = (code for code, fits in zip(self._inputs, fitting, strict=True) if not fits)
+        return None if all(isinstance(code, Categories) for code in misfits) else True
 
     def _fitting(self, cells: Sequence[str]) -> list[bool]:
         """For each input, whether its cell is like those that it was trained on."""

@@ -15,7 +15,9 @@ from nn.data.tables import DataTable
 
 GAP = "?"
 _SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si", "sí", "sì", "da", "да", "mr", "ms", "dr"}
-_INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+_PAIRS = [
+    set(pair.split()) for pair in ("y n", "m f", "t f", "yes no", "male female", "true false")
+]
 
 
 def label(cell: str, exact: bool) -> str:
@@ -42,9 +44,13 @@ def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
         groups[label(cell, exact=False)].append(cell)
     groups.pop(GAP, None)
     merged = [cells for cells in groups.values() if len(cells) > 1]
-    if not trusted and groups.keys() not in _INITIALS:
+    if not trusted and groups.keys() not in _PAIRS:
+        counts = _counts(table.data[i])
         for cells in merged:
-            if not all(_surely_same(cells[0], other) for other in cells[1:]):
+            # A slip is rare. Two spellings that are both common may be meant: Polish and polish.
+            often = max(5, sum(counts[cell] for cell in cells) / 10)
+            common = {tidy(c).rstrip(".") for c in cells if counts[c] >= often and not is_number(c)}
+            if len(common) > 1 or not all(_surely_same(cells[0], other) for other in cells[1:]):
                 raise OptionError(
                     f"{table.where(i, cells[1])}: {listed(cells, 4)} may be one category or "
                     "several. Pass",
@@ -54,6 +60,10 @@ def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
     if not merged:
         return []
     return [f"Took as one in {table.title(i)}: {listed([' = '.join(c) for c in merged], 4)}."]
+
+
+def _counts(column: Column) -> dict[str, int]:
+    return dict(zip(column.distinct, np.bincount(column.codes).tolist(), strict=True))
 
 
 def _surely_same(a: str, b: str) -> bool:
@@ -75,8 +85,7 @@ def _is_word(text: str) -> bool:
 
 def require_real_gaps(table: DataTable, i: int) -> None:
     """A row with no class is left out, so be sure that NA is not North America."""
-    column = table.data[i]
-    counts = dict(zip(column.distinct, np.bincount(column.codes).tolist(), strict=True))
+    counts = _counts(table.data[i])
     classes = [cell for cell in counts if cell not in GAPS]
     if all(map(is_number, classes)):
         return

@@ -17,6 +17,7 @@ from nn.tabular.spellings import GAP, labels_of, merged_spellings, require_real_
 MAX_CATEGORIES, MAX_CLASSES = 1000, 200
 FEW = 20  # distinct values that a column may have and still be plainly one of categories
 COMMON = 5  # rows that earn a value its own input, in a column whose values hardly repeat
+YEARS = range(1500, 2200)  # they number the rows too, but are inputs
 
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.#-])?id|(s|sr|sl|serial|row)[ _.]*(no|nr)\.?|row ?(id|names?|number)?"
@@ -28,6 +29,7 @@ _COUNTER = re.compile(
     r"|entry|item|line|case|sample|specimen|trial|run|subject|participant|respondent"
     r"|patient|person|student|pupil|customer|employee|user|player|instance|example)s?"
 )
+_DATE = re.compile(r"(.*[ _.-])?(?i:date|datum|fecha|datetime|timestamp)([ _.-].*)?|.*[a-z]Date")
 _TARGET = Option("target")
 _AT_ODDS = [
     *({"ignore", other} for other in ("target", "keep", "categorical", "exact", "merge")),
@@ -183,7 +185,11 @@ def _useless(table: DataTable, i: int, alone: bool) -> str:
     words, values, name = table.contents(i).words, _values(table, i), table.names[i]
     if not words and not len(values):
         return "it is empty"
+    if i < table.unnamed:  # where pandas writes its index, and R its row names
+        return "it has no name, so it labels the rows"
     if len(words) > len(values) and all(map(is_date, islice(words, 50))):
+        return "it holds dates"
+    if _DATE.fullmatch(name) and len(values) and values[0] > 10_000:  # 45292, 20240101 or seconds
         return "it holds dates"
     all_differ = len(words) + len(values) > 0.9 * len(table)
     if _IDENTIFIER.fullmatch(name) and all_differ and not any(values % 1):
@@ -194,17 +200,19 @@ def _useless(table: DataTable, i: int, alone: bool) -> str:
             return f"{next(iter(words))!r} is no plain number. Write plain numbers to use it"
         if _hardly_repeats(counts) and _tells_nothing(table, counts):
             return "it is an identifier"
-    if alone or not _counts_the_rows(values, len(table)):
+    if alone or len(values) < 6 or any(values % 1):
         return ""
-    from_the_start = values[0] in (0, 1)  # years count too, but from further on
-    has_no_name = name in (str(i + 1), f"column {i + 1}")
-    if _COUNTER.fullmatch(name) or (has_no_name and from_the_start):
-        return "it is an identifier"
-    if not from_the_start:
+    if _numbers_the_rows(values, len(table)):
+        has_no_name = name in (str(i + 1), f"column {i + 1}")
+        if _COUNTER.fullmatch(name) or (has_no_name and values[0] in (0, 1)):
+            return "it is an identifier"
+        if values[0] in YEARS and values[-1] in YEARS:
+            return ""
+    elif not (_IDENTIFIER.fullmatch(name) and len(values) > FEW):
         return ""
     raise OptionError(
-        f"{table.source}: {name} runs from {values[0]:g} to {values[-1]:g}, so it may be an input "
-        "or only a row number. Pass",
+        f"{table.source}: {table.title(i)} runs from {values[0]:g} to {values[-1]:g}, so it may "
+        "be an input or only a row number. Pass",
         Option("keep", name, "to use it"),
         Option("ignore", name),
     )
@@ -222,8 +230,14 @@ def _counts(table: DataTable, i: int, exact: bool) -> Array:
     return np.bincount(places).compress([own != GAP for own in labels])
 
 
-def _counts_the_rows(values: Array, rows: int) -> bool:
-    return len(values) == rows > 5 and bool((np.diff(values) == 1).all())
+def _numbers_the_rows(values: Array, rows: int) -> bool:
+    """Whether no number repeats, though they lie so close that measurements would.
+
+    Dropping, sampling and sorting the rows leave that true. Among n whole numbers drawn from a
+    range of n²/10, five pairs would be equal. Even steps such as 5, 10, 15 are a planned input.
+    """
+    is_close = len(values) == rows and np.ptp(values) < max(rows, rows**2 / 10)
+    return bool(is_close and np.diff(values).min() == 1)
 
 
 def _hardly_repeats(counts: Array) -> bool:
