@@ -276,6 +276,13 @@ def test_a_row_that_may_sum_up_others_is_asked_about(rows):
     assert len(read_table("t.csv", footer=0)) == len(rows)
 
 
+def test_what_describe_adds_is_asked_about():
+    frame = noise(20)[["a", "b"]]
+    pd.concat([frame, frame.describe()]).to_csv("t.csv")
+    with pytest.raises(ValueError, match="footer=8 to skip"):
+        read_table("t.csv")
+
+
 def test_total_may_be_a_category():
     rows = [f"{kind},{k},{k % 4}.5" for k in (7, 2, 9) for kind in ("total", "partial", "none")]
     assert len(read_table(saved("g,a,b", *rows))) == 9

@@ -15,9 +15,9 @@ from nn.data.lines import Cells, Line
 _PLAIN = r"((grand |sub)?totals?|sum|mean|average):?"
 _WORD = r"((sub)?totals?|sums?|means?|averages?|avg|median|sd|std|st\.? ?dev|standard deviation)"
 _SUMMARY = rf"{_WORD}([ :(].*)?|\w+ {_WORD}:?|overall|min|minimum"  # as in "Total sales"
-_COMPANION = r"max|maximum|count|n|se|sem|var|variance"  # alone, Max is a pupil
+_COMPANION = r"max|maximum|count|n|se|sem|var|variance|25%|50%|75%"  # alone, Max is a pupil
 _MOST, _SAMPLE = 10, 500  # rows in a footer, and rows that show how large a column's numbers are
-_UNLIKELY = 0.001
+_UNLIKELY = 0.001  # a coincidence this rare is taken for none
 
 
 def totals_of(rows: list[Line], expected: Expected | None) -> list[Line]:
@@ -45,7 +45,7 @@ def doubtful_total(rows: list[Line]) -> tuple[int, str] | None:
             if folded(cells[i]) not in labels and not is_grade:
                 return rows[start][0], cells[i]
     for k in range(max(5, len(rows) - 3), len(rows)):  # means with no label, perhaps over an SD
-        if _chance(rows[k][1], rows[:k]) < _UNLIKELY:
+        if _chance(rows[k][1], rows[:k]) < (_UNLIKELY if all(rows[k][1]) else 20 * _UNLIKELY):
             return rows[k][0], ", ".join(rows[k][1][:6])
     return None
 
@@ -163,9 +163,9 @@ def _match(cell: str, mark: str, column: Array) -> float:
     """The same chance, for one cell and its column."""
     number = reading(cell, mark) or 0
     if len(column) and np.isclose(number, column.sum(), rtol=0.005):
-        largest = abs(column).max()
-        return 0.01 if abs(number) > 2 * largest else 0.2 if abs(number) > largest else 0.99
-    decimals = sum(map(str.isdigit, cell.partition(mark)[2])) + 2 * ("%" in cell)
+        # A sum says little unless it is larger than the numbers that it adds up.
+        return float(np.clip(abs(column).max() / abs(number) if number else 1, 0.1, 0.99)) ** 4
+    decimals = sum(map(str.isdigit, cell.partition(mark)[2])) + (2 if "%" in cell else 0)
     rounding = max(0.6 * 10.0**-decimals, 1e-9 * abs(number))
     if len(column) and abs(number - column.mean()) <= rounding:
         return min(0.99, rounding / max(float(column.std()), rounding))

@@ -52,7 +52,7 @@ def _stands_out(rows: Sequence[Cells]) -> bool:
     return len(set(rows[0])) == len(rows[0]) and (new_word or 2 * sum(far) > len(far))
 
 
-def is_numbered(rows: Sequence[Cells]) -> bool:
+def is_numbered(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the columns are headed by years, or by 0, 1, 2, … as pandas leaves them."""
     columns = [(int(top), below) for top, *below in zip(*rows, strict=True) if top.isdecimal()]
     numbers = [top for top, _ in columns]
