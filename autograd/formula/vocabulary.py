@@ -41,7 +41,7 @@ _ENGLISH |= {"basin", "secs", "msec"}
 # Names that people give to quantities. Nobody means them as products.
 _USUAL_NAME = re.compile(
     "(?:rate|bias|loss|pred|target|weight|input|output|label|error|err|grad|mean|var|std|mse|eps"
-    "|out|net|time|mass|area|size|base|gain|temp|age|price|scale|slope|score|value|true|tax"
+    "|out|net|time|mass|area|size|base|gain|temp|age|price|scale|slope|score|value|true"
     "|flux|index|pixel)s?",
     re.IGNORECASE,
 )
