@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,18 @@ def test_without_a_compiler_the_tape_still_trains(first_run, tmp_path):
     engine, loss = printed(absent + TRAIN, tmp_path).split()
     assert (engine, float(loss)) == ("tape", approx(float(first_run[1].split()[1]), rel=1e-10))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_sound_file_under_anothers_name_is_made_again(first_run, tmp_path):
+    cache = shutil.copytree(first_run[0], tmp_path / "cache")
+    sound = {path: path.read_bytes() for path in sorted(cache.iterdir())}
+    a, b, c, d, e, *_ = sound
+    a.write_bytes(sound[b])  # two that are swapped
+    b.write_bytes(sound[a])
+    c.write_bytes(sound[d])  # a copy
+    e.write_bytes(sha256(sound[d][32:]).digest() + sound[d][32:])  # as 0.2.0 wrote them
+    assert printed(TRAIN, cache) == first_run[1]
+    assert sound == {path: path.read_bytes() for path in cache.iterdir()}
 
 
 def test_processors_and_register_widths_do_not_share_files(tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 """Turning a routine into machine code when it is first wanted, and keeping that for next time.
 
 A file in the cache is named after a hash of the routine's text, the processor and the compiler,
-and starts with a hash of its own contents. So a file that does not fit is never run.
+and starts with a hash of its name and contents. So a file that does not fit is never run.
 """
 
 import ctypes
@@ -57,10 +57,14 @@ def callable_routine(write: Callable[..., None], *options: Hashable) -> Routine:
     return ROUTINE(routine(write, *options))
 
 
+def _digest(path: Path, compiled: bytes) -> bytes:
+    return sha256(path.name.encode() + compiled).digest()
+
+
 def _read(path: Path) -> bytes | None:
     with suppress(OSError):
         content = path.read_bytes()
-        if content[:32] == sha256(content[32:]).digest():
+        if content[:32] == _digest(path, content[32:]):
             return content[32:]
     return None
 
@@ -68,7 +72,7 @@ def _read(path: Path) -> bytes | None:
 def _write(path: Path, compiled: bytes) -> bytes:
     with suppress(OSError):  # with nowhere to keep it, the next process compiles it again
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(sha256(compiled).digest() + compiled)
+        path.write_bytes(_digest(path, compiled) + compiled)
     return compiled
 
 
