@@ -1,5 +1,6 @@
 """The cache of compiled routines, and training without it or without a compiler."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -7,11 +8,14 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
+import numpy as np
 import pytest
 from pytest import approx
 
 import autograd
+from autograd import record
 from autograd.tape.native import compiler, loops
+from nn import MLP, fit
 
 TRAIN = """
 import nn
@@ -77,6 +81,57 @@ def test_a_sound_file_under_anothers_name_is_made_again(first_run, tmp_path):
     e.write_bytes(sha256(sound[d][32:]).digest() + sound[d][32:])  # as 0.2.0 wrote them
     assert printed(TRAIN, cache) == first_run[1]
     assert sound == {path: path.read_bytes() for path in cache.iterdir()}
+
+
+WHICH = """
+from autograd.tape import back_ends, lower, trace
+print(type(back_ends.machine_for(lower.lower(trace.trace(lambda x: x * x, 1)), 1)).__name__)
+"""
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "import os; os.environ['RETROGRAD_MACHINE_CODE'] = '0'",
+        "import llvmlite.binding as llvm; del llvm.create_pass_builder",
+        "import llvmlite.binding as llvm; llvm.get_host_cpu_features = lambda: 1 / 0",
+        "from autograd.tape.native import ir; ir.Term.intrinsic = lambda self, name: self",
+    ],
+    ids=["turned off", "too old", "fails to load", "wrong numbers"],
+)
+def test_a_compiler_that_does_not_prove_itself_is_not_used(first_run, tmp_path, fault):
+    engine, loss, machine = printed(fault + TRAIN + WHICH, tmp_path).split()
+    assert (engine, machine) == ("tape", "FloatMachine")
+    assert float(loss) == approx(float(first_run[1].split()[1]), rel=1e-10)
+
+
+def test_a_compiler_that_works_is_used(first_run):
+    assert printed(WHICH, first_run[0]) == "NativeMachine\n"
+
+
+@pytest.mark.parametrize("broken", ["elementwise", "accumulate", "train", "fill", "assist"])
+def test_any_one_routine_may_fail_to_compile(monkeypatch, broken):
+    def results():
+        model, X = MLP(20, [40, 1], seed=0), np.random.default_rng(0).normal(size=(256, 20))
+        settings = {"batch_size": None, "epochs": 3, "validation": (X[:9], X[:9, 0])}
+        history = fit(model, X, X[:, 0], engine="tape", **settings)
+        tape = record(lambda x, y: x * y, 2)
+        points = [*tape([2, 3])[1], *tape([4, 5])[1]]
+        return [*history, *history.validation, *model.predict(X, engine="tape"), *points]
+
+    def load(name, code, load=compiler._load):
+        if name.startswith(broken):
+            failed.append(name)
+            raise RuntimeError("LLVM IR parsing error")
+        return load(name, code)
+
+    expected, failed = results(), []
+    known = {name: x for name, x in compiler._addresses.items() if not name.startswith(broken)}
+    monkeypatch.setattr(compiler, "_addresses", known)
+    monkeypatch.setattr(compiler, "_load", load)
+    for name in ("routine", "callable_routine"):
+        monkeypatch.setattr(compiler, name, functools.cache(getattr(compiler, name).__wrapped__))
+    assert results() == approx(expected, rel=1e-9) and failed
 
 
 def test_processors_and_register_widths_do_not_share_files(tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
 """The choice of back end. It is counted, never timed, so that every run gives the same numbers."""
 
+import os
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from typing import Any
 
-from autograd.tape.machine import Machine
+from autograd.tape.machine import CompileError, Machine
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.on_floats import FloatMachine
 from autograd.tape.program import Program
@@ -15,24 +17,24 @@ OPERATIONS_PER_CALL = 100  # what plain Python does in the time that NumPy needs
 @collector_paused()
 def machine_for(program: Program, rows: int) -> Machine:
     """The quickest machine that can run here, for `rows` examples at a time."""
-    return (compiled() or uncompiled(program, rows))(program, rows)
+    if os.environ.get("RETROGRAD_MACHINE_CODE") != "0" and (native := compiled()):
+        with suppress(CompileError):
+            return native(program, rows)
+    return uncompiled(program, rows)
 
 
 @cache
-def compiled() -> Any:
-    """The machine that needs a compiler, or None where there is none, as in a browser."""
+def compiled() -> Callable[[Program, int], Machine] | None:
+    """The machine that needs a compiler, or None where none works, as in a browser."""
     try:
-        import llvmlite.binding
+        from autograd.tape.native import compiler, on_processor
 
-        llvmlite.binding.check_jit_execution()  # which some systems forbid
-    except (ImportError, OSError):
+        return on_processor.NativeMachine if compiler.works() else None
+    except Exception:  # llvmlite is missing, too old, or cannot run on this system
         return None
-    from autograd.tape.native.on_processor import NativeMachine
-
-    return NativeMachine
 
 
-def uncompiled(program: Program, rows: int) -> type[FloatMachine | ArrayMachine]:
+def uncompiled(program: Program, rows: int) -> Machine:
     on_floats = rows * program.work() + 4 * program.trained
     on_arrays = OPERATIONS_PER_CALL * (len(program.instructions) + 12)
-    return FloatMachine if on_floats < on_arrays else ArrayMachine
+    return (FloatMachine if on_floats < on_arrays else ArrayMachine)(program, rows)

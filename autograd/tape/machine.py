@@ -18,6 +18,10 @@ Array = NDArray[Any]
 Eager = Callable[[int], Any]  # the outputs for the example with this number
 
 
+class CompileError(RuntimeError):
+    """Machine code could not be made here, so another back end must do the work."""
+
+
 class Machine(ABC):
     """Tables are C-contiguous floats, with a row for each example. Y follows X as inputs."""
 

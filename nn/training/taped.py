@@ -11,10 +11,10 @@ import numpy as np
 
 from autograd import Value, ops
 from autograd.tape import NotRecordableError
-from autograd.tape.back_ends import machine_for
+from autograd.tape.back_ends import machine_for, uncompiled
 from autograd.tape.calculations import update_procedure
 from autograd.tape.lower import lower
-from autograd.tape.machine import Machine, aligned, no_targets
+from autograd.tape.machine import CompileError, Machine, aligned, no_targets
 from autograd.tape.trace import Trace, trace
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
@@ -83,7 +83,11 @@ class TapeTrainer:
             settings = _contents([x for name, x in vars(optimizer).items() if name not in _STATE])
         if settings is None or settings != self._settings:
             rule = _trace(optimizer.update, _arity(optimizer), trusted=True)
-            machine.train_with(*update_procedure(rule), self._memory)
+            try:
+                machine.train_with(*update_procedure(rule), self._memory)
+            except CompileError:
+                machine = self._machine = uncompiled(self._program, self.task.batch_size)
+                machine.train_with(*update_procedure(rule), self._memory)
             self._settings, self._planned = settings, (0, np.empty(0))
         machine.read_weights()
         self._memory[:, self._places] = optimizer.memory

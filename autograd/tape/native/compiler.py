@@ -5,6 +5,7 @@ and starts with a hash of its name and contents. So a file that does not fit is 
 """
 
 import ctypes
+import math
 import os
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -17,7 +18,8 @@ from typing import Any
 from llvmlite import binding as llvm
 from platformdirs import user_cache_path
 
-from autograd.tape.native.ir import Code
+from autograd.tape.machine import CompileError
+from autograd.tape.native.ir import Code, floats
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
@@ -32,7 +34,20 @@ ROUTINE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 Routine = Callable[[int], int]
 
 _lock = RLock()
-_addresses: dict[str, int] = {}
+_addresses: dict[str, int] = {}  # 0 for a routine that could not be compiled
+
+
+def works() -> bool:
+    """Whether one small routine runs here, and gives the right numbers."""
+    llvm.check_jit_execution()  # which some systems forbid
+    numbers = (ctypes.c_double * WIDEST)(*range(WIDEST))
+    callable_routine(proof)(ctypes.addressof(numbers))
+    return all(math.isclose(y, 3 * math.sin(x) + 0.5) for x, y in enumerate(numbers))
+
+
+def proof(code: Code) -> None:
+    """It needs what the real routines need: whole registers, constants and the C library."""
+    code.record.store(3.0 * code.record.load(floats(WIDEST)).intrinsic("sin") + 0.5)
 
 
 @cache
@@ -43,18 +58,27 @@ def routine(write: Callable[..., None], *options: Hashable) -> int:
     name = f"{write.__name__}_{sha256((_TARGET + code.source('f')).encode()).hexdigest()[:32]}"
     with _lock:
         if name not in _addresses:
-            path = Path(os.environ.get("RETROGRAD_CACHE") or user_cache_path("retrograd"), name)
-            compiled = _read(path) or _write(path, _compile(code.source(name)))
-            _engine().add_object_file(llvm.ObjectFileRef.from_data(compiled))
-            _engine().finalize_object()
-            _addresses[name] = _engine().get_function_address(name)
-        return _addresses[name]
+            try:
+                _addresses[name] = _load(name, code)
+            except Exception:  # llvmlite's errors differ from version to version
+                _addresses[name] = 0
+    if not _addresses[name]:
+        raise CompileError(f"{write.__name__} could not be compiled.")
+    return _addresses[name]
 
 
 @cache
 def callable_routine(write: Callable[..., None], *options: Hashable) -> Routine:
     """The same, for Python to call. Other threads may run meanwhile."""
     return ROUTINE(routine(write, *options))
+
+
+def _load(name: str, code: Code) -> int:
+    path = Path(os.environ.get("RETROGRAD_CACHE") or user_cache_path("retrograd"), name)
+    compiled = _read(path) or _write(path, _compile(code.source(name)))
+    _engine().add_object_file(llvm.ObjectFileRef.from_data(compiled))
+    _engine().finalize_object()
+    return int(_engine().get_function_address(name))
 
 
 def _digest(path: Path, compiled: bytes) -> bytes:

@@ -8,11 +8,12 @@ from struct import Struct
 import numpy as np
 
 from autograd.tape.calculations import Procedure
-from autograd.tape.machine import Array, Machine, count_factors, no_targets
+from autograd.tape.machine import Array, CompileError, Machine, count_factors, no_targets
 from autograd.tape.native import compiler, driver, loops, partner
 from autograd.tape.native.records import Records
 from autograd.tape.native.schedule import Schedule
 from autograd.tape.native.words import Words
+from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.program import PADDING, Collect, Elementwise, Program
 
 MOST_THREADS = 4
@@ -90,6 +91,7 @@ class NativeMachine(Machine):
         self._workers: list[_Worker] = []
         self._hire(self._parts)
         self._point: tuple[Array, ...] = ()
+        self._spare: Machine | None = None  # fills tables if that routine cannot be compiled
         self._shares: list[int] = []  # each worker's record for its part of a batch
         self._partner: AbstractContextManager[None] = nullcontext()
         if self._parts == 2:
@@ -101,6 +103,7 @@ class NativeMachine(Machine):
 
     def train_with(self, rule: Procedure, constants: list[float], memory: Array) -> None:
         words, crew = Words(), self._workers[: self._parts]
+        self._train = compiler.callable_routine(driver.train)
         if not self._shares:
             routine = compiler.routine(driver.accumulate, self.lanes == 1)
             job, part = crew[0].job, self._part
@@ -140,10 +143,19 @@ class NativeMachine(Machine):
         rows, first = np.ascontiguousarray(rows, np.int64), self._workers[0]
         first.aim(X, Y, rows, factors, batch, mean)
         with self._partner:
-            done = first.run(compiler.callable_routine(driver.train), self._training)
+            done = first.run(self._train, self._training)
         return done, self._total.item()
 
     def fill(self, X: Array, Y: Array, results: Array) -> int:
+        if self._spare is None:
+            try:
+                return self._fill(X, Y, results)
+            except CompileError:
+                self._spare = ArrayMachine(self.program, MOST_LANES)
+        self._spare.weights[:] = self.weights
+        return self._spare.fill(X, Y, results)
+
+    def _fill(self, X: Array, Y: Array, results: Array) -> int:
         if len(X) * self._work < SHARED_TABLE or self._calls_python:
             return self._workers[0].fill(X, Y, results)
         size = ceil(len(X) / min(partner.CORES, MOST_THREADS) / self.lanes) * self.lanes
@@ -163,6 +175,9 @@ class NativeMachine(Machine):
         """Finding an array's address takes longer than the work, so these arrays are kept."""
         worker = self._workers[0]
         if not self._point:
+            first = super().evaluate_one(point)  # which compiles the routine, if that can be done
+            if self._spare is not None:
+                return first
             X, results = np.empty((1, self.program.inputs)), np.empty(len(self.program.outputs))
             worker.aim(X, no_targets(1), rows := np.zeros(1, np.int64), results, 0, False)
             self._point = X, results, worker.job.copy(), rows

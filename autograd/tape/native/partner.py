@@ -7,7 +7,7 @@ records to run. Whatever it has not taken in time, the first thread runs itself.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache, partial
+from functools import cache
 from time import monotonic
 from typing import Any
 
@@ -68,19 +68,20 @@ class Partner:
         self._board[PATIENCE] = LEAST_PATIENCE + work // 16  # long halves differ more in length
         self.board = self._board.ctypes.data
         self._welcome, self._rest = 0.0, SHORTEST_REST
+        self._routine = compiler.callable_routine(assist)
 
     def __enter__(self) -> None:
         self._board[BUSY] = 1
         if CORES > 1 and not self._board[INVITED] and monotonic() > self._welcome:
             self._board[DISMISSED], self._board[INVITED] = 0, 1
-            _offer(partial(self._assist, compiler.callable_routine(assist)))
+            _offer(self._assist)
 
     def __exit__(self, *_: object) -> None:
         self._board[BUSY] = 0
 
-    def _assist(self, routine: compiler.Routine) -> None:
+    def _assist(self) -> None:
         start = monotonic()
-        if routine(self.board):
+        if self._routine(self.board):
             is_crowded = monotonic() - start < 10 * SHORTEST_REST
             self._rest = min(2 * self._rest, LONGEST_REST) if is_crowded else SHORTEST_REST
             self._welcome = monotonic() + self._rest
