@@ -134,6 +134,52 @@ def test_any_one_routine_may_fail_to_compile(monkeypatch, broken):
     assert results() == approx(expected, rel=1e-9) and failed
 
 
+FORK = """
+import os, signal, threading, time, warnings
+import nn
+from autograd import record
+from autograd.tape.native import compiler
+
+warnings.simplefilter("ignore")
+shared, compiling, compile = record(lambda x: x * x, 1), threading.Event(), compiler._compile
+
+def slowly(source):
+    compiling.set()
+    time.sleep(0.1)
+    return compile(source)
+
+def train():
+    X = [[0.5]] * 40
+    return nn.fit(nn.MLP(1, [1]), X, X, epochs=1, validation=(X, X), engine="tape").engine
+
+assert compiler.works()
+compiler._compile = slowly
+threading.Thread(target=lambda: {in_a_thread}).start()
+compiling.wait()
+if os.fork() == 0:
+    signal.alarm(60)
+    compiler._compile = compile
+    print({in_the_child}, flush=True)
+    os._exit(0)
+compiler._compile = compile
+os.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize(
+    ("in_a_thread", "in_the_child", "expected"),
+    [
+        ("shared([2])", "record(abs, 1)([-3])[0]", "3.0"),
+        ("shared([2])", "shared([3])[0]", "9.0"),
+        ("train()", "train()", "tape"),
+    ],
+)
+def test_a_fork_while_another_thread_compiles(tmp_path, in_a_thread, in_the_child, expected):
+    code = FORK.format(in_a_thread=in_a_thread, in_the_child=in_the_child)
+    assert printed(code, tmp_path) == expected + "\n"
+
+
 def test_processors_and_register_widths_do_not_share_files(tmp_path, monkeypatch):
     monkeypatch.setenv("RETROGRAD_CACHE", str(tmp_path))
     for processor in ("one", "another"):

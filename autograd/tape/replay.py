@@ -1,5 +1,7 @@
 """A recorded function at new points."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
 from threading import Lock
@@ -27,7 +29,8 @@ class Replay:
     def __init__(self, program: Program, eager: Callable[[list[float]], Any]) -> None:
         self.program, self._eager = program, eager
         self._machines = cache(partial(machine_for, program))  # by the number of rows
-        self._lock = Lock()  # a machine has one memory
+        # A machine has one memory. Each process has a lock, since a fork may copy one that is held.
+        self._locks = defaultdict[int, Lock](Lock)
 
     def __call__(self, X: Array) -> Array:
         X = np.ascontiguousarray(X, dtype=np.float64)
@@ -36,7 +39,7 @@ class Replay:
                 f"A point has {self.program.inputs} number(s), but this has shape {X.shape}. Give "
                 "one point, or one per row."
             )
-        with self._lock:
+        with self._locks[os.getpid()]:
             if X.ndim == 2:
                 machine = self._machine(1 if len(X) < _FEW_ROWS else _MANY_ROWS)
                 return machine.evaluate(X, no_targets(len(X)), lambda i: self._eager(X[i].tolist()))

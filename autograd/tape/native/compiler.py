@@ -36,6 +36,11 @@ Routine = Callable[[int], int]
 _lock = RLock()
 _addresses: dict[str, int] = {}  # 0 for a routine that could not be compiled
 
+if hasattr(os, "register_at_fork"):  # a child would wait for ever for a thread that it has not got
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
 
 def works() -> bool:
     """Whether one small routine runs here, and gives the right numbers."""
