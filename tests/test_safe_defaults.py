@@ -1,7 +1,10 @@
 """Code that a replay would get wrong runs eagerly by default, and the tape refuses it."""
 
 import functools
+import io
 import random
+import threading
+import types
 
 import numpy as np
 import pytest
@@ -228,6 +231,82 @@ def test_a_look_at_a_weight_is_refused_wherever_it_is_kept():
         with pytest.raises(NotRecordableError, match=r"\.data"):
             record(f, 1)
     assert record(lambda x: x * GLOBAL_WEIGHT, 1)([3])[0] == 6
+
+
+class Parameter(Value):
+    pass
+
+
+GLOBAL_NETWORK, GLOBAL_TABLE = MLP(1, [1], seed=0), {"scale": [Parameter(2.0)]}
+SETTINGS = types.ModuleType("settings")
+SETTINGS.scale = Value(2.0)
+
+
+class Nosy:
+    shared = Value(2.0)
+
+    def by_a_global(self, x):
+        return x * GLOBAL_WEIGHT.data
+
+    def by_a_global_network(self, x):
+        return x * GLOBAL_NETWORK.parameters()[0].data
+
+    def by_a_subclass(self, x):
+        return x if GLOBAL_TABLE["scale"][0] > 0 else -x
+
+    def by_the_class(self, x):
+        return x * self.shared.data
+
+    def by_a_module(self, x):
+        return x * SETTINGS.scale.data
+
+    def by_a_property(self, x):
+        return x * self.scale
+
+    @property
+    def scale(self):
+        return GLOBAL_WEIGHT.data
+
+    @classmethod
+    def by_another_method(cls, x):
+        return cls().by_a_global(x)
+
+
+@pytest.mark.parametrize("name", [name for name in vars(Nosy) if name.startswith("by_")])
+def test_a_methods_look_at_a_value_from_elsewhere_is_refused(name):
+    method = getattr(Nosy(), name)
+    before = method(3.0)
+    with pytest.raises(NotRecordableError, match=r"\.data"):
+        record(method, 1)
+    assert method(3.0) == before and type(GLOBAL_TABLE["scale"][0]) is Parameter
+
+
+def test_a_method_computes_with_globals_and_knows_them_when_it_sees_them():
+    class Choosy(Wrapped):
+        def __call__(self, x):
+            scale = GLOBAL_WEIGHT * GLOBAL_TABLE["scale"][0]
+            return x * scale if self.inner is GLOBAL_NETWORK else -x
+
+    value, gradient = record(Choosy(GLOBAL_NETWORK), 1)([3])
+    assert (value, gradient.tolist()) == (12, [4])
+
+
+def test_another_thread_can_use_a_weight_while_it_is_recorded():
+    w, printed = Value(3.0), io.StringIO()
+
+    def square():
+        y = w * w + w
+        y.backward()
+        print(w.data, y.data, w.grad, file=printed)
+
+    def f(x):
+        thread = threading.Thread(target=square)
+        thread.start()
+        thread.join()
+        return w * x
+
+    assert record(f, 1)([2])[0] == 6
+    assert printed.getvalue().startswith("3.0 12.0 7.0")
 
 
 def test_recording_does_not_alter_value():

@@ -1,6 +1,7 @@
 """A `Value` with no number yet. Arithmetic on it builds a graph, and any look at it is refused."""
 
 from contextvars import ContextVar
+from functools import cache
 from math import nan
 from typing import Any, NoReturn
 
@@ -45,11 +46,7 @@ class Placeholder(Value):
 
     @classmethod
     def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
-        # This is `real` for each, with the usual cases written out for speed.
-        kept = [
-            x.original if type(x) is StandIn else x if type(x) in _PLAIN else real(x)
-            for x in operands
-        ]
+        kept = [x if type(x) is float or isinstance(x, Value) else number(x) for x in operands]
         return Placeholder(op, tuple(kept))
 
     @property
@@ -76,27 +73,42 @@ class Placeholder(Value):
         return "Placeholder()"
 
 
-class StandIn(Placeholder):
-    """Takes the place of a `Value` that the function has from elsewhere, such as a weight."""
+class Watched(Placeholder):
+    """What a `Value` that the function has from elsewhere, such as a weight, is while the function
+    is recorded. To any other thread it is the `Value` that it was."""
 
-    __slots__ = ("original",)
+    __slots__ = ()
 
-    def __init__(self, original: Value) -> None:
-        self.original, self.label, self.role = original, original.label, original.role
-        self.op, self.birth, self.grad = None, original.birth, 0
-        self.operands = self.parents = self.local_grads = ()
+    @classmethod
+    def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
+        if _is_recording():
+            return Placeholder.apply(op, operands)
+        return super(Placeholder, cls).apply(op, operands)
+
+    @property
+    def data(self) -> float:
+        return super().data if _is_recording() else float(_DATA.__get__(self))
+
+    @data.setter
+    def data(self, data: float) -> None:
+        if _is_recording():
+            _refuse("sets the .data of a Value")
+        _DATA.__set__(self, data)
 
     __eq__, __hash__ = Value.__eq__, Value.__hash__
 
 
-_PLAIN = (float, Value, Placeholder)
+_DATA = vars(Value)["data"]  # the slot, which the property hides
 
 
-def real(x: Any) -> Value | float:
-    """What goes into the graph for an operand."""
-    if isinstance(x, StandIn):
-        return x.original
-    return x if isinstance(x, Value) else number(x)
+@cache
+def watched(kind: type[Value]) -> type[Value]:
+    """`Watched`, for `Value` or a user's subclass of it."""
+    return Watched if kind is Value else type(kind.__name__, (kind, Watched), {"__slots__": ()})
+
+
+def _is_recording() -> bool:
+    return refusals.get(None) is not None
 
 
 def settle(nodes: list[Value]) -> None:

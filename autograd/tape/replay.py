@@ -49,8 +49,7 @@ class Replay:
     def _machine(self, rows: int) -> Machine:
         machine = self._machines(rows)
         if self.program.weights:
-            # Not the machine's program: while this tape is being recorded, ours has the stand-ins.
-            machine.weights[:] = [weight.data for weight in self.program.weights]
+            machine.read_weights()
         return machine
 
 

@@ -1,7 +1,6 @@
 """Running a function on placeholders, to see its graph."""
 
 import gc
-import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,13 +8,11 @@ from functools import cached_property
 from itertools import chain, dropwhile
 from typing import Any
 
-import numpy as np
-
 from autograd import derivatives
 from autograd.derivatives import as_list
-from autograd.tape.placeholder import NotRecordableError, Placeholder, real, refusals, settle
-from autograd.tape.understudy import Understudy
-from autograd.value import Value, topological_order
+from autograd.tape.placeholder import NotRecordableError, Placeholder, refusals, settle
+from autograd.tape.snapshot import Snapshot
+from autograd.value import Value, data_of, topological_order
 
 MOST_RERUNS = 32
 RERUN_EDGES = 500  # a graph is run again until about this many have been compared
@@ -78,20 +75,14 @@ def trace(f: Callable[..., Any], n: int, trusted: bool = False) -> Trace:
     """The graph of f(x₁, …, xₙ). Only the library's own code is `trusted` to be pure."""
     if trusted:
         return _run(f, n)
-    understudy = Understudy(f)
-    before, shared = understudy.randomness(), (random.getstate(), np.random.get_state())
-    try:
-        first = _run(understudy.function, n)
+    with Snapshot(f) as snapshot:
+        first = _run(f, n)
+        remembered = snapshot.numbers()
         # In a small graph, two draws from a generator that is out of our sight may well agree.
         edges = sum(len(node.parents) for node in first.made)
         reruns = range(min(MOST_RERUNS, 1 + RERUN_EDGES // (edges + 1)))
-        steady = all(first.is_like(_run(understudy.function, n)) for _ in reruns)
-        if steady and understudy.randomness() == before:
+        if all(first.is_like(_run(f, n)) for _ in reruns) and snapshot.numbers() == remembered:
             return first
-    finally:
-        understudy.shared.restore()
-        random.setstate(shared[0])
-        np.random.set_state(shared[1])
     raise NotRecordableError(
         "This function cannot be replayed: it does something different each time it runs, with "
         "random numbers or with something that it remembers. Pass those in as inputs, or run it "
@@ -104,8 +95,7 @@ def _run(f: Callable[..., Any], n: int) -> Trace:
     refused: list[NotRecordableError] = []
     outer_refusals, outer_depth = refusals.set(refused), derivatives.depth.set(0)
     try:
-        results = map(real, as_list(f(*inputs)))
-        outputs = [y if isinstance(y, Value) else Value(y) for y in results]
+        outputs = [y if isinstance(y, Value) else Value(data_of(y)) for y in as_list(f(*inputs))]
     finally:
         refusals.reset(outer_refusals)
         derivatives.depth.reset(outer_depth)
