@@ -2,6 +2,7 @@
 
 import functools
 import io
+import itertools
 import random
 import threading
 import types
@@ -110,6 +111,51 @@ def with_rule(step):
     return lambda model: {"optimizer": Own(model.parameters(), 0.1)}
 
 
+def counting_rule(model):
+    class Own(nn.Optimizer):
+        calls = 0
+
+        def rule(self, w, g, rate):
+            self.calls += 1
+            return (w - (0 if self.calls % 1000 == 0 else rate) * g,)
+
+    return {"optimizer": Own(model.parameters(), 0.1)}
+
+
+def counting_in_a_closure(model):
+    calls = itertools.count(1)
+    return with_rule(lambda self, g: g if next(calls) % 1000 else -g)(model)
+
+
+def counting_by_a_log(model):
+    log = []
+    return with_rule(lambda self, g: log.append(g) or (g if len(log) % 1000 else -g))(model)
+
+
+def counting_model(model):
+    class Tiring(Wrapped):
+        calls = 0
+
+        def __call__(self, x):
+            type(self).calls += 1
+            return self.inner(x) * (1 if self.calls % 150 else 2)
+
+    return {"model": Tiring(model)}
+
+
+def rate_from_the_count(model):
+    optimizer = SGD(model.parameters(), lambda t: 0.1 / (1 + optimizer.updates))
+    return {"optimizer": optimizer}
+
+
+def loss_from_the_count(model):
+    optimizer = Adam(model.parameters())
+    return {
+        "loss": lambda p, y: (p - y) ** 2 * (2 if optimizer.updates == 3 else 1),
+        "optimizer": optimizer,
+    }
+
+
 def annealed(model):
     penalty = [0.0]
     return {
@@ -150,6 +196,15 @@ IMPURE = [
     nosy_primitive,
     own_step,
     with_rule(lambda self, g: g / (1 + self.updates)),
+    with_rule(lambda self, g: -g if self.updates % 100 == 7 else g),
+    with_rule(lambda self, g: g * (2 if getattr(self, "updates", 0) == 3 else 1)),
+    with_rule(lambda self, g: g * (1 + self.parameters[0].data ** 2)),
+    counting_rule,
+    counting_in_a_closure,
+    counting_by_a_log,
+    counting_model,
+    rate_from_the_count,
+    loss_from_the_count,
     with_rule(lambda self, g: g / np.sum(g * g) ** 0.5),
     with_rule(lambda self, g: g.clip(-0.1, 0.1)),
 ]
@@ -176,6 +231,83 @@ def test_the_tape_refuses_what_it_would_freeze(make):
 @pytest.mark.parametrize("make", CHANGED_BETWEEN_EPOCHS)
 def test_the_tape_follows_changes_between_epochs(make):
     assert losses(make, "tape") == approx(losses(make, "eager"), rel=1e-9)
+
+
+class Halving(SGD):
+    def rule(self, w, g, v, rate):
+        return w - rate * g / 2, v
+
+
+def first(model):
+    return model.layers[0].parameters()
+
+
+def second(model):
+    return model.layers[1].parameters()
+
+
+def retrained(change, engine):
+    """The first of two layers of one size is trained, until `change` is made after two epochs."""
+    model = MLP(2, [2, 2, 1], seed=0)
+    optimizer = SGD(first(model), 0.1, momentum=0.5)
+    history = fit(
+        model,
+        X,
+        Y,
+        optimizer=optimizer,
+        epochs=5,
+        batch_size=10,
+        engine=engine,
+        on_epoch=lambda history: len(history) == 2 and change(model, optimizer),
+    )
+    return [*history, *(p.data for p in model.parameters())]
+
+
+@pytest.mark.parametrize("engine", ["auto", "tape"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model, optimizer: setattr(optimizer, "parameters", second(model)),
+        lambda model, optimizer: optimizer.__init__(model.parameters(), 0.05, 0.9),
+        lambda model, optimizer: optimizer.__init__(second(model)[:2], 0.05),
+        lambda model, optimizer: optimizer.parameters.reverse(),
+        lambda model, optimizer: optimizer.parameters.__setitem__(0, second(model)[0]),
+        lambda model, optimizer: optimizer.parameters.__setitem__(0, first(model)[1]),
+        lambda model, optimizer: setattr(optimizer, "__class__", Halving),
+        lambda model, optimizer: setattr(optimizer, "rule", lambda w, g, v, r: (w - r * g, v)),
+        lambda model, optimizer: setattr(optimizer, "lr", lambda t: 1 / t),
+        lambda model, optimizer: (
+            setattr(optimizer, "__class__", Adam) or optimizer.__init__(first(model))
+        ),
+    ],
+)
+def test_a_change_to_the_optimiser_takes_effect_as_on_the_eager_engine(change, engine):
+    expected = retrained(change, "eager")
+    assert expected != approx(retrained(lambda *_: None, "eager"))
+    assert retrained(change, engine) == approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("engine", ["eager", "auto"])
+def test_more_weights_than_the_optimiser_remembers_is_an_error_with_its_fix(engine):
+    with pytest.raises(ValueError, match=r"remembers 6 weights, but now has 15.*set it up again"):
+        retrained(lambda model, opt: setattr(opt, "parameters", model.parameters()), engine)
+
+
+def test_a_step_that_is_replaced_between_epochs_is_followed_or_refused():
+    def change(model, optimizer):
+        optimizer.step = lambda: None
+
+    assert retrained(change, "auto") == approx(retrained(change, "eager"), rel=1e-9)
+    with pytest.raises(NotRecordableError, match="own step"):
+        retrained(change, "tape")
+
+
+def test_a_schedule_is_asked_once_about_each_update():
+    def scheduled(model):
+        rates = itertools.cycle([0.1, 0.01, 0.03, 0.2, 0.05])
+        return {"optimizer": SGD(model.parameters(), lambda t: next(rates)), "on_epoch": len}
+
+    assert losses(scheduled, "tape") == approx(losses(scheduled, "eager"), rel=1e-9)
 
 
 def test_the_default_takes_the_tape_for_the_librarys_own_code_alone(monkeypatch):

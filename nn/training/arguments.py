@@ -66,6 +66,16 @@ def optimizer_for(model: Any, optimizer: Optimizer | None) -> Optimizer:
     return optimizer
 
 
+def require_memory(optimizer: Optimizer) -> None:
+    """Its memory must still fit its parameters, which `on_epoch` may have replaced."""
+    if len(optimizer.memory) and len(optimizer.memory[0]) != len(optimizer.parameters):
+        raise ValueError(
+            f"The optimiser remembers {len(optimizer.memory[0])} weights, but now has "
+            f"{len(optimizer.parameters)}. To train other weights, set it up again, as in "
+            "optimizer.__init__(layer.parameters(), lr=0.01)."
+        )
+
+
 def names_in(frame: Any) -> Names:
     """The names of a data frame's columns. A list or an array has none."""
     return tuple(map(str, getattr(frame, "columns", ())))

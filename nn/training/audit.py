@@ -1,12 +1,14 @@
 """Comparing the tape with the eager engine on real rows, in case it has frozen a user's code."""
 
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from autograd import NotRecordableError, UndefinedError
 from nn.data.arrays import Array
+from nn.optim import Optimizer
 from nn.training.eager import EagerTrainer, Task
 
 SECONDS = 0.0005  # of eager work, roughly, in one comparison
@@ -32,6 +34,14 @@ def audit(trainer: Any, task: Task, rows: Array) -> None:
             EagerTrainer(task).mean_loss(X, Y),
             f"the loss after {task.optimizer.updates:,} updates",
         )
+
+
+def without_schedule(optimizer: Optimizer) -> Optimizer:
+    """A copy with a constant rate, so that a trial does not call the user's schedule."""
+    steady = copy(optimizer)
+    if callable(steady.lr):
+        steady.lr = 0.01
+    return steady
 
 
 def require_same(taped: Any, eager: Any, what: str) -> None:

@@ -111,6 +111,7 @@ def fit(
             if on_epoch:
                 trainer.publish()
                 on_epoch(history)  # which may change anything: a weight, the rate, the model
+                arguments.require_memory(optimizer)
                 trainer = engines.trainer_for(task, engine, seconds, trainer)
     finally:
         trainer.publish()

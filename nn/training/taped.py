@@ -1,11 +1,10 @@
 """Training and prediction on the tape. On any trouble the eager engine takes over that batch, so
 the errors are its own."""
 
-from collections.abc import Callable
-from copy import copy
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import ceil, prod
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -15,11 +14,13 @@ from autograd.tape.back_ends import machine_for, uncompiled
 from autograd.tape.calculations import update_procedure
 from autograd.tape.lower import lower
 from autograd.tape.machine import CompileError, Machine, aligned, no_targets
+from autograd.tape.snapshot import Snapshot
 from autograd.tape.trace import Trace, trace
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
 from nn.optim import Optimizer
 from nn.support.provenance import is_own
+from nn.training.audit import without_schedule
 from nn.training.eager import EagerTrainer, Model, Task, numbers
 
 MANY_ROWS = 32
@@ -31,30 +32,31 @@ class TapeTrainer:
     engine = "tape"
 
     def __init__(self, task: Task) -> None:
-        self.task, optimizer, width = task, task.optimizer, task.X.shape[1]
-        if not is_own(getattr(optimizer.step, "__func__", optimizer.step)):
-            raise NotRecordableError(
-                "An optimiser with its own step() cannot be replayed. Give it a rule() instead."
-            )
-        if not is_own(optimizer):
-            _require_plain_rule(optimizer)
-        self._record = partial(
-            _trace,
-            lambda *row: task.example_loss([*row[:width]], [*row[width:]]),
-            width + task.Y.shape[1],
-        )
-        self._graph, self._recorded = self._record(task.is_own), self._make_up()
+        self.task, optimizer = task, task.optimizer
+        self._graph, self._recorded = self._record(), self._make_up()
+        self._trained = list(optimizer.parameters)
         self._settings: list[object] | None = None
-        self._program = lower(
-            self._graph, trained=optimizer.parameters, batched=task.batch_size > 1
-        )
-        self._places = np.array([*map(self._program.place.get, optimizer.parameters)])
+        self._program = lower(self._graph, trained=self._trained, batched=task.batch_size > 1)
+        self._places = np.array([*map(self._program.place.get, self._trained)])
         self._machine = machine_for(self._program, task.batch_size)
+        self._judge: Machine | None = None  # for the loss alone, on many rows
         shape = len(optimizer.memory), self._program.trained
         self._memory = aligned(prod(shape)).reshape(shape)
-        self._X, self._Y = (np.ascontiguousarray(x, np.float64) for x in (task.X, task.Y))
-        self.rows_at_once = max(1, self._machine.rows_per_call // task.batch_size) * task.batch_size
         self.refresh()
+
+    @property
+    def rows_at_once(self) -> int:
+        return max(1, self._machine.rows_per_call // self.task.batch_size) * self.task.batch_size
+
+    def _record(self) -> Trace:
+        task, width = self.task, self.task.X.shape[1]
+        loss = task.example_loss
+        with _updates_hidden(task.optimizer):
+            return _trace(
+                lambda *row: loss([*row[:width]], [*row[width:]]),
+                width + task.Y.shape[1],
+                task.is_own,
+            )
 
     def _make_up(self) -> list[object] | None:
         """The library's own code gives the same graph for as long as this stays the same."""
@@ -65,32 +67,38 @@ class TapeTrainer:
         )
 
     def is_outdated(self) -> bool:
-        """Whether the user's model or loss has changed since it was recorded."""
+        """Whether the user's model, loss or choice of weights has changed since it was recorded."""
+        optimizer = self.task.optimizer
+        is_same = [*map(id, optimizer.parameters)] == [*map(id, self._trained)]
+        if not is_same or len(optimizer.memory) != len(self._memory):
+            return True
         if self._recorded is not None and self._recorded == self._make_up():
             return False
         if not {node.op for node in self._graph.made} <= {None, *ops.TABLE}:
             return True  # a primitive's rules are recorded too, and its constants may have changed
         try:
-            return not self._record(self.task.is_own).is_like(self._graph)
+            return not self._record().is_like(self._graph)
         except NotRecordableError:
             return True
 
     def refresh(self) -> None:
-        """Take up the weights, and the optimiser's state and settings, as they now are."""
-        machine, optimizer = self._machine, self.task.optimizer
-        settings = None
+        """Take up the rows, the weights, and the optimiser's state and settings, as they are."""
+        optimizer, settings = self.task.optimizer, None
         if self.task.is_own or is_own(optimizer):
             settings = _contents([x for name, x in vars(optimizer).items() if name not in _STATE])
+            settings.append(type(optimizer))
         if settings is None or settings != self._settings:
-            rule = _trace(optimizer.update, _arity(optimizer), trusted=True)
+            rule = *update_procedure(_record_rule(optimizer)), self._memory
             try:
-                machine.train_with(*update_procedure(rule), self._memory)
+                self._machine.train_with(*rule)
             except CompileError:
-                machine = self._machine = uncompiled(self._program, self.task.batch_size)
-                machine.train_with(*update_procedure(rule), self._memory)
+                self._machine = uncompiled(self._program, self.task.batch_size)
+                self._machine.train_with(*rule)
             self._settings, self._planned = settings, (0, np.empty(0))
-        machine.read_weights()
-        self._memory[:, self._places] = optimizer.memory
+        self._X, self._Y = (np.ascontiguousarray(x, np.float64) for x in (self.task.X, self.task.Y))
+        self._machine.read_weights()
+        if len(self._memory):
+            self._memory[:, self._places] = optimizer.memory
         self._updates, self._ahead = optimizer.updates, False
 
     def publish(self) -> None:
@@ -125,7 +133,8 @@ class TapeTrainer:
             first, optimizer = self._updates, self.task.optimizer
             # A user's schedule is never asked about an update that may not come.
             updates = np.arange(first, first + max(count, PLANNED if self._settings else 0))
-            table = np.array(optimizer.factors(updates), float).T.copy()
+            with _updates_hidden(optimizer):
+                table = np.array(optimizer.factors(updates), float).T.copy()
             self._planned = first, table
         return table[self._updates - first :]
 
@@ -134,14 +143,13 @@ class TapeTrainer:
             self.publish()
             return [EagerTrainer(self.task).mean_loss(X[row : row + 1], Y[row : row + 1])]
 
-        judge = self._judge if len(X) > MANY_ROWS else self._machine
-        judge.weights[:] = self._machine.weights
+        judge = self._machine
+        if len(X) > MANY_ROWS:
+            judge = self._judge = self._judge or machine_for(
+                self._program.without_gradients(), 2 * MANY_ROWS
+            )
+            judge.weights[:] = self._machine.weights
         return float(judge.evaluate(X, Y, eager).mean())
-
-    @cached_property
-    def _judge(self) -> Machine:
-        """A machine for the loss alone, on many rows."""
-        return machine_for(self._program.without_gradients(), 2 * MANY_ROWS)
 
 
 def predict(model: Model, X: Array, trusted: bool) -> Array:
@@ -173,21 +181,55 @@ def _contents(things: list[Any]) -> list[object]:
     return found
 
 
-def _arity(optimizer: Optimizer) -> int:
-    return 2 + len(optimizer.memory) + len(optimizer.factors(np.array([optimizer.updates])))
+class _HiddenCount:
+    """Stands for `optimizer.updates`, which is out of date while the tape runs."""
 
-
-def _require_plain_rule(optimizer: Optimizer) -> None:
-    """The tape runs a rule on one weight at a time, and tells it only what is in its arguments."""
-    numbers, later = np.random.default_rng(0).random((_arity(optimizer), 8)), copy(optimizer)
-    together = copy(optimizer).update(*numbers)
-    later.updates += 10**9
-    apart = np.hstack([later.update(*column) for column in np.hsplit(numbers, 8)])
-    if not np.allclose(together, apart, 1e-12, 0):
+    def _refuse(self, *_: object) -> NoReturn:
         raise NotRecordableError(
-            "This optimiser cannot be replayed. Give it a rule() that works on each weight alone, "
-            "from its arguments, or run it on the eager engine."
+            "This code cannot be replayed: it reads the optimiser's .updates, and a tape would "
+            "freeze what it found there. Make the rate a function of t, or run it on the eager "
+            "engine."
         )
+
+    __bool__ = __index__ = __float__ = __hash__ = __neg__ = _refuse
+    __eq__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = _refuse
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rpow__ = _refuse
+
+
+@contextmanager
+def _updates_hidden(optimizer: Optimizer) -> Iterator[None]:
+    updates = optimizer.updates
+    try:
+        vars(optimizer)["updates"] = _HiddenCount()
+        yield
+    finally:
+        optimizer.updates = updates
+
+
+def _record_rule(optimizer: Optimizer) -> Trace:
+    """The graph of one weight's update."""
+    if not is_own(getattr(optimizer.step, "__func__", optimizer.step)):
+        raise NotRecordableError(
+            "An optimiser with its own step() cannot be replayed. Give it a rule() instead."
+        )
+    steady = without_schedule(optimizer)
+    arity = 2 + len(steady.memory) + len(steady.factors(np.array([steady.updates])))
+    if is_own(steady):
+        return _trace(optimizer.update, arity, trusted=True)
+    with _updates_hidden(optimizer):
+        rule = _trace(optimizer.update, arity, trusted=False)
+    # The tape runs a rule on one weight at a time, and never calls it again.
+    numbers = np.random.default_rng(0).random((arity, 8))
+    with Snapshot(optimizer.update) as snapshot:
+        together = optimizer.update(*numbers)
+        apart = np.hstack([optimizer.update(*column) for column in np.hsplit(numbers, 8)])
+        if np.allclose(together, apart, 1e-12, 0) and not snapshot.is_changed():
+            return rule
+    raise NotRecordableError(
+        "This optimiser cannot be replayed. Give it a rule() that works on each weight alone, "
+        "from its arguments, and keeps nothing else. Or run it on the eager engine."
+    )
 
 
 def _trace(f: Callable[..., Any], n: int, trusted: bool) -> Trace:
