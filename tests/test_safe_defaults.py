@@ -156,6 +156,12 @@ def loss_from_the_count(model):
     }
 
 
+def slope_by_type(model):
+    """Its loss is right on the tape, and only its gradient is wrong."""
+    same = primitive("same", lambda x: x, lambda x, y: 2.0 if isinstance(x, float) else 1.0)
+    return {"loss": lambda p, y: (same(p) - y) ** 2, "optimizer": SGD(model.parameters())}
+
+
 def annealed(model):
     penalty = [0.0]
     return {
@@ -205,6 +211,7 @@ IMPURE = [
     counting_model,
     rate_from_the_count,
     loss_from_the_count,
+    slope_by_type,
     with_rule(lambda self, g: g / np.sum(g * g) ** 0.5),
     with_rule(lambda self, g: g.clip(-0.1, 0.1)),
 ]
@@ -308,6 +315,17 @@ def test_a_schedule_is_asked_once_about_each_update():
         return {"optimizer": SGD(model.parameters(), lambda t: next(rates)), "on_epoch": len}
 
     assert losses(scheduled, "tape") == approx(losses(scheduled, "eager"), rel=1e-9)
+
+
+def test_the_audit_passes_a_gradient_that_is_only_rounding():
+    """A shift of all the scores has a gradient of 0, and this rule goes by its sign alone."""
+    model, shift = MLP(2, [3, 3], seed=0), Value(0.1)
+    signed = with_rule(lambda self, g: g / (abs(g) + 1e-30))
+    optimizer = signed(types.SimpleNamespace(parameters=lambda: [shift, *model.parameters()]))
+    for seed in range(10):
+        settings = {"epochs": 1, "seed": seed, "engine": "tape", **optimizer}
+        history = fit(lambda x: [u + shift for u in model(x)], X, X[:, 0], **settings)
+        assert history.engine == "tape"
 
 
 def test_the_default_takes_the_tape_for_the_librarys_own_code_alone(monkeypatch):

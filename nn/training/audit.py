@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd import NotRecordableError, UndefinedError
+from autograd import NotRecordableError, UndefinedError, Value, ops, topological_order
+from autograd.derivatives import grad_along
 from nn.data.arrays import Array
 from nn.optim import Optimizer
-from nn.training.eager import EagerTrainer, Task
+from nn.training.eager import Task, numbers
 
 SECONDS = 0.0005  # of eager work, roughly, in one comparison
 MOST_ROWS = 32
@@ -25,15 +26,37 @@ def is_due(epochs_done: int, is_last: bool) -> bool:
     return is_last or epochs_done in (0, *(8**k for k in range(8)))
 
 
-def audit(trainer: Any, task: Task, rows: Array) -> None:
+def audit(trainer: Any, task: Task, rows: Array, with_update: bool) -> None:
+    """Compare the loss on these rows, and the update that a batch of them would give."""
     trainer.publish()
-    X, Y = task.X[rows], task.Y[rows]
+    X, Y, when = task.X[rows], task.Y[rows], f"after {task.optimizer.updates:,} updates"
     with suppress(UndefinedError):  # the next update will meet it too, and report it
-        require_same(
-            trainer.mean_loss(X, Y),
-            EagerTrainer(task).mean_loss(X, Y),
-            f"the loss after {task.optimizer.updates:,} updates",
+        losses = list(map(task.example_loss, X.tolist(), Y.tolist()))
+        require_same(trainer.mean_loss(X, Y), np.mean(numbers(losses)), f"the loss {when}")
+        if with_update:
+            batch = slice(task.batch_size)
+            _compare_update(trainer, task, rows[batch], losses[batch], f"a new weight {when}")
+
+
+def _compare_update(trainer: Any, task: Task, rows: Array, losses: list[Any], what: str) -> None:
+    optimizer, total = task.optimizer, ops.total(*losses)
+    factors = without_schedule(optimizer).factors(np.array([optimizer.updates]))
+    taped = trainer.trial_update(rows, np.array(factors, float).T.copy())
+    if taped is None or not isinstance(total, Value):
+        return
+    gradients = np.array(grad_along(topological_order(total), optimizer.parameters))
+    gradients /= len(rows) if task.mean else 1
+    # Where a gradient is nearly 0, a rule such as Adam's turns its rounding into a whole step.
+    rounding = 1e-11 + 1e-9 * abs(gradients).max()
+    weights = np.array([p.data for p in optimizer.parameters])
+    with np.errstate(all="ignore"):
+        eager, low, high = (
+            np.array(optimizer.update(weights, gradients + shift, *optimizer.memory, *factors))
+            for shift in (0, -rounding, rounding)
         )
+        differs = abs(taped - eager) > abs(low - eager) + abs(high - eager)
+    if differs.any():
+        require_same(taped[differs], eager[differs], what)
 
 
 def without_schedule(optimizer: Optimizer) -> Optimizer:

@@ -151,6 +151,20 @@ class TapeTrainer:
             judge.weights[:] = self._machine.weights
         return float(judge.evaluate(X, Y, eager).mean())
 
+    def trial_update(self, rows: Array, factors: Array) -> Array | None:
+        """The weights, and below them the memory, that one update from these rows would give.
+
+        Nothing is changed. There is no result if the update meets an undefined value.
+        """
+        machine, task = self._machine, self.task
+        before = machine.weights.copy(), self._memory.copy()
+        try:
+            done, _ = machine.train(self._X, self._Y, rows, factors, task.batch_size, task.mean)
+            state = np.vstack([machine.weights[self._places], self._memory[:, self._places]])
+        finally:
+            machine.weights[:], self._memory[:] = before
+        return state if done == len(rows) else None
+
 
 def predict(model: Model, X: Array, trusted: bool) -> Array:
     machine = machine_for(lower(_trace(lambda *x: model(list(x)), X.shape[1], trusted)), len(X))
