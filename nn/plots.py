@@ -23,7 +23,7 @@ from nn.losses import Loss
 from nn.optim import Optimizer
 from nn.support.plane import Plane, examples_for, require_numbered
 from nn.training.prediction import predict
-from nn.training.rehearsal import example_loss
+from nn.training.trial_loss import example_loss
 
 
 def learning_curves(history: Sequence[float] | Mapping[str, Sequence[float]]) -> Plot:

@@ -14,7 +14,7 @@ from nn.optim import Optimizer
 from nn.training import arguments, audit, engines
 from nn.training.eager import Task
 from nn.training.progress import Progress
-from nn.training.rehearsal import example_loss, require_matching
+from nn.training.trial_loss import example_loss, require_matching
 
 DEFAULT_UPDATES, FEWEST_DEFAULT_EPOCHS = 2000, 20
 
