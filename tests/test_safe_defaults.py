@@ -4,6 +4,7 @@ import functools
 import io
 import itertools
 import random
+import sys
 import threading
 import types
 
@@ -429,6 +430,17 @@ def test_a_methods_look_at_a_value_from_elsewhere_is_refused(name):
     with pytest.raises(NotRecordableError, match=r"\.data"):
         record(method, 1)
     assert method(3.0) == before and type(GLOBAL_TABLE["scale"][0]) is Parameter
+
+
+def test_a_look_at_a_value_that_the_function_imports_is_refused(monkeypatch):
+    def f(x):
+        from settings import scale
+
+        return x * scale.data
+
+    monkeypatch.setitem(sys.modules, "settings", SETTINGS)
+    with pytest.raises(NotRecordableError, match=r"\.data"):
+        record(f, 1)
 
 
 def test_a_method_computes_with_globals_and_knows_them_when_it_sees_them():

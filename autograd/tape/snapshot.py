@@ -147,7 +147,8 @@ class Snapshot:
         module = f.__globals__.get("__name__", "__main__")
         if not _is_users(module):
             return [*(f.__closure__ or ())] if _package(module) in _OURS else [*vars(f).values()]
-        used = self._variables(f.__globals__, list(_names_in(f.__code__)))
+        names = list(_names_in(f.__code__))
+        used = [*self._variables(f.__globals__, names), *map(sys.modules.get, names)]  # or imported
         return [f.__closure__, f.__defaults__, f.__kwdefaults__, vars(f), *used]
 
     def _class(self, kind: type) -> list[Any]:
