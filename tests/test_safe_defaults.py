@@ -301,12 +301,21 @@ def test_more_weights_than_the_optimiser_remembers_is_an_error_with_its_fix(engi
         retrained(lambda model, opt: setattr(opt, "parameters", model.parameters()), engine)
 
 
-def test_a_step_that_is_replaced_between_epochs_is_followed_or_refused():
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        ("step", lambda self: None),
+        ("zero_grad", lambda self: setattr(self.parameters[0], "grad", 1.0)),
+        ("next_state", lambda self, w, g: SGD.next_state(self, w, g).clip(-0.2, 0.2)),
+        ("adopt", lambda self, weights, **rest: SGD.adopt(self, weights.clip(0), **rest)),
+    ],
+)
+def test_a_method_that_is_replaced_between_epochs_is_followed_or_refused(name, method):
     def change(model, optimizer):
-        optimizer.step = lambda: None
+        setattr(optimizer, name, types.MethodType(method, optimizer))
 
     assert retrained(change, "auto") == approx(retrained(change, "eager"), rel=1e-9)
-    with pytest.raises(NotRecordableError, match="own step"):
+    with pytest.raises(NotRecordableError, match=f"own {name}"):
         retrained(change, "tape")
 
 

@@ -26,6 +26,7 @@ from nn.training.eager import EagerTrainer, Model, Task, numbers
 MANY_ROWS = 32
 PLANNED = 512  # updates whose factors are worked out at once
 _STATE = ("parameters", "memory", "updates")  # the rest of an optimiser is its settings
+_NOT_REPLAYED = ("zero_grad", "step", "next_state", "adopt")  # its methods that the tape replaces
 
 
 class TapeTrainer:
@@ -223,10 +224,12 @@ def _updates_hidden(optimizer: Optimizer) -> Iterator[None]:
 
 def _record_rule(optimizer: Optimizer) -> Trace:
     """The graph of one weight's update."""
-    if not is_own(getattr(optimizer.step, "__func__", optimizer.step)):
-        raise NotRecordableError(
-            "An optimiser with its own step() cannot be replayed. Give it a rule() instead."
-        )
+    for name in _NOT_REPLAYED:
+        method = getattr(optimizer, name)
+        if not is_own(getattr(method, "__func__", method)):
+            raise NotRecordableError(
+                f"An optimiser with its own {name}() cannot be replayed. Give it a rule() instead."
+            )
     steady = without_schedule(optimizer)
     arity = 2 + len(steady.memory) + len(steady.factors(np.array([steady.updates])))
     if is_own(steady):
