@@ -102,6 +102,9 @@ def fit(
     try:
         check_the_tape(is_last=False)
         while len(history) < epochs and history.stopped != "threshold":
+            if on_epoch and history:
+                arguments.require_memory(optimizer)
+                trainer = engines.trainer_for(task, engine, seconds, trainer)
             order = rng.permutation(len(X)) if shuffle else np.arange(len(X))
             history.append(_epoch(trainer, order, bar, history))
             if held_out:
@@ -112,8 +115,6 @@ def fit(
             if on_epoch:
                 trainer.publish()
                 on_epoch(history)  # which may change anything: a weight, the rate, the model
-                arguments.require_memory(optimizer)
-                trainer = engines.trainer_for(task, engine, seconds, trainer)
     finally:
         trainer.publish()
         bar.close()
