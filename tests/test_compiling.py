@@ -93,11 +93,12 @@ print(type(back_ends.machine_for(lower.lower(trace.trace(lambda x: x * x, 1)), 1
     "fault",
     [
         "import os; os.environ['RETROGRAD_MACHINE_CODE'] = '0'",
+        "import llvmlite.binding as llvm; llvm.llvm_version_info = (15, 0, 7)",
         "import llvmlite.binding as llvm; del llvm.create_pass_builder",
         "import llvmlite.binding as llvm; llvm.get_host_cpu_features = lambda: 1 / 0",
         "from autograd.tape.native import ir; ir.Term.intrinsic = lambda self, name: self",
     ],
-    ids=["turned off", "too old", "fails to load", "wrong numbers"],
+    ids=["turned off", "too old", "cannot compile", "fails to load", "wrong numbers"],
 )
 def test_a_compiler_that_does_not_prove_itself_is_not_used(first_run, tmp_path, fault):
     engine, loss, machine = printed(fault + TRAIN + WHICH, tmp_path).split()

@@ -44,6 +44,8 @@ if hasattr(os, "register_at_fork"):  # a child would wait for ever for a thread 
 
 def works() -> bool:
     """Whether one small routine runs here, and gives the right numbers."""
+    if llvm.llvm_version_info < (17,):  # which cannot read `ptr`, and would print a warning
+        return False
     llvm.check_jit_execution()  # which some systems forbid
     numbers = (ctypes.c_double * WIDEST)(*range(WIDEST))
     callable_routine(proof)(ctypes.addressof(numbers))
