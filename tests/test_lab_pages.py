@@ -341,6 +341,25 @@ def test_the_site_is_small_and_names_no_other_host(site):
     assert json.loads(lock.read_text())["packages"] == {}
 
 
+def test_the_site_links_the_whole_licence_of_all_that_it_carries(site, browser):  # noqa: F811
+    with hosted(site) as home, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(home)
+        page.get_by_role("link", name="Licences").click()
+        page.wait_for_url("**/credits.txt")
+        text = page.inner_text("body")
+    for words in (
+        "Mozilla Public License Version 2.0",
+        "PYTHON SOFTWARE FOUNDATION LICENSE VERSION 2",
+        "Eclipse Public License - v 2.0",
+        "Copyright (c) Michael Daines",
+        "NumPy Developers",
+        "Sebastian Bank",
+        "Fredrik Johansson",
+    ):
+        assert words in text
+
+
 def test_the_site_has_a_picture_before_python_has_started(site, browser):  # noqa: F811
     with hosted(site) as home, watched(browser, home) as context:
         context.route("**/worker.js", lambda route: route.fulfill(content_type="text/javascript"))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 from collections.abc import Iterable
+from importlib.metadata import Distribution, distribution, distributions
 from importlib.resources import as_file, files
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,14 +21,15 @@ PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"  # those of that Pyodide
 INSTALLED = ("autograd", "nn", "graphviz", "mpmath")  # plain Python, so this computer's copy serves
 LEFT_OUT = ("__pycache__", "tests", "include", "f2py", "*.pyi", "*.pxd", "*.a")
 
-CREDITS = f"""This site carries these programs, each under its own licence.
+CREDITS = f"""This site carries these programs, each under its own licence. The texts follow.
 
-{PYODIDE}: MPL-2.0, with CPython under the PSF licence. Source: github.com/pyodide/pyodide
-{VIZ}: MIT, with Graphviz under EPL and Expat under MIT. Source: github.com/mdaines/viz-js
-{NUMPY}: BSD-3-Clause. Its licences are inside packages.zip.
-graphviz, for Python: MIT, copyright Sebastian Bank.
-mpmath: BSD-3-Clause, copyright Fredrik Johansson and the mpmath contributors.
+{PYODIDE}: MPL-2.0. Source: github.com/pyodide/pyodide
+  It holds CPython (PSF) and parts of Emscripten (MIT).
+{VIZ}: MIT. Source: github.com/mdaines/viz-js
+  It holds Graphviz (EPL-2.0; source: gitlab.com/graphviz/graphviz) and Expat (MIT).
+{NUMPY}, and the other Python packages that are named below.
 """
+CREDITS_LINK = '<a class="quiet credits" href="runtime/credits.txt" aria-label="Licences">©</a>'
 
 
 def write_site(folder: PathLike) -> int:
@@ -41,6 +43,8 @@ def write_site(folder: PathLike) -> int:
                 raise ValueError(
                     f"{folder / name} is not the lab's, and would be replaced. Choose a new folder."
                 )
+    tools = '<div class="tools">'
+    site["index.html"] = site["index.html"].replace(tools.encode(), (tools + CREDITS_LINK).encode())
     site |= {f"runtime/{name}": content for name, content in _runtime().items()}
     for name, content in site.items():
         write_whole(folder / name, content)
@@ -69,8 +73,23 @@ def _runtime() -> dict[str, bytes]:
         lock = json.loads((pyodide / "pyodide-lock.json").read_bytes()) | {"packages": {}}
         return {name: path.read_bytes() for name, path in paths.items()} | {
             "pyodide-lock.json": json.dumps(lock).encode(),
-            "credits.txt": CREDITS.encode(),
+            "credits.txt": _credits(work / "numpy").encode("utf-8-sig"),
         }
+
+
+def _credits(numpy: Path) -> str:
+    """Every licence in full. npm's packages come without theirs, so those are kept here."""
+    kept = sorted((files("nn.app.lab") / "licences").iterdir(), key=str)
+    texts = {file.name.removesuffix(".txt"): file.read_text("utf-8") for file in kept}
+    others = [distribution(name) for name in INSTALLED if name not in ("autograd", "nn")]
+    for package in [*distributions(path=[str(numpy)]), *others]:
+        texts[f"{package.name} {package.version}"] = _licences(package)
+    return CREDITS + "".join(f"\n\n===== {name} =====\n\n{text}" for name, text in texts.items())
+
+
+def _licences(package: Distribution) -> str:
+    about = [file for file in package.files or () if file.parts[0].endswith(".dist-info")]
+    return "\n".join(file.read_text("utf-8") for file in about if "license" in str(file).lower())
 
 
 def _from_npm(package: str, folder: Path) -> Path:
