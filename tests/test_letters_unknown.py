@@ -133,6 +133,7 @@ def test_what_is_in_doubt_is_refused(text, by, said):
         ("0,5x^2", lambda x: x),
         ("e^{0{,}5x} + sin(0,5x)", lambda x: (mp.exp(x / 2) + mp.cos(x / 2)) / 2),
         ("max(0,5x)", lambda x: 5),
+        ("aSin(x) + aCos x", lambda x: 2 * (mp.cos(x) - mp.sin(x))),
     ],
 )
 def test_read_without_values(text, slope):

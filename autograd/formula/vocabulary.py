@@ -48,9 +48,9 @@ _USUAL_NAME = re.compile(
 
 
 def is_function(word: str) -> bool:
-    """Capitals do not count, except that Asin and Acos are waves with an amplitude."""
+    """Capitals do not count, except that Asin and aSin are waves with an amplitude."""
     name = spelling(word)
-    return name.lower() in FUNCTIONS and not re.fullmatch("A(?i:sin|cos)", name)
+    return name.lower() in FUNCTIONS and not re.fullmatch("A(?i:sin|cos)|aSin|aCos", name)
 
 
 def logarithm_base(word: str) -> int | None:
