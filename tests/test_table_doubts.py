@@ -4,6 +4,7 @@ import csv
 import io
 import pickle
 import random
+import re
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -13,6 +14,7 @@ import pandas as pd
 import pytest
 from in_process import command
 
+import nn
 from nn import Predictor, learn, read_table
 from nn.data.builtin import open_table
 
@@ -386,3 +388,10 @@ def test_python_is_told_a_keyword_and_the_command_a_flag():
     for name, *more in (["train"], ["train", "--json"], ["compare", "--hidden", 0, "--jobs", 1]):
         said = command(name, file, "--ignore", 1, "--epochs", 0, *more).stdout
         assert "use --task regression." in said
+
+
+def test_the_library_spells_no_flag():
+    package = Path(nn.__file__).parent
+    files = [*package.glob("*.py"), *package.glob("data/*.py"), *package.glob("tabular/*.py")]
+    assert len(files) > 20
+    assert not [file.name for file in files if re.search("--[a-z]", file.read_text("utf-8"))]
