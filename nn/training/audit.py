@@ -14,6 +14,7 @@ from nn.training.eager import Task, numbers
 
 SECONDS = 0.0005  # of eager work, roughly, in one comparison
 MOST_ROWS = 32
+LONG_RUN = 64  # epochs; a shorter run compares an update only once, since that costs the most
 
 
 def sample(rows: int, seconds_per_row: float, seed: int) -> Array:

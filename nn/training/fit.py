@@ -97,7 +97,7 @@ def fit(
     def check_the_tape(is_last: bool) -> None:
         if trainer.engine == "tape" and not task.is_own and audit.is_due(len(history), is_last):
             rows = audit.sample(len(X), per_row, len(history))
-            audit.audit(trainer, task, rows, with_update=is_last or not history)
+            audit.audit(trainer, task, rows, with_update=is_last or len(history) >= audit.LONG_RUN)
 
     try:
         check_the_tape(is_last=False)
