@@ -35,9 +35,9 @@ DEFINITIONS = rf"""{_COLOURS}
   round/.style={{draw=rgwire, rounded corners=9pt}},
   disc/.style={{draw=rgwire, circle}}}}}}%
 % \rgfit{{width}}{{height}}{{contents}} shrinks what is too large.
-\long\def\rgfit @1@2@3{{%
+\long\def\rgfit @1@2@3{{{{\sbox2{{@3}}%
   \resizebox*{{!}}{{\ifdim\totalheight>@2 @2\else\totalheight\fi}}{{%
-    \resizebox{{\ifdim\width>@1 @1\else\width\fi}}{{!}}{{@3}}}}}}}}\relax}}"""
+    \resizebox{{\ifdim\width>@1 @1\else\width\fi}}{{!}}{{\box2}}}}}}}}}}\relax}}"""
 
 
 def tikz(scene: Scene) -> str:
