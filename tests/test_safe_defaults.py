@@ -452,6 +452,16 @@ def test_a_look_at_a_value_that_the_function_imports_is_refused(monkeypatch):
         record(f, 1)
 
 
+def test_a_recording_neither_reads_nor_clears_a_weights_gradient():
+    model = MLP(1, [1], seed=0)
+    model([3.0]).backward()
+    weight = model.parameters()[0]
+    record(lambda x: model.zero_grad() or model([x]), 1)
+    assert weight.grad == 3
+    with pytest.raises(NotRecordableError, match=r"\.grad"):
+        record(lambda x: x * weight.grad, 1)
+
+
 def test_a_method_computes_with_globals_and_knows_them_when_it_sees_them():
     class Choosy(Wrapped):
         def __call__(self, x):

@@ -95,10 +95,19 @@ class Watched(Placeholder):
             _refuse("sets the .data of a Value")
         _DATA.__set__(self, data)
 
+    @property
+    def grad(self) -> Any:
+        return _refuse("uses the .grad of a Value") if _is_recording() else _GRAD.__get__(self)
+
+    @grad.setter
+    def grad(self, grad: float) -> None:
+        if not _is_recording():  # a recording leaves it as it was
+            _GRAD.__set__(self, grad)
+
     __eq__, __hash__ = Value.__eq__, Value.__hash__
 
 
-_DATA = vars(Value)["data"]  # the slot, which the property hides
+_DATA, _GRAD = vars(Value)["data"], vars(Value)["grad"]  # the slots, which the properties hide
 
 
 @cache
