@@ -301,6 +301,12 @@ def test_more_weights_than_the_optimiser_remembers_is_an_error_with_its_fix(engi
         retrained(lambda model, opt: setattr(opt, "parameters", model.parameters()), engine)
 
 
+@pytest.mark.parametrize("engine", ["eager", "auto", "tape"])
+def test_a_change_to_another_models_weights_is_an_error(engine):
+    with pytest.raises((ValueError, NotRecordableError), match=r"No gradient|none of the optim"):
+        retrained(lambda _, optimizer: optimizer.__init__(MLP(1, [1]).parameters()), engine)
+
+
 @pytest.mark.parametrize(
     ("name", "method"),
     [

@@ -36,6 +36,10 @@ class TapeTrainer:
         self.task, optimizer = task, task.optimizer
         self._graph, self._recorded = self._record(), self._make_up()
         self._trained = list(optimizer.parameters)
+        if set(self._trained).isdisjoint(self._graph.order):
+            raise NotRecordableError(
+                "The loss uses none of the optimiser's weights. Make it from this model's."
+            )
         self._settings: list[object] | None = None
         self._program = lower(self._graph, trained=self._trained, batched=task.batch_size > 1)
         self._places = np.array([*map(self._program.place.get, self._trained)])
