@@ -4,7 +4,7 @@ None of these touches `.grad`. A derivative is a plain number, unless something 
 differentiate it in turn. Then the table's rules are run on `Value`s, and it is a graph of its own.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from math import isfinite
@@ -12,7 +12,7 @@ from typing import Any
 
 from autograd import ops
 from autograd.functions import Scalar
-from autograd.graph import downstream
+from autograd.graph import downstream, region
 from autograd.support.faults import UndefinedError, first_fault
 from autograd.value import Value, topological_order
 
@@ -49,6 +49,17 @@ def sweep(order: Sequence[Value], edges: Edges = numeric_edges) -> dict[Value, A
                 part = local * gradients[node]
                 gradients[parent] = gradients[parent] + part if parent in gradients else part
     return gradients
+
+
+def merged_edges(
+    node: Value, named: Container[Value], edges: Edges = numeric_edges
+) -> list[tuple[Value, Any]]:
+    """The named quantities that a node is computed from, with the whole derivative along each.
+
+    The unnamed nodes in between are merged into those edges.
+    """
+    reached = sweep(region(node, named), edges)
+    return [(x, local) for x, local in reached.items() if x in named and x is not node]
 
 
 def forward_sweep(

@@ -1,13 +1,18 @@
 """Ways to walk, search and re-run a graph. None recurses, and none changes the graph."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from math import isclose
 from operator import attrgetter
+from typing import TypeVar
 from unicodedata import normalize
 
+from autograd import ops
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty, split_index
 from autograd.value import Value, data_of, topological_order
+
+T = TypeVar("T")
 
 
 def require_value(root: object) -> Value:
@@ -26,15 +31,21 @@ def require_value(root: object) -> Value:
     )
 
 
-def region(root: Value, boundary: Container[Value]) -> list[Value]:
-    """`root` and the inner nodes behind it, up to but not including the boundary, parents first."""
-    nodes, seen = [root], {root}
+def ancestors(root: Value, stops_at: Callable[[Value], bool]) -> list[Value]:
+    """`root` and the nodes behind it, parents first. Those that the walk stops at are left out."""
+    nodes, seen = [] if stops_at(root) else [root], {root}
     for node in nodes:
         for parent in node.parents:
-            if parent.parents and parent not in boundary and parent not in seen:
+            if parent not in seen:
                 seen.add(parent)
-                nodes.append(parent)
+                if not stops_at(parent):
+                    nodes.append(parent)
     return sorted(nodes, key=attrgetter("birth"))
+
+
+def region(root: Value, boundary: Container[Value]) -> list[Value]:
+    """`root` and the inner nodes behind it, up to but not including the boundary, parents first."""
+    return ancestors(root, lambda node: node is not root and (not node.parents or node in boundary))
 
 
 def downstream(order: Iterable[Value], sources: Iterable[Value]) -> list[Value]:
@@ -89,17 +100,33 @@ def _without_markup(name: str) -> str:
     return normalize("NFKC", pretty(re.sub(r"[_{}\s]", "", normalize("NFKC", name))))
 
 
+def fold(
+    order: Iterable[Value],
+    compute: Callable[[Value, list[T | float]], T],
+    results: dict[Value, T] | None = None,
+) -> dict[Value, T]:
+    """A result for each node: `compute(node, operands)`, with each parent's result in its place.
+
+    This is every forward pass but the first: on copies, on formulas, or with more digits.
+    `results` holds those that are known already, and gets the new ones.
+    """
+    results = {} if results is None else results
+    for node in order:
+        if node not in results:
+            operands = [results[x] if isinstance(x, Value) else x for x in node.operands]
+            results[node] = compute(node, operands)
+    return results
+
+
 def rerun(root: Value, changes: Mapping[Value, float]) -> dict[Value, Value]:
     """A copy of each node, recomputed with the given nodes held at new numbers."""
-    copies: dict[Value, Value] = {}
-    for node in topological_order(root):
-        if node.op is None:
-            copy = Value(node.data)
-        else:
-            copy = node.op(*(copies[x] if isinstance(x, Value) else x for x in node.operands))
-        copy.label, copy.role, copy.data = node.label, node.role, changes.get(node, copy.data)
-        copies[node] = copy
-    return copies
+
+    def copy(node: Value, operands: list[Value | float]) -> Value:
+        new: Value = node.op(*operands) if node.op else Value(node.data)
+        new.label, new.role, new.data = node.label, node.role, changes.get(node, new.data)
+        return new
+
+    return fold(topological_order(root), copy)
 
 
 def outline(roots: Sequence[Value], inputs: Sequence[Value]) -> list[object]:
@@ -122,3 +149,11 @@ def is_stale(order: Iterable[Value]) -> bool:
         )
     except (ArithmeticError, ValueError):
         return True
+
+
+def is_on_a_kink(node: Value) -> bool:
+    """Whether the node's operation has no derivative at its numbers, as max has none at a tie."""
+    if node.op in (ops.maximum, ops.minimum):
+        return isclose(*map(data_of, node.operands), abs_tol=1e-12)
+    at_zero = (ops.relu, ops.leaky_relu, ops.abs, ops.step, ops.sign)
+    return node.op in at_zero and abs(data_of(node.operands[0])) < 1e-12
