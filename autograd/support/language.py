@@ -4,8 +4,10 @@ Write a whole sentence in English, with named placeholders, and pass it through 
 sentence from parts, and let no logic depend on one: that is what identifiers are for.
 """
 
+from collections.abc import Hashable
 from contextvars import ContextVar
 from gettext import NullTranslations
+from typing import NamedTuple
 
 _catalogue = ContextVar("catalogue", default=NullTranslations())  # noqa: B039
 
@@ -16,7 +18,12 @@ def tr(sentence: str, /, **fields: object) -> str:
     >>> tr("No quantity is named {name}.", name="z")
     'No quantity is named z.'
     """
-    return _catalogue.get().gettext(sentence).format(**fields)
+    return translated(sentence).format(**fields)
+
+
+def translated(sentence: str) -> str:
+    """The sentence in the current language, with its placeholders still in it."""
+    return _catalogue.get().gettext(sentence)
 
 
 def tr_plural(one: str, many: str, n: int, /, **fields: object) -> str:
@@ -31,3 +38,18 @@ def tr_plural(one: str, many: str, n: int, /, **fields: object) -> str:
 def tr_later(sentence: str, /) -> str:
     """Mark a sentence in a table for translators. Pass it through `tr` when it is shown."""
     return sentence
+
+
+class Phrase(NamedTuple):
+    """A sentence that has not been worded yet. Two are equal or not whatever the language."""
+
+    sentence: str
+    fields: tuple[tuple[str, Hashable], ...]
+
+    def __str__(self) -> str:
+        return tr(self.sentence, **dict(self.fields))
+
+
+def tr_lazy(sentence: str, /, **fields: Hashable) -> Phrase:
+    """Like `tr`, but the words are made only if `str` asks for them."""
+    return Phrase(sentence, tuple(fields.items()))

@@ -11,6 +11,7 @@ SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 _HARMLESS = "\u00a0\u202f\u200c\u200d"  # spaces and joiners, which names in some scripts need
 _INDEXED = re.compile(r"(.+)\[([0-9]+(?:,[0-9]+)*)\]")
+_ONE_NAME = re.compile(r"\\?[^\W\d][\w′'⁽⁾{}\u0300-\u036f]*(\[[\w,]+\])?")
 _NUMBERED = re.compile(r"([^\W\d_])([0-9]*)(⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|)")
 
 
@@ -20,20 +21,45 @@ def short(x: float, digits: int = 3) -> str:
     >>> short(-0.04952), short(2e-6), short(8.2903e30), short(1234.5)
     ('−0.0495', '2e−6', '8.29e30', '1235')
     """
-    if 1e-300 < abs(x) < 1e300 and digits < 15:
-        x = nextafter(x, copysign(inf, x))
-    text = f"{x:.0f}" if isfinite(x) and 10**digits <= abs(x) < 1e5 else f"{x + 0.0:.{digits}g}"
-    return _tidy(text)
+    return written(x, digits)
 
 
 def exact(x: float) -> str:
     """A number with just the digits needed to read it back."""
-    return _tidy(repr(x + 0.0).removesuffix(".0"))
+    return written(x, None)
 
 
-def _tidy(number: str) -> str:
-    digits, has_exponent, exponent = number.partition("e")
-    return (f"{digits}e{int(exponent)}" if has_exponent else number).replace("-", "−")
+def written(x: float, digits: int | None) -> str:
+    """A number to so many significant digits, or with None to all that it has."""
+    mantissa, exponent = scientific(x, digits)
+    return f"{mantissa}e{exponent}" if exponent else mantissa
+
+
+def scientific(x: float, digits: int | None) -> tuple[str, str]:
+    """The digits of a number, and the power of ten that follows them, if it needs one.
+
+    Every number that a learner sees is made here.
+    """
+    mantissa, _, exponent = _in_python(x, digits).partition("e")
+    return mantissa.replace("-", "−"), exponent and str(int(exponent)).replace("-", "−")
+
+
+def rounded(x: float, digits: int) -> float:
+    """The number that a reader sees, when x is written to so many digits."""
+    return float(_in_python(x, digits))
+
+
+def _in_python(x: float, digits: int | None) -> str:
+    if digits is None:
+        return repr(x + 0.0).removesuffix(".0")
+    if 1e-300 < abs(x) < 1e300 and digits < 15:
+        x = nextafter(x, copysign(inf, x))
+    return f"{x:.0f}" if isfinite(x) and 10**digits <= abs(x) < 1e5 else f"{x + 0.0:.{digits}g}"
+
+
+def reads_as_one_name(label: str) -> bool:
+    """Whether a label can stand in a formula without brackets, as `a + b` cannot."""
+    return bool(_ONE_NAME.fullmatch(label))
 
 
 def split_index(label: str) -> tuple[str, str]:
@@ -80,7 +106,15 @@ def listed(items: Sequence[object], most: int) -> str:
     return ", ".join(map(str, items if len(items) <= most else [*items[:most], "…"]))
 
 
+def whole(n: int) -> str:
+    """A count, which may be far too large to write out.
+
+    >>> whole(1024), whole(2**100)
+    ('1,024', '≈2^100')
+    """
+    return f"{n:,}" if n < 10**24 else f"≈2^{n.bit_length() - 1}"
+
+
 def counted(n: int, noun: str) -> str:
-    """'1 path', '2 paths', '1,024 paths'."""
-    amount = f"{n:,}" if n < 10**24 else f"about 2^{n.bit_length() - 1}"
-    return f"{amount} {noun}{'' if n == 1 else 's'}"
+    """'1 row', '1,024 rows'. This is English only: text for learners uses `tr_plural`."""
+    return f"{whole(n)} {noun}{'' if n == 1 else 's'}"
