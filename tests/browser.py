@@ -62,6 +62,7 @@ def show(browser, tmp_path):
             page = context.new_page()
             page.set_viewport_size({"width": width, "height": height})
             page.goto(file.as_uri() + fragment)
+            page.wait_for_function("!document.getElementById('data')")  # a player replaces it
             return page
 
         yield open_page

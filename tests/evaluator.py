@@ -1,6 +1,7 @@
 """Reads printed mathematics as a student would, and works out both sides from the graph's numbers.
 
-It shares no code with what writes the steps. Nested rows do not group, so a missing bracket
+It reads the printed MathML, and shares no code with what writes the steps.
+Nested rows do not group, so a missing bracket
 changes the meaning; vectors are columns, and every product and equality must fit in shape.
 """
 
@@ -8,16 +9,21 @@ import re
 from functools import cache
 
 import numpy as np
+from read_back import as_typed as text
+from read_back import from_mathml
 
 from autograd import Value
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import View
-from autograd.formula.typeset import name, text
+from autograd.support.notation import pretty
+from autograd.typeset import tree
+from autograd.typeset.mathml import mathml
 
-SEE_THROUGH = ("row", "upstream", "local", "reused", "slope", "answer")
 FUNCTIONS = {
     "exp": np.exp, "log": np.log, "ln": np.log, "log10": np.log10, "sin": np.sin, "cos": np.cos,
     "tan": np.tan, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh, "atan": np.arctan,
+    "asin": np.arcsin, "acos": np.arccos, "sec": lambda x: 1 / np.cos(x),
+    "csc": lambda x: 1 / np.sin(x), "cot": lambda x: 1 / np.tan(x),
     "abs": np.abs, "sign": np.sign, "max": np.maximum, "min": np.minimum,
     "σ": lambda x: 1 / (1 + np.exp(-x)),
     "softplus": lambda x: np.logaddexp(0, x),
@@ -43,8 +49,19 @@ def require(condition, complaint):
         raise Untrue(complaint)
 
 
+def printed(math):
+    found = from_mathml(mathml(math))[1]
+    return ("table", *found[1:]) if isinstance(math, tree.Table) else found
+
+
+def is_in_numbers(math):
+    if math[0] in ("name", "grid") or math == ("symbol", "∂"):
+        return False
+    return all(is_in_numbers(part) for part in math[1:] if isinstance(part, tuple))
+
+
 def tokens(math):
-    if math[0] in SEE_THROUGH:
+    if math[0] == "row":
         return [token for part in math[1:] for token in tokens(part)]
     return [] if math[0] == "symbol" and math[1].isspace() else [math]
 
@@ -99,11 +116,11 @@ class Graph:
                 require(stacked or places == sorted(places), f"{box.name} is out of order")
         for family in view.families:  # in a batch, one row of a box
             members = [family.members[i] for i in sorted(family.members)]
-            self.named.setdefault(text(name(family.name)), np.array([members]).T)
+            self.named.setdefault(pretty(family.name), np.array([members]).T)
         self.slopes = cache(self.slopes)
 
     def add(self, label, nodes):
-        printed = text(name(label))
+        printed = pretty(label)
         require(printed not in self.named, f"two quantities are called {printed}")
         self.named[printed] = nodes
 
@@ -218,7 +235,7 @@ class Reader:
                 return np.sqrt(self.read(parts[0]))
             case "matrix":
                 return np.array([[self.read(cell).item() for cell in r[1:]] for r in parts])
-            case "heat":
+            case "grid":
                 rows = [[self.number(x) for x in r.split()] for r in parts[2].split(";")]
                 return np.array(rows).reshape(int(parts[0]), int(parts[1]))
             case "symbol" | "word" if parts[0] in ("e", "π"):
@@ -297,6 +314,13 @@ class Reader:
         if not (close(found, right) or close(found, right, sum(map(self.rounding, sides)))):
             raise Untrue(f"{text(('row', *items))} is {found.tolist()}, not {right.tolist()}")
 
+    def on_a_calculator(self, working, result):
+        """The printed numbers must give the printed result, to 1%."""
+        if is_in_numbers(("row", *working, *result)):
+            found, right = self.sum(working), self.sum(result)
+            is_near = (np.abs(found - right) <= 0.01 * np.abs(right)).all()
+            require(is_near, f"a calculator gives {found.tolist()}, not {right.tolist()}")
+
     def equation(self, items):
         if ("symbol", "←") in items:
             self.rule = split(items, "←")[1]
@@ -312,13 +336,18 @@ class Reader:
         for side in others:
             if side[-1] != ("symbol", "…"):
                 self.expect(side, whole, first)
+        *working, result = [
+            side[:-2] if side[-1] == ("symbol", "…") else side for side in (first, *others)
+        ]
+        for side in working:
+            self.on_a_calculator(side, result)
         for side in unfinished:
             known = self.sum(unfinished[0]) if self.so_far is None else self.so_far
             self.expect(side, known.reshape(whole.shape), unfinished[0])
 
     def table(self, header, *rows):
-        letter, *columns = header[1:]
-        for _, label, *cells in rows:
+        letter, *columns = (cell[1] for cell in header[1:])
+        for label, *cells in ([cell[1] for cell in row[1:]] for row in rows):
             nodes = self.standing_for[text(letter)] = self.nodes(label)
             for column, cell in zip(columns, cells, strict=True):
                 if column[0] != "word":
@@ -348,7 +377,8 @@ class Reader:
                 continue
         raise Untrue(f"no one-hot {letter} makes it true")
 
-    def line(self, line):
+    def line(self, math):
+        line = printed(math)
         try:
             with np.errstate(all="ignore"):
                 if line[0] == "table":
@@ -356,7 +386,9 @@ class Reader:
                 for items in split(tokens(line), ","):
                     self.with_any_class(lambda items=items: self.equation(items))
         except Untrue as complaint:
-            raise Untrue(f"{text(line)}\n{complaint}") from None
+            raise Untrue(
+                f"{text(line) if line[0] != 'table' else 'a table'}\n{complaint}"
+            ) from None
 
 
 def check_lines(view, lines):
@@ -368,7 +400,7 @@ def check_lines(view, lines):
 
 def check_label(graph, link, label):
     """Multiplying by the label, in some order, must do what the link's Jacobian does."""
-    reader, jacobian = Reader(graph), graph.jacobian(link)
+    reader, jacobian, label = Reader(graph), graph.jacobian(link), printed(label)
     if link.is_scalar:
         return reader.expect(tokens(label), jacobian)
     shapes = [(box.shape or (1,))[0] for box in (link.target, link.source)]
@@ -395,7 +427,7 @@ def check_picture(view, graph=None):
                 check_label(graph, link, label)
     for box in view.boxes:
         if formula := formulas.of_box(box):
-            Reader(graph).line(("row", name(box.name), ("symbol", "="), formula))
+            Reader(graph).line(tree.row(tree.name(box.name), "=", formula))
 
 
 def check_script(script):

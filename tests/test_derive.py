@@ -127,7 +127,7 @@ def test_the_command():
 
 def test_a_derivation_names_what_the_formula_lacks():
     assert [line.text for line in derivation("L = (y - wx)^2", ["w"])] == [
-        "L = (y − w·x)²",
+        "L = (y − wx)²",
         "∂L/∂w = −2x(y − wx)",
     ]
     with pytest.raises(ValueError, match=r"has no z\. Its names are: x"):

@@ -259,7 +259,7 @@ def test_gradcheck_finds_the_rule_that_the_key_names():
         sheet = exercise("bug", seed)
         rule = int(sheet.solution["rule"])
         assert f"of {'ABC'[rule - 1]} is wrong" in gradcheck(sheet.function, sheet.point).culprit
-        assert sheet.working().startswith(f"Rule {rule} is wrong: ")
+        assert sheet.working().startswith(f"Rule {rule} is wrong. ")
 
 
 def test_a_function_of_several_letters_is_not_mistaken_for_one_of_them():

@@ -6,10 +6,10 @@ from base64 import b64decode
 
 import numpy as np
 import pytest
+from read_back import as_typed, from_mathml
 
 from autograd import exercise
 from autograd.exercises.kinds import KINDS
-from autograd.formula.typeset import text
 from nn import MLP, SGD, Adam, LinearDecay, binary_cross_entropy, fit, hinge, squared_error
 from nn.app.lab import catalogue
 from nn.app.lab.calls import answer
@@ -52,10 +52,6 @@ def weights(fields):
     return np.array(fields["weights"].split(","), float)
 
 
-def tree(math):
-    return math if isinstance(math, str) else tuple(map(tree, math))
-
-
 # ---- Formula
 
 
@@ -68,9 +64,9 @@ def test_every_classic_plays(classic):
 
 def test_each_derivative_has_its_formula_and_its_value():
     shown = reply("formula.show", {"f": "x^3 y", "at.x": "2", "at.y": "1/2"})
-    by_x, by_y = (text(tree(line)) for line in shown["derivatives"])
-    assert by_x.startswith("∂f/∂x = 3x²") and by_x.endswith("= 6")
-    assert by_y == "∂f/∂y = x³ = 8"
+    by_x, by_y = (as_typed(from_mathml(line)) for line in shown["derivatives"])
+    assert by_x.startswith("∂f/∂x = 3x^{2}") and by_x.endswith("= 6")
+    assert by_y == "∂f/∂y = x^{3} = 8"
 
 
 def test_the_update_moves_the_parameters_alone():

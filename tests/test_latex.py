@@ -9,13 +9,15 @@ from reference_numbers import REFERENCE
 
 from autograd import Value, draw, parse, steps
 from autograd.explain.steps import Step
-from autograd.formula.latex import PREAMBLE, escape, latex
-from autograd.formula.typeset import name, row
 from autograd.render.beamer import beamer
 from autograd.render.scene import Label, Scene, Shape, Wire
-from autograd.render.tikz import COPY_FROM, COPY_TO, tikz
+from autograd.render.tikz import tikz
+from autograd.typeset.latex import escape, latex
+from autograd.typeset.tree import Word, name, row
 
 pytestmark = needs_latex
+
+PREAMBLE = r"\usepackage[T1]{fontenc}\usepackage{lmodern,amsmath,amssymb}"
 
 
 def article(path, lines, preamble=PREAMBLE):
@@ -29,7 +31,7 @@ def article(path, lines, preamble=PREAMBLE):
 def test_every_character_compiles_as_text_and_as_a_name(tmp_path, preamble):
     blocks = [range(0x500), range(0x1D00, 0x2300), range(0xFB00, 0xFB10), range(0xFF00, 0xFF60)]
     labels = [chr(code) for block in blocks for code in block] + HOSTILE + ["\ud800", "𝑥"]
-    lines = [f"{escape(s)} ${latex(row(name(s), s, ('word', s)))}$" for s in labels]
+    lines = [f"{escape(s)} ${latex(row(name(s), s, Word(s)))}$" for s in labels]
     assert compiled(article(tmp_path / "all.tex", lines, preamble))
 
 
@@ -45,7 +47,7 @@ def pages(path, source):
 
 
 def to_copy(source):
-    return source[source.index(COPY_FROM) : source.index(COPY_TO)]
+    return source[source.index("% To use this") : source.index("% ... to here")]
 
 
 def hostile_scene():

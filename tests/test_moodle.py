@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 from in_process import command
-from students import Pencil, solve
+from read_back import as_typed, from_mathml
+from students import PLAIN, Pencil, asked, solve
 
 from autograd import MISTAKES, Mistake, exercise
 from autograd.exercises.kinds import KINDS
@@ -94,5 +95,10 @@ def test_the_command_writes_a_category_of_variants(tmp_path, monkeypatch):
         file = body.find("file")
         assert f'src="@@PLUGINFILE@@{file.get("path")}{file.get("name")}"' in body.findtext("text")
         assert ElementTree.fromstring(base64.b64decode(file.text)).tag.endswith("svg")
-        working = html.unescape(re.sub("<.*?>", "", variant.findtext("generalfeedback/text")))
-        assert working == exercise("neuron", seed).working().replace("\n", "")
+        paragraphs = re.findall("<p>(.*?)</p>", variant.findtext("generalfeedback/text"))
+        results = [as_typed(from_mathml(each)).split(" = ") for each in paragraphs]
+        sheet = exercise("neuron", seed)
+        found = {sides[0].translate(PLAIN): float(sides[-1].replace("−", "-")) for sides in results}
+        assert [found[name] for name in asked(repr(sheet))] == pytest.approx(
+            solve("neuron", repr(sheet)), rel=0.006
+        )

@@ -43,6 +43,9 @@ INSPECT = """async ([smallest, mayPan]) => {
             check(controls.every((c) => within(area(c), screen)), "controls out of sight");
             const current = all(".shape.current:not(.away)");
             const seen = current.some((box) => within(area(box), area(stage)));
+            const inHand = all(".shape.focus:not(.away)");
+            check(inHand.every((box) => within(area(box), area(stage))
+                || area(box).height > area(stage).height), "not in hand");
             check(seen || (step === 0 && !current.length) || one("table"), "box out of sight");
             const letters = parseFloat(getComputedStyle(one(".stage text")).fontSize);
             check(letters * svg.getScreenCTM().a >= smallest, "small text");
@@ -175,7 +178,7 @@ def test_predict_asks_for_the_slope_and_then_the_answer(show):
     expect(page.locator(".title")).to_contain_text("f → g")
     expect(everything).not_to_contain_text("84")
     press(page, "End")
-    expect(page.locator(".question.slope").first).to_be_visible()
+    expect(page.locator(".slope .question").first).to_be_visible()
     for give_away in (
         lambda: None,
         box(page, "x").click,
@@ -185,22 +188,46 @@ def test_predict_asks_for_the_slope_and_then_the_answer(show):
         give_away()
         expect(everything).not_to_contain_text("588")
     press(page, "ArrowRight")
-    expect(page.locator(".question.slope")).to_have_count(0)
+    expect(page.locator(".slope .question")).to_have_count(0)
     expect(everything).not_to_contain_text("588")
     press(page, "ArrowRight")
     expect(box(page, "x")).to_contain_text("∂ 588")
 
 
-@pytest.mark.parametrize("make", [formula, two_two_one])
-def test_changing_the_view_gives_no_answer_away(make):
-    """Another view's steps are shown up to the one that matches, which stays hidden."""
-    scripts = steps(make(), lr=0.5).script.alternatives()
-    for asked in (step for script in scripts for step in script if step.is_final):
-        for script in scripts:
-            before = script[: script.place_of(asked)]
-            same_pass = [s for s in before if s.is_final and bool(s.sums) == bool(asked.sums)]
-            known = {node for step in same_pass for node in step.about}
-            assert not asked.about or not asked.about <= known, (asked.title, script.name)
+def test_changing_the_view_gives_no_answer_away(show):
+    page = show(player(two_two_one), fragment="#view=layers&step=2&predict")
+    expect(page.locator(".title")).to_have_text("Forward: u₁")
+    page.click(".views >> text=neurons")
+    expect(page.locator(".title")).to_contain_text("Forward: u₁,₁")
+    assert "1.55" not in page.locator(".player").text_content()
+
+
+def test_space_takes_a_step_after_predict_is_clicked(show):
+    page = show(player(two_two_one))
+    page.click(".predict")
+    page.keyboard.press("Space")
+    expect(page.locator(".count")).to_contain_text("2 /")
+    expect(page.locator(".predict")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".question")).to_have_count(1)
+
+
+def test_a_derivative_is_the_right_way_up(show):
+    page = show(steps(parse("f = 7x", x=6)).html(), fragment="#step=4")
+    top, bottom = (page.locator("mfrac mi", has_text=x).first.bounding_box() for x in "fx")
+    assert top["y"] < bottom["y"]
+
+
+def test_the_paths_of_a_matrix_are_in_sight(show):
+    page = show(player(four_eight_three), fragment="#view=layers")
+    box(page, "W₁").click()
+    expect(page.locator(".path").first).to_be_in_viewport(ratio=1)
+    page.select_option(".members select", label="W₁[2,3]")
+    expect(page.locator(".title")).to_contain_text("9 paths from W₁[2,3]")
+
+
+def test_forward_mode_calls_a_tangent_a_tangent(show):
+    page = show(steps(parse("x^2 y", x=1, y=2), forward="x").html())
+    expect(page.locator(".legend")).to_contain_text("∂ tangent")
 
 
 def test_a_round_of_the_views_keeps_the_place(show):

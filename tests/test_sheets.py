@@ -1,6 +1,5 @@
 """Printed sheets and keys. What a key shows is held against a student who has only the sheet."""
 
-import html
 import re
 
 import pytest
@@ -8,13 +7,14 @@ from browser import browser  # noqa: F401
 from evaluator import Untrue, check_lines
 from in_process import command
 from pdflatex import compiled, needs_latex
+from read_back import as_typed, from_mathml
 from students import PLAIN, asked, solve
 
 from autograd import exercise
-from autograd.exercises import exam, worksheet
+from autograd.exercises import worksheet
 from autograd.exercises.kinds import KINDS
 from autograd.explain.views import View
-from autograd.formula.typeset import rewritten
+from autograd.typeset.tree import Symbol, rewritten
 
 OWN = "g = tan(x y); h = ln(2 + y^2); f = g h + x/h"
 LONG = "; ".join(["a0 = x y", *(f"a{i} = 3 sin(a{i - 1})" for i in range(1, 12))])
@@ -24,7 +24,9 @@ every_kind = pytest.mark.parametrize("kind", [*KINDS, OWN])
 def items(page, tag):
     block = re.search(f"<{tag}>(.*?)</{tag}>", page)[1]
     return [
-        html.unescape(re.sub("<.*?>", "", item)) for item in re.findall("<li>(.*?)</li>", block)
+        as_typed(from_mathml(item)) + item.rpartition(">")[2]
+        for item in re.findall("<li>(.*?)</li>", block)
+        if item[0] == "<"
     ]
 
 
@@ -44,7 +46,7 @@ def test_the_key_gives_the_answers_and_the_sheet_does_not(kind):
         working, names = results(items(key, "ul")), asked(repr(sheet))
         assert [working[name] for name in names] == pytest.approx(right[-len(names) :], rel=0.006)
 
-        latex = re.findall(r"\d\.~~\$.*? = ([-0-9.]+)\$", exam.answer_key([sheet]))
+        latex = re.findall(r"\d\.~~\$.*? = ([-0-9.]+)\$", worksheet.answer_key([sheet], "tex"))
         assert sorted(map(float, latex)) == pytest.approx(sorted(right), rel=0.006)
     assert all(item.endswith("_") for item in items(worksheet.worksheets([sheet]), "ol"))
 
@@ -62,7 +64,7 @@ def test_every_line_of_working_is_true(kind):
 
 
 def test_a_wrong_sign_in_the_middle_of_a_line_would_be_caught():
-    sheet, minus, plus = exercise("neuron", 1), ("symbol", "−"), ("symbol", "+")
+    sheet, minus, plus = exercise("neuron", 1), Symbol("−"), Symbol("+")
     spoiled = [rewritten(line, lambda m: plus if m == minus else m) for line in equations(sheet)]
     with pytest.raises(Untrue):
         check_lines(View(sheet.f, "named"), spoiled)
@@ -74,9 +76,9 @@ def one_of_each():
 
 
 @needs_latex
-@pytest.mark.parametrize("writer", [exam.worksheets, exam.answer_key])
+@pytest.mark.parametrize("writer", [worksheet.worksheets, worksheet.answer_key])
 def test_latex_gives_one_page_a_sheet(writer, one_of_each, tmp_path):
-    (tmp_path / "week.tex").write_text(writer(one_of_each), "ascii")
+    (tmp_path / "week.tex").write_text(writer(one_of_each, "tex"), "ascii")
     pages = compiled(tmp_path / "week.tex")
     assert len(pages) == len(one_of_each)
     assert all(sheet.heading in page for sheet, page in zip(one_of_each, pages, strict=True))

@@ -10,8 +10,8 @@ from random_graphs import random_graph
 from rich.console import Console
 
 from autograd import draw, parse, steps
-from autograd.formula.typeset import text
 from autograd.render.terminal import screens
+from autograd.typeset.text import text
 
 
 def words(slide):
@@ -48,7 +48,9 @@ def test_a_slide_holds_its_whole_step_below_the_picture(make, view):
             assert shape.width / 2 <= shape.x <= slide.width - shape.width / 2
         printed = {shape.labels[0].text for shape in body}
         if walk[index].kind != "update":
-            assert text(walk[index].lines[-1]).removesuffix(" + …").split()[-1] in printed
+            assert (
+                text(walk[index].lines[-1]).removesuffix(" + …").split()[-1].strip("]") in printed
+            )
     picture = Image.open(BytesIO(walk.frame(-6).render("png")))
     assert picture.width / picture.height == pytest.approx(16 / 9, rel=0.003)
 

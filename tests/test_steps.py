@@ -25,7 +25,7 @@ from autograd import (
 )
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import VIEWS, View
-from autograd.formula.typeset import text
+from autograd.typeset.text import text
 from nn import MLP, SGD, Adam, cross_entropy, squared_error
 from nn.support.reference import reference_network
 
@@ -83,7 +83,7 @@ def test_a_backward_step_shows_its_working():
     assert [text(line) for line in second.lines] == [
         "∂g/∂x = −6(5 − 3x) = −6(5 − 3·1) = −12",
         "∂f/∂x = ∂f/∂h·∂h/∂x + ∂f/∂g·∂g/∂x = 4.666e32 + 8.295e30·(−12) = 3.67e32",
-        "∂f/∂x = e^(2(5 − 3x)² + 0.5(2 + 3x)³)(−60 + 36x + 4.5(2 + 3x)²) = 3.67e32",
+        "∂f/∂x = exp(2(5 − 3x)² + 0.5(2 + 3x)³)·(−60 + 36x + 4.5(2 + 3x)²) = 3.67e32",
     ]
 
 

@@ -11,8 +11,21 @@ from autograd.explain.formulas import Formulas
 from autograd.explain.paths import MOST_STOPS, Paths
 from autograd.explain.script import Options, Script, script
 from autograd.explain.views import VIEWS, View
-from autograd.formula.typeset import name, number, partial, row, text, transposed
+from autograd.functions import softmax
+from autograd.typeset.text import text
+from autograd.typeset.tree import (
+    Brackets,
+    Number,
+    Power,
+    Word,
+    name,
+    partial,
+    row,
+    table,
+    transposed,
+)
 from nn import squared_error
+from nn.losses import cross_entropy, softmax_cross_entropy
 from nn.support.reference import reference_network
 
 GRAPHS, SHARES = int(os.environ.get("RETROGRAD_GRAPHS", "160")), 8
@@ -27,7 +40,7 @@ def check_everything_about(seed):
         check_script(Script(View(f, kind, digits=digits), Options(), by))
     check_script(Script(View(f, VIEWS[seed % 3], [x], digits), Options(forward=x)))
     paths = Paths(x, View(f, "named", [x], digits))
-    products = [path.line[2] for path in paths[:3] if len(path.factors) <= MOST_STOPS]
+    products = [row(*path.line.parts[1:]) for path in paths[:3] if len(path.factors) <= MOST_STOPS]
     check_lines(paths.view, [paths.sum_line, *products])
 
 
@@ -77,11 +90,11 @@ def d(top_and_bottom):
 
 
 def squared_difference(a, b):
-    return ("sup", ("brackets", row(name(a), "−", name(b))), number(2))
+    return Power(Brackets(row(name(a), "−", name(b))), Number(2))
 
 
 FALSE_LINES = [
-    (used_twice, "named", row(d("f/x"), "=", name("g"), "=", number(4))),
+    (used_twice, "named", row(d("f/x"), "=", name("g"), "=", Number(4))),
     (
         used_twice,
         "named",
@@ -104,8 +117,8 @@ FALSE_LINES = [
             squared_difference("y[2]", "y[2]"),
         ),
     ),
-    (lambda: parse("g = 5 - 3x; f = g^2", x=1), "named", row(d("f/x"), "=", number(-36))),
-    (lambda: parse("112.5x", x=1), "named", row(name("f"), "=", ("number", "112"))),
+    (lambda: parse("g = 5 - 3x; f = g^2", x=1), "named", row(d("f/x"), "=", Number(-36))),
+    (lambda: parse("112.5x", x=1), "named", row(name("f"), "=", Number(112))),
 ]
 
 
@@ -150,8 +163,45 @@ def test_old_numbers_after_the_update_are_caught():
 
 def test_a_velocity_in_plain_descent_is_caught():
     steps = script(reference_network()[1])
-    rule, (kind, header, *rows) = steps[-2].lines
-    longer = [(*header, ("word", "velocity")), *((*cells, number(0.1)) for cells in rows)]
-    steps[-2].lines = [rule, (kind, *longer)]
+    rule, (header, *rows) = steps[-2].lines[0], steps[-2].lines[1].rows
+    steps[-2].lines = [rule, table([*header, Word("velocity")], [[*r, Number(0.1)] for r in rows])]
     with pytest.raises(Untrue, match="no velocity"):
         check_script(steps)
+
+
+def confident(score, label, loss=cross_entropy):
+    u = vector("u", [3 * Value(score / 3, "x"), 1.0, -0.5])
+    return loss(vector("ŷ", softmax(u)) if loss is cross_entropy else u, label)
+
+
+SATURATED = [
+    *(
+        lambda x=x, y=y: parse("s = sigmoid(w x); f = (s - y)^2", w=5, x=x, y=y)
+        for x in (2, -2, 4, 9)
+        for y in (0, 1)
+    ),
+    lambda: parse("h = tanh(w x); f = ln(1 + h)", w=3, x=-2),
+    lambda: parse("g = x^2; f = g - 2x + 1", x=1.0003),
+    *(
+        lambda s=s, k=k, loss=loss: confident(s, k, loss)
+        for s in (7, 12, 19)
+        for k in (0, 1)
+        for loss in (cross_entropy, softmax_cross_entropy)
+    ),
+]
+
+
+@pytest.mark.parametrize("make", SATURATED, ids=range(len(SATURATED)))
+def test_a_calculator_gets_each_result_where_the_numbers_are_saturated(make):
+    for kind in ("operations", "named", "layers"):
+        check_script(script(make(), kind))
+    check_script(script(make(), forward="x"))
+
+
+def test_working_that_is_rounded_too_far_is_caught():
+    view = View(parse("s = sigmoid(x); f = s - 1", x=10), "named")
+    line = row(
+        name("f"), "=", Number(view.root.data + 1), "−", Number(1), "=", Number(view.root.data)
+    )
+    with pytest.raises(Untrue, match="a calculator gives"):
+        check_lines(view, [line])

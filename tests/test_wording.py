@@ -1,6 +1,7 @@
 """What the steps say, beyond being true: they say it as a teacher would."""
 
 import re
+from itertools import permutations
 
 import pytest
 from evaluator import check_picture, check_script
@@ -13,14 +14,17 @@ from autograd.explain.remarks import for_picture
 from autograd.explain.script import script
 from autograd.explain.update import mark_parameters
 from autograd.explain.views import View, choose_view
-from autograd.formula.typeset import cells, text, walk
 from autograd.support.notation import short
+from autograd.typeset.text import text
+from autograd.typeset.tree import Grid, hidden, walk
 from nn import MLP, SGD, Adam, Layer, cross_entropy, softmax_cross_entropy, squared_error
 from nn.support.reference import reference_network
 
 
 def said(steps, hide=0):
-    return [text(line, hide) for step in steps for line in step.lines]
+    return [
+        text(hidden(line, ("slope", "answer")[2 - hide :])) for step in steps for line in step.lines
+    ]
 
 
 def classifier_loss():
@@ -113,8 +117,10 @@ def test_a_large_batch_becomes_matrices():
 def test_no_number_of_a_vector_is_left_out():
     steps = script(classifier_loss(), "layers")
     step = next(step for step in steps if step.title == "Forward: h")
-    (strip,) = (part for part in walk(step.lines[0]) if part[0] == "heat")
-    assert cells(strip) == [[short(x, 4)] for x in step.box.values] and len(cells(strip)) == 8
+    (strip,) = (part for part in walk(step.lines[0]) if isinstance(part, Grid))
+    assert text(
+        strip
+    ) == f"[{'; '.join(short(x, 4) for x in step.box.values)}]" and strip.shape == (8, 1)
 
 
 @pytest.mark.parametrize(("by", "most"), [("edge", 200), ("neuron", 36), ("layer", 13)])
@@ -143,12 +149,47 @@ def test_a_large_network_goes_by_neuron_and_offers_layers():
 def test_a_change_of_view_keeps_the_place():
     loss = reference_network()[1]
     neurons, layers = script(loss, "neurons"), script(loss, "layers")
-    for step in neurons:
-        twin = layers[layers.place_of(step)]
-        assert twin.kind == step.kind and step.about <= twin.about
-    assert [neurons.place_of(step) for step in neurons] == list(range(len(neurons)))
+    places = dict(zip(neurons, layers.places_of(neurons), strict=True))
+    assert [place.shown for place in neurons.places_of(neurons)] == list(range(len(neurons)))
     step = next(step for step in neurons if step.title == "Backward: u₁,₂ → W₁[2,1]")
-    assert layers[layers.place_of(step)].title == "Backward: u₁ → W₁"
+    assert layers[places[step].shown].title == "Backward: u₁ → W₁"
+
+
+def known(steps):
+    return {fact for step in steps for fact in step.facts}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_change_of_view_loses_no_result_and_gives_none_away(seed):
+    several_paths = parse("g = (5 - 3x)^2; h = (2 + 3x)^3; f = 2g + 0.5h", x=1)
+    f = [reference_network()[1], several_paths][seed] if seed < 2 else random_graph(seed)[0]
+    for here, there in permutations(script(f).alternatives(), 2):
+        for i, (shown, asked) in enumerate(there.places_of(here)):
+            assert known(here[: i + 1]) & known(there) <= known(there[: shown + 1])
+            assert known(here[i:]).isdisjoint(known(there[:asked]) - known(here[:i]))
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "words"),
+    [
+        ("abs(x)", 0, "abs has no derivative at 0. By convention, 0 is used."),
+        ("3relu(x - 1)", 1, "relu has no derivative at 0. By convention, 0 is used."),
+        ("max(x, 2 - x)", 1, "max has no derivative at a tie. By convention, each input gets ½."),
+        ("min(x, x^2)", 1, "min has no derivative at a tie."),
+        ("max(x, 2 - x)", 3, "max follows its larger input"),
+        ("abs(x)", -2, "sign(u) is 1 where u > 0"),
+    ],
+)
+def test_a_kink_is_called_one_and_a_choice_is_explained(formula, x, words):
+    for steps in (script(parse(formula, x=x), "operations"), script(parse(formula, x=x), "named")):
+        assert words in repr(steps) and "1 + sign" not in repr(steps)
+
+
+def test_the_target_and_the_scaling_are_said():
+    assert "y = [0; 1; 0]" in repr(script(classifier_loss())[0])
+    (x,) = Example("row 1", [("height", "5.9")]).values([0.1133])
+    assert "scaled or coded as in training" in script(2 * x)[0].note
+    assert "gradient" not in repr(script(parse("x^2 y", x=1, y=2), forward="x"))
 
 
 def test_predicting_asks_for_the_slope_and_then_the_answer():
@@ -171,8 +212,8 @@ def test_a_hidden_answer_is_not_a_side_of_any_line(seed):
 def test_a_line_does_not_give_away_the_answer_of_the_line_before(by):
     for step in script(classifier_loss(), by=by, digits=9):
         answers = [*step.sums.values(), *(box.values for box in step.computed)]
-        hidden = " ".join(said([step], hide=1))
-        assert not [x for xs in answers for x in xs if x % 1 and short(abs(x), 9) in hidden], step
+        shown = " ".join(said([step], hide=1))
+        assert not [x for xs in answers for x in xs if x % 1 and short(abs(x), 9) in shown], step
 
 
 def test_the_update_is_one_table_with_what_the_optimiser_remembers():
@@ -181,7 +222,7 @@ def test_the_update_is_one_table_with_what_the_optimiser_remembers():
     def header(optimizer):
         steps = script(loss, optimizer=optimizer)
         check_script(steps)
-        return [text(cell) for cell in steps[-2].lines[-1][1][2:]]
+        return [text(cell) for cell in steps[-2].lines[-1].rows[0][1:]]
 
     assert header(SGD(model.parameters(), 0.5)) == ["value", "∂ℓ/∂w", "new value"]
     assert "velocity" in header(SGD(model.parameters(), 0.5, momentum=0.9))
@@ -203,14 +244,14 @@ def test_forward_mode():
     steps = script(f, forward="a")
     check_script(steps)
     assert said(steps)[-1] == "∂f/∂a = 1/a + b = 5.5" and steps[-2].gradients[f] == 5.5
-    assert len(steps[-1].lines[0]) == 2 + 7  # its kind, its header, and a row for each quantity
+    assert len(steps[-1].lines[0].rows) == 1 + 7  # its header, and a row for each quantity
     with pytest.raises(ValueError, match="not computed from"):
         script(f, forward=Value(1.0))
 
 
 def test_the_steps_of_a_formula_close_with_its_derivative():
     steps = script(parse("(5 - 3e^(-4x))^2", x=0.5))
-    assert said(steps)[-1] == "∂f/∂x = 24e^(−4x)(5 − 3e^(−4x)) = 14.92"
+    assert said(steps)[-1] == "∂f/∂x = 24·exp(−4x)·(5 − 3·exp(−4x)) = 14.92"
 
 
 def test_a_picture_shows_one_pass_and_says_what_grad_holds():

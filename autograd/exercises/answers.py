@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from autograd.formula.parse import evaluate
+from autograd.support.language import tr
 from autograd.value import Value, data_of
 
 TOLERANCE = 0.006  # rounding to three significant digits is at most 0.005
@@ -39,9 +40,9 @@ def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
         return [Value(data_of(answer)).data]
     text = _without_label(answer)
     if _DATE.fullmatch(text):
-        raise ValueError("It looks like a date, which a spreadsheet makes of a fraction.")
+        raise ValueError(tr("It looks like a date, which a spreadsheet makes of a fraction."))
     if re.fullmatch(r"\([\d.,]+\)", text):
-        raise ValueError("In a spreadsheet, brackets may stand for a minus sign.")
+        raise ValueError(tr("In a spreadsheet, brackets may stand for a minus sign."))
     spellings = [text]
     if found := _SPACED_EXPONENT.fullmatch(text):  # 1.5 e-3 is also 1.5·e − 3
         spellings.insert(0, "{}e{}{}".format(*found.groups()))

@@ -4,14 +4,15 @@ from random import Random
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.exercises.draft import Draft, Line, as_math, between, conventions, equals
+from autograd.exercises.draft import Draft, as_math, at, conventions, equals
 from autograd.exercises.formula_kinds import POINTS
 from autograd.exercises.mistakes import Diagnosis
 from autograd.exercises.questions import Gradient, Question
 from autograd.formula.parse import evaluate, parse
-from autograd.formula.typeset import Math, call, name, number, row
 from autograd.graph import find
+from autograd.support.language import tr, tr_later
 from autograd.support.primitive import primitive
+from autograd.typeset.tree import Line, Math, Number, Word, between, call, name, row, tr_line
 from autograd.value import Value, data_of
 
 STEP = 0.001  # of the key's centred difference
@@ -28,14 +29,22 @@ class _Rule(NamedTuple):
 
 # fmt: off
 _RULES = [
-    _Rule("z^3", "3z^2", "3z", "the exponent is lowered by two"),
-    _Rule("1/(1 + z^2)", "-2z/(1 + z^2)^2", "-1/(1 + z^2)^2", "the inner derivative 2z is missing"),
-    _Rule("exp(-z/2)", "-exp(-z/2)/2", "exp(-z/2)/2", "the inner derivative has lost its sign"),
-    _Rule("ln(1 + z^2)", "2z/(1 + z^2)", "1/(1 + z^2)", "the inner derivative 2z is missing"),
-    _Rule("sqrt(4 + z^2)", "z/sqrt(4 + z^2)", "2z/sqrt(4 + z^2)", "the root's ½ is missing"),
-    _Rule("z exp(z)", "(1 + z)exp(z)", "z exp(z)", "one term of the product rule is missing"),
-    _Rule("σ(z)", "σ(z)(1 - σ(z))", "z(1 - z)", "it has the input z where the output belongs"),
-    _Rule("cos(2z)", "-2sin(2z)", "-sin(2z)", "the inner derivative 2 is missing"),
+    _Rule("z^3", "3z^2", "3z",
+          tr_later("The exponent is lowered by two.")),
+    _Rule("1/(1 + z^2)", "-2z/(1 + z^2)^2", "-1/(1 + z^2)^2",
+          tr_later("The inner derivative 2z is missing.")),
+    _Rule("exp(-z/2)", "-exp(-z/2)/2", "exp(-z/2)/2",
+          tr_later("The inner derivative has lost its sign.")),
+    _Rule("ln(1 + z^2)", "2z/(1 + z^2)", "1/(1 + z^2)",
+          tr_later("The inner derivative 2z is missing.")),
+    _Rule("sqrt(4 + z^2)", "z/sqrt(4 + z^2)", "2z/sqrt(4 + z^2)",
+          tr_later("The root's ½ is missing.")),
+    _Rule("z exp(z)", "(1 + z)exp(z)", "z exp(z)",
+          tr_later("One term of the product rule is missing.")),
+    _Rule("σ(z)", "σ(z)(1 - σ(z))", "z(1 - z)",
+          tr_later("It has the input z where the output belongs.")),
+    _Rule("cos(2z)", "-2sin(2z)", "-sin(2z)",
+          tr_later("The inner derivative 2 is missing.")),
 ]
 # fmt: on
 
@@ -64,34 +73,49 @@ def bug(rng: Random) -> Draft:
     def ask(f: Value) -> list[Question]:
         gradient, leaf = Gradient(f, "x"), Value(find(f, "x").data)
         function(leaf).backward()
-        where, hint = "This is what the rules give as written.", "Mend the wrong one first."
-        gradient.traps.append(Diagnosis("wrong rule kept", where, hint, leaf.grad))
-        return [Question("rule", ("word", "rule"), faulty), gradient]
+        where, hint = tr("This is what the rules give as written."), tr("Mend the wrong one first.")
+        kept = Diagnosis(tr("wrong rule kept"), where, hint, leaf.grad, "wrong_rule_kept")
+        gradient.traps.append(kept)
+        return [Question("rule", Word(tr("rule")), faulty), gradient]
 
     def statement() -> list[Line]:
         listed: list[Line] = [
-            [f"Rule {i}:  ", _defines(letter, rule.value), ",  ", _defines(f"{letter}′", slope)]
+            tr_line(
+                "Rule {n}:  {function},  {derivative}",
+                n=str(i),
+                function=_defines(letter, rule.value),
+                derivative=_defines(f"{letter}′", slope),
+            )
             for i, (letter, rule, slope) in enumerate(zip("ABC", rules, slopes, strict=True), 1)
         ]
         chained = (row(name(y), "=", call(g, name(z))) for y, g, z in ("aAx", "bBa", "fCb"))
         return [
-            ["One of these three derivative rules is wrong."],
+            [tr("One of these three derivative rules is wrong.")],
             *listed,
-            [*between("; ", chained), "  at ", equals("x", x)],
+            [*between("; ", chained), "  ", *at([equals("x", x)])],
             *conventions(f),
-            ["Check the rules numerically. Give the wrong rule's number, and the true derivative."],
+            [
+                tr(
+                    "Check the rules numerically. Give the wrong rule's number, and the true "
+                    "derivative."
+                )
+            ],
         ]
 
     def reason() -> Line:
         rule, letter, z = rules[faulty - 1], "ABC"[faulty - 1], find(f, "xab"[faulty - 1]).data
         up, down = (data_of(evaluate(rule.value, {"z": z + h})) for h in (STEP, -STEP))
         claimed = data_of(evaluate(rule.wrong, {"z": z}))
-        return [
-            *(f"Rule {faulty} is wrong: {rule.fault}. At ", row(name("z"), "=", number(z))),
-            *(" it gives ", number(claimed), ", but a centred difference gives "),
-            *(number((up - down) / (2 * STEP)), ". It should be "),
-            *(_defines(f"{letter}′", rule.right), "."),
-        ]
+        return tr_line(
+            "Rule {n} is wrong. {fault} At {point} it gives {claimed}, but a centred difference "
+            "gives {measured}. It should be {rule}.",
+            n=str(faulty),
+            fault=tr(rule.fault),
+            point=row(name("z"), "=", Number(z)),
+            claimed=Number(claimed),
+            measured=Number((up - down) / (2 * STEP)),
+            rule=_defines(f"{letter}′", rule.right),
+        )
 
     words = {"A": 1.0, "B": 2.0, "C": 3.0}
     return Draft(

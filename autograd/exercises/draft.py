@@ -9,11 +9,10 @@ from autograd import ops
 from autograd.exercises.questions import Gradient, Quantity, Question
 from autograd.exercises.routes import Route, backpropagation
 from autograd.formula.symbolic import as_read
-from autograd.formula.typeset import Math, name, row, text
-from autograd.formula.write import constant
+from autograd.formula.write import Printer
+from autograd.support.language import tr
+from autograd.typeset.tree import Line, Math, between, matrix, name, row, tr_line
 from autograd.value import Value, topological_order
-
-Line = list[str | Math]  # words and mathematics, side by side
 
 
 @dataclass
@@ -33,7 +32,6 @@ class Draft:
     lr: float = 0.0  # if the exercise goes on to an update
     words: dict[str, float] = field(default_factory=dict)  # other names that an answer may use
     has_dead_units: bool = False  # so that a gradient of 0 is as welcome as any
-    as_typed: Value | None = None  # the graph to step through, if it is not `f`
 
     @cached_property
     def questions(self) -> list[Question]:
@@ -43,14 +41,6 @@ class Draft:
 def asking(values: Iterable[str], gradients: Iterable[str]) -> Callable[[Value], list[Question]]:
     labels = list(values), list(gradients)
     return lambda f: [*(Quantity(f, x) for x in labels[0]), *(Gradient(f, x) for x in labels[1])]
-
-
-def plain(line: Line) -> str:
-    return "".join(piece if isinstance(piece, str) else text(piece) for piece in line)
-
-
-def between(separator: str, pieces: Iterable[Math]) -> Line:
-    return [part for piece in pieces for part in (separator, piece)][1:]
 
 
 def equations(formulas: str) -> Line:
@@ -70,13 +60,14 @@ def leaves(f: Value) -> list[Value]:
 def equals(label: str, numbers: float | Sequence[Sequence[float]]) -> Math:
     """A given number, or a given matrix."""
     if not isinstance(numbers, Sequence):
-        return row(name(label), "=", constant(numbers).math)
-    rows = (row(*(constant(x).math for x in entries)) for entries in numbers)
-    return row(name(label), "=", ("matrix", *rows))
+        return row(name(label), "=", Printer().constant(numbers).math)
+    rows = [[Printer().constant(x).math for x in entries] for entries in numbers]
+    return row(name(label), "=", matrix(rows))
 
 
-def at(given: Iterable[Value]) -> Line:
-    return ["at ", *between(",  ", (equals(leaf.label, leaf.data) for leaf in given))]
+def at(given: Iterable[Value | Math]) -> Line:
+    equations = (equals(x.label, x.data) if isinstance(x, Value) else x for x in given)
+    return tr_line("at {point}", point=between(",  ", equations))
 
 
 _DEFINITIONS = {
@@ -89,16 +80,17 @@ _DEFINITIONS = {
 def conventions(f: Value) -> list[Line]:
     """What a student must be told about the functions in `f`, to solve the sheet alone."""
     used = {node.op for node in topological_order(f)}
-    notes: Line = []
-    for op, (left, right) in _DEFINITIONS.items():
-        if op in used:
-            notes += [row(as_math(left), "=", as_math(right)), ". "]
+    notes: list[Line] = [
+        [row(as_math(left), "=", as_math(right)), "."]
+        for op, (left, right) in _DEFINITIONS.items()
+        if op in used
+    ]
     if ops.leaky_relu in used:
         notes.append(
-            "leaky_relu(u, c) is u where u is positive, else c·u; c is 0.01 unless given. "
+            [tr("leaky_relu(u, c) is u where u is positive, else c·u; c is 0.01 unless given.")]
         )
     if ops.log in used:
-        notes.append("ln is the natural logarithm. ")
+        notes.append([tr("ln is the natural logarithm.")])
     if used & {*ops.OF_AN_ANGLE, *ops.TO_AN_ANGLE}:
-        notes.append("Angles are in radians. ")
-    return [[*notes[:-1], str(notes[-1]).rstrip()]] if notes else []
+        notes.append([tr("Angles are in radians.")])
+    return [[part for note in notes for part in (" ", *note)][1:]] if notes else []

@@ -7,22 +7,26 @@ from typing import Any
 from unicodedata import normalize
 
 from autograd.exercises.answers import plain_name
-from autograd.exercises.draft import Draft, Line, between, leaves, plain
-from autograd.exercises.fairness import is_fair, on_a_kink
+from autograd.exercises.draft import Draft, leaves
+from autograd.exercises.fairness import is_fair
 from autograd.exercises.feedback import Feedback
+from autograd.exercises.first_release import spelled_out
 from autograd.exercises.formula_kinds import own_formula
-from autograd.exercises.html_lines import html_line
 from autograd.exercises.kinds import KINDS
 from autograd.exercises.marking import Marker
 from autograd.exercises.routes import Route
 from autograd.exercises.worked import Worked
 from autograd.formula.parse import letters, likely_letters
 from autograd.formula.tokens import FormulaError
-from autograd.formula.typeset import number, row
-from autograd.graph import rerun
+from autograd.graph import is_on_a_kink, rerun
 from autograd.render import Picture, Steps, draw, steps
 from autograd.render.boxes import blank
+from autograd.support.language import tr
 from autograd.support.notation import exact
+from autograd.typeset.mathml import html_line
+from autograd.typeset.text import text_line
+from autograd.typeset.tree import Line, Number, between, row, tr_line
+from autograd.value import topological_order
 
 # In the second half of the tries, only the right answer still has to stand apart.
 TRIES, TRIES_FOR_A_FORMULA = 2000, 120
@@ -41,7 +45,9 @@ class Exercise:
 
     @property
     def heading(self) -> str:
-        return f"{self.kind}, seed {self.seed}" if self.kind in KINDS else f"seed {self.seed}"
+        if self.kind in KINDS:
+            return tr("{kind}, seed {seed}", kind=self.kind, seed=self.seed)
+        return tr("seed {seed}", seed=self.seed)
 
     @cached_property
     def statement(self) -> list[Line]:
@@ -51,23 +57,25 @@ class Exercise:
     @property
     def prompt(self) -> list[str]:
         """The statement as plain text."""
-        return list(map(plain, self.statement))
+        return list(map(text_line, self.statement))
 
     @property
     def request(self) -> Line:
         asked = (q.math for q in self.questions if q.name not in self._draft.reasons)
-        return ["Find ", *between(", ", asked), ", to three significant digits."]
+        return tr_line(
+            "Find {quantities}, to three significant digits.", quantities=between(", ", asked)
+        )
 
     def name_of(self, heading: str) -> str | None:
         """The question meant by a name in any spelling, such as dl/dw1, or by its number."""
         if heading in self.solution:
             return heading
-        for fold in (str, str.casefold):  # capitals count where they tell two questions apart
-            wanted = fold(plain_name(heading))
+        for spelled in (str, str.casefold):  # capitals count where they tell two questions apart
+            wanted = spelled(plain_name(heading))
             found = [
                 name
                 for i, name in enumerate(self.solution, 1)
-                if wanted in (own := fold(plain_name(name)), f"{i}{own}")
+                if wanted in (own := spelled(plain_name(name)), f"{i}{own}")
                 or wanted.casefold() in (f"{i}", f"q{i}", f"response{i}", f"answer{i}")
             ]
             if len(found) == 1:
@@ -112,17 +120,17 @@ class Exercise:
         return reasons + list(map(self._worked.line, self._worked.needed_for(asked)))
 
     def answers(self) -> list[Line]:
-        return [[row(question.math, "=", number(question.value))] for question in self.questions]
+        return [[row(question.math, "=", Number(question.value))] for question in self.questions]
 
     def working(self, name: str | None = None) -> str:
         """The worked solution as text: all of it, or one answer's own line."""
         lines = self.key() if name is None else self.key([name])[-1:]
-        return "\n".join(map(plain, lines))
+        return "\n".join(map(text_line, lines))
 
     def hint(self, name: str) -> str:
         """The rule to use for one answer, with no numbers in it."""
         if (name := self._asked(name)) in self._draft.reasons:
-            return "Compare each rule with (F(z + h) − F(z − h))/2h, for a small h."
+            return tr("Compare each rule with (F(z + h) − F(z − h))/2h, for a small h.")
         return self._worked.hint(name)
 
     def picture(self) -> Picture:
@@ -140,11 +148,10 @@ class Exercise:
 
     def steps(self) -> Steps:
         """The worked solution, to step through."""
-        typed = self._draft.as_typed
-        return steps(self.f if typed is None else typed, lr=self._draft.lr)
+        return steps(self.f, lr=self._draft.lr)
 
     def __repr__(self) -> str:
-        return "\n".join([*self.prompt, plain(self.request)])
+        return "\n".join([*self.prompt, text_line(self.request)])
 
     def _repr_html_(self) -> str:
         return "".join(f"<p>{html_line(line)}</p>" for line in (*self.statement, self.request))
@@ -165,6 +172,16 @@ def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
         next_draft = partial(KINDS[kind].draw, Random(f"{kind} {int(seed)}"))
         return Exercise(kind, seed, _first_fair(next_draft, TRIES))
     return on_a_formula(kind, letters(kind), seed)
+
+
+def as_printed(kind: str, seed: int) -> Exercise:
+    """The exercise that a row of an answer table stands for, whichever version wrote it."""
+    try:
+        return exercise(kind, seed)
+    except FormulaError as error:
+        if error.undefined or not (spelled := spelled_out(kind)):
+            raise
+        return on_a_formula(*spelled, seed)
 
 
 def on_a_formula(kind: str, drawn: list[str], seed: int) -> Exercise:
@@ -206,16 +223,21 @@ def _first_fair(
     for attempt in range(tries):
         try:
             draft = next_draft()
-            if on_a_kink(draft.f):
+            if any(map(is_on_a_kink, topological_order(draft.f))):
                 fault = fault or ValueError(
-                    "At these numbers the formula has a corner, and so no derivative. Fix others."
+                    tr(
+                        "At these numbers the formula has a corner, and so no derivative. "
+                        "Fix others."
+                    )
                 )
             elif is_fair(draft, attempt < tries // 2, moving):
                 return draft
             else:
                 fault = _UnfairError(
-                    "At these numbers a common mistake gives the right answer, or nearly. Fix "
-                    "fewer of them, or change the formula's constants."
+                    tr(
+                        "At these numbers a common mistake gives the right answer, or nearly. Fix "
+                        "fewer of them, or change the formula's constants."
+                    )
                 )
         except (FormulaError, ArithmeticError) as error:  # undefined at this draw
             fault = fault or error

@@ -4,17 +4,16 @@ Teachers mark by kind and seed, so what this file accepts must never change. Tha
 list of mistakes of its own, and does not read the table that marking uses.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Hashable, Iterator
 from math import isclose
 
-from autograd import ops
-from autograd.exercises import frozen_chain as chain
-from autograd.exercises import frozen_network as network
+from autograd.exercises import chain_rule_mistakes as chain
+from autograd.exercises import network_mistakes as network
 from autograd.exercises.draft import Draft, leaves
-from autograd.exercises.mistakes import Mistake
+from autograd.exercises.first_release import with_tan_as_a_quotient
 from autograd.exercises.questions import Question
 from autograd.graph import rerun
-from autograd.value import Value, data_of, topological_order
+from autograd.value import topological_order
 
 APART = 0.02  # answers this far apart stay apart when rounded to three digits
 SMALLEST, LARGEST = 1e-3, 1e4  # what suits a pocket calculator
@@ -29,24 +28,12 @@ _OTHERS = (chain.path_omitted, chain.overwritten, chain.paths_multiplied, chain.
            network.updated_too_early, network.error_sign, network.factor_two, network.sum_for_mean,
            network.softmax_diagonal, network.ascent)
 # fmt: on
-_FROZEN = [Mistake(rule.__name__.replace("_", " "), rule, "") for rule in _CHAIN_RULE + _OTHERS]
+STEERING = _CHAIN_RULE + _OTHERS
 # In a network the chain rule's slips only say less exactly what the network's own ones say.
-_VAGUE_IN_A_NETWORK = {mistake.name for mistake in _FROZEN[: len(_CHAIN_RULE)]}
+_VAGUE_IN_A_NETWORK = {rule.__name__ for rule in _CHAIN_RULE}
 
-_Key = tuple[str, str]  # a mistake, and where it was made
+_Key = tuple[str, Hashable]  # a mistake's rule, and where it was made
 _RIGHT = ("", "")
-
-
-def on_a_kink(f: Value) -> bool:
-    """Whether some operation has no derivative at these numbers, as max has none at a tie."""
-    for node in topological_order(f):
-        numbers = [data_of(x) for x in node.operands]
-        if node.op in (ops.maximum, ops.minimum) and isclose(*numbers, abs_tol=1e-12):
-            return True
-        at_zero = (ops.relu, ops.leaky_relu, ops.abs, ops.step, ops.sign)
-        if node.op in at_zero and abs(numbers[0]) < 1e-12:
-            return True
-    return False
 
 
 def is_fair(draft: Draft, strict: bool, moving: Container[str] | None = None) -> bool:
@@ -54,7 +41,8 @@ def is_fair(draft: Draft, strict: bool, moving: Container[str] | None = None) ->
 
     Two answers may agree only if they still do when the inputs move: those in `moving`, or all.
     """
-    questions, graph = draft.questions, topological_order(draft.f)
+    f = with_tan_as_a_quotient(draft.f)
+    questions, graph = draft.questions if f is draft.f else draft.ask(f), topological_order(f)
     if strict and not all(_is_handy(question, draft) for question in questions):
         return False
     vague = _VAGUE_IN_A_NETWORK if any(node.role == "parameter" for node in graph) else set()
@@ -70,10 +58,10 @@ def is_fair(draft: Draft, strict: bool, moving: Container[str] | None = None) ->
     # Answers that still agree at other numbers are the same thing, and no redraw will part them.
     moves = {
         node: node.data * (1 + 0.011 * (i + 1) ** 0.5) + 0.003
-        for i, node in enumerate(leaves(draft.f))
+        for i, node in enumerate(leaves(f))
         if moving is None or node.label in moving
     }
-    for found, twin in zip(clashes, draft.ask(rerun(draft.f, moves)[draft.f]), strict=True):
+    for found, twin in zip(clashes, draft.ask(rerun(f, moves)[f]), strict=True):
         there = _answers(twin) if found else {}
         for a, b in found:
             if not isclose(there.get(a, 0), there.get(b, 0), rel_tol=1e-9, abs_tol=1e-14):
@@ -89,9 +77,7 @@ def _is_handy(question: Question, draft: Draft) -> bool:
 
 
 def _answers(question: Question) -> dict[_Key, float]:
-    return {_RIGHT: question.value} | {
-        (s.name, s.where): s.value for s in question.steering(_FROZEN)
-    }
+    return {_RIGHT: question.value, **question.steering(STEERING)}
 
 
 def _close_pairs(answers: dict[_Key, float]) -> Iterator[tuple[_Key, _Key]]:

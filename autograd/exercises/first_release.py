@@ -1,14 +1,17 @@
-"""Sheets that an earlier version made from a formula that is now refused, such as x^2y.
+"""All that exists only so that sheets which earlier versions printed keep their numbers.
 
-Their answer tables hold the formula as it was typed, so it is spelled out as that version read it.
+Their answer tables hold a formula as it was typed. If it is now refused, as x^2y is, it is spelled
+out as that version read it.
 """
 
 import re
 
-from autograd.exercises.exercise import Exercise, exercise, on_a_formula
+from autograd import ops
 from autograd.formula.parse import likely_letters
 from autograd.formula.tokens import FormulaError
 from autograd.formula.vocabulary import FUNCTIONS
+from autograd.graph import fold
+from autograd.value import Value, topological_order
 
 _WORD = r"[^\W\d_]\w*"
 _ATOM = r"(?:[\d.]+|[^\W\d_]\d*)"
@@ -25,17 +28,22 @@ _MEANINGS = [
 _DEFINITION = re.compile(rf"({_WORD})[^=;\n]*=[^;\n]*[;\n]\s*")
 
 
-def as_printed(kind: str, seed: int) -> Exercise:
-    """The exercise that a row of an answer table stands for, whichever version wrote it."""
-    try:
-        return exercise(kind, seed)
-    except FormulaError as error:
-        if error.undefined or not (spelled := _spelled_out(kind)):
-            raise
-        return on_a_formula(*spelled, seed)
+def with_tan_as_a_quotient(f: Value) -> Value:
+    """The graph with sin/cos for each tan. Draws are judged on that, as they always have been."""
+    order = topological_order(f)
+    if all(node.op is not ops.tan for node in order):
+        return f
+
+    def copy(node: Value, xs: list[Value | float]) -> Value:
+        if not node.op:
+            return node
+        new: Value = ops.sin(*xs) / ops.cos(*xs) if node.op is ops.tan else node.op(*xs)
+        return new.named(node.label)
+
+    return fold(order, copy)[f]
 
 
-def _spelled_out(text: str) -> tuple[str, list[str]] | None:
+def spelled_out(text: str) -> tuple[str, list[str]] | None:
     """The formula in today's spelling, and the letters that were drawn for it."""
     text = whole = _made_clear(text)
     while (error := _refusal(text)) and (unused := _DEFINITION.match(text, error.position)):

@@ -13,11 +13,12 @@ from autograd import ops
 from autograd.derivatives import sweep
 from autograd.exercises.answers import TOLERANCE
 from autograd.exercises.routes import Route
-from autograd.graph import region
+from autograd.graph import fold, region
+from autograd.support.notation import rounded
 from autograd.value import Value
 
 MOST_DOUBT = 0.25  # an unasked step that an answer fixes less closely than this explains nothing
-MOST_STRIDES = 12
+MOST_ITERATIONS = 12  # of Newton's method
 
 
 class Estimate(NamedTuple):
@@ -31,7 +32,7 @@ class Estimate(NamedTuple):
 
 
 Work = Mapping[str, Estimate]  # a student's answers, by name
-Supposed = dict[Value, Estimate]  # the numbers that they had at some steps of a route
+Held = dict[Value, Estimate]  # the numbers that they had at some steps of a route
 
 
 def rounding(x: float) -> float:
@@ -39,15 +40,13 @@ def rounding(x: float) -> float:
     return 0.5 * 10.0 ** (floor(log10(abs(x))) - 2) if x and isfinite(x) else 0.0
 
 
-def expected(
-    route: Route, name: str, work: Work, slip: Supposed | None = None
-) -> Iterator[Estimate]:
+def expected(route: Route, name: str, work: Work, slip: Held | None = None) -> Iterator[Estimate]:
     """The answer that follows from the work along this route, if it has a value there."""
     with suppress(ArithmeticError):
         yield _estimate(route[name].node, _held(route, work) | (slip or {}))[0]
 
 
-def slips_behind(route: Route, wrong: str, work: Work, name: str) -> Iterator[Supposed]:
+def slips_behind(route: Route, wrong: str, work: Work, name: str) -> Iterator[Held]:
     """Each unasked step that `wrong` shares with the next answer, and what `wrong` makes it."""
     held = _held(route, work)
     shared = _behind(route[name].node, held)
@@ -61,32 +60,39 @@ def _held(route: Route, work: Work) -> dict[Value, Estimate]:
     return {route[name].node: answer for name, answer in work.items() if name in route}
 
 
-def _behind(target: Value, held: Supposed) -> dict[Value, None]:
+def _behind(target: Value, held: Held) -> dict[Value, None]:
     """The steps and given numbers between the student's answers and the target, in order."""
     parents = (parent for node in region(target, held) for parent in node.parents)
     return dict.fromkeys(parent for parent in parents if parent not in held)
 
 
-def _estimate(target: Value, held: Supposed) -> tuple[Estimate, dict[Value, float]]:
+def _estimate(target: Value, held: Held) -> tuple[Estimate, dict[Value, float]]:
     """The target worked out from the held numbers, and its derivative by each step on the way.
 
     Each step's rounding reaches the target multiplied by that derivative, so the radius is one
     more backward pass.
     """
-    copies, radii, blurred = dict[Value, Value](), dict[Value, float](), set[Value]()
-    for node in region(target, held):
-        for parent in node.parents:
-            if parent not in copies:
-                start = held.get(parent, Estimate(parent.data, 0.0))
-                copies[parent], radii[parent] = Value(start.value), start.radius
+    steps = region(target, held)
+    given = {
+        x: held.get(x, Estimate(x.data, 0.0))
+        for y in steps
+        for x in y.parents
+        if x in held or not x.parents
+    }
+    radii = {x: start.radius for x, start in given.items()}
+    inexact = {x for x, radius in radii.items() if radius}
+
+    def redo(node: Value, operands: list[Value | float]) -> Value:
         assert node.op
-        copy = node.op(*(copies[x] if isinstance(x, Value) else x for x in node.operands))
-        is_copy = any(abs(copy.data) == abs(parent.data) for parent in copy.parents)
-        is_short = isclose(copy.data, float(f"{copy.data:.3g}"), rel_tol=1e-12)
-        if not is_short or any(radii[parent] or parent in blurred for parent in node.parents):
-            blurred.add(node)
-        copies[node] = copy
-        radii[node] = _rounding_in(copy) if node in blurred and not is_copy else 0.0
+        copy: Value = node.op(*operands)
+        is_short = isclose(copy.data, rounded(copy.data, 3), rel_tol=1e-12)
+        if not is_short or not inexact.isdisjoint(node.parents):
+            inexact.add(node)
+        is_copied = any(abs(copy.data) == abs(parent.data) for parent in copy.parents)
+        radii[node] = _rounding_in(copy) if node in inexact and not is_copied else 0.0
+        return copy
+
+    copies = fold(steps, redo, {x: Value(start.value) for x, start in given.items()})
     found = sweep(list(copies.values()))
     slopes = {node: found.get(copy, 0.0) for node, copy in copies.items()}
     value, radius = copies[target].data, sum(abs(slopes[n]) * radii[n] for n in copies)
@@ -103,14 +109,14 @@ def _rounding_in(step: Value) -> float:
     return rounding(y)
 
 
-def _solve(step: Value, wrong: Value, held: Supposed) -> Iterator[Estimate]:
+def _solve(step: Value, wrong: Value, held: Held) -> Iterator[Estimate]:
     """The numbers for `step` that give the wrong answer, by Newton's method from each side of 0."""
     answer = held[wrong]
     usual = _estimate(step, held)[0].value if step.parents else step.data
     longest = max(abs(usual), 1.0)  # a long stride would overshoot a sigmoid's bend
     for x in (usual, -usual):
         with suppress(ArithmeticError):
-            for _ in range(MOST_STRIDES):
+            for _ in range(MOST_ITERATIONS):
                 found, slopes = _estimate(wrong, held | {step: Estimate(x, 0.0)})
                 stride = (answer.value - found.value) / slopes[step]
                 doubt = (found.radius / 2 + answer.radius) / abs(slopes[step])

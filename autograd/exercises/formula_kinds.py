@@ -4,17 +4,19 @@ import re
 from functools import partial
 from random import Random
 
-from autograd import ops
-from autograd.exercises.draft import Draft, Line, asking, at, between, conventions, leaves
-from autograd.exercises.mistakes import MISTAKES, Diagnosis
+from autograd.exercises.draft import Draft, asking, at, conventions, leaves
+from autograd.exercises.mistakes import MISTAKES
+from autograd.exercises.network_mistakes import transpose_missing
 from autograd.exercises.questions import Gradient, Question
 from autograd.exercises.routes import backpropagation
-from autograd.formula import typeset
 from autograd.formula.parse import parse
 from autograd.formula.symbolic import as_read
-from autograd.formula.write import definitions
+from autograd.formula.write import Printer
 from autograd.graph import find
+from autograd.support.language import tr, tr_lazy
 from autograd.support.notation import pretty, spare_names
+from autograd.typeset.text import text
+from autograd.typeset.tree import Line, between, name, row
 from autograd.value import Value, topological_order
 
 POINTS = (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 3)
@@ -28,7 +30,7 @@ def _formula(rng: Random, inputs: str, *choices: list[str]) -> Value:
 
 
 def _statement(f: Value) -> list[Line]:
-    return [between("; ", definitions(f, ln=True)), at(leaves(f)), *conventions(f)]
+    return [between("; ", Printer().definitions(f)), at(leaves(f)), *conventions(f)]
 
 
 def _draft(f: Value, values: str, gradients: str) -> Draft:
@@ -71,18 +73,18 @@ def jacobian(rng: Random) -> Draft:
 
 def _ask_jacobian(f: Value) -> list[Question]:
     entries = [Gradient(find(f, f"u[{k}]"), f"x[{j}]") for k in (1, 2) for j in (1, 2)]
-    name = "transpose missing"
-    hint = next((mistake.hint for mistake in MISTAKES if mistake.name == name), "")
+    mistake = next(mistake for mistake in MISTAKES if mistake.answers is transpose_missing)
     for entry, mirror in (entries[1:3], entries[2:0:-1]):
-        entry.traps.append(Diagnosis(name, f"This is {mirror.title}.", hint, mirror.value))
+        where = tr_lazy("This is {derivative}.", derivative=mirror.title)
+        entry.traps.append(mistake.diagnosis(where, mirror.value))
     return [*entries, Gradient(f, "x[1]"), Gradient(f, "x[2]")]
 
 
-def own_formula(text: str, drawn: list[str], rng: Random) -> Draft:
+def own_formula(formula: str, drawn: list[str], rng: Random) -> Draft:
     """A teacher's formula, with a number for each of the letters that it gives no value."""
-    f = parse(text, **{name: rng.choice(_OWN_POINTS) for name in drawn})
+    f = parse(formula, **{name: rng.choice(_OWN_POINTS) for name in drawn})
     if not f.parents:
-        raise ValueError("This formula computes nothing to differentiate. Try '(5 - 3x)^2'.")
+        raise ValueError(tr("This formula computes nothing to differentiate. Try '(5 - 3x)^2'."))
     taken = [node.label for node in topological_order(f)]
     f.label = f.label or ("f" if "f" not in taken else next(spare_names(taken)))
     nodes = [node for node in topological_order(f) if node.label]
@@ -91,25 +93,11 @@ def own_formula(text: str, drawn: list[str], rng: Random) -> Draft:
 
     def statement() -> list[Line]:
         # The typed text is shown, and not the graph, in which 1/3 has become 0.333….
-        *lines, last = as_read(text).lines
-        named = last if typeset.text(last).startswith(f"{pretty(f.label)} = ") else None
+        *lines, last = as_read(formula).lines
+        named = last if text(last).startswith(f"{pretty(f.label)} = ") else None
         fixed = tuple(f"{pretty(label)} = " for label in inputs)
-        lines = [line for line in lines if not typeset.text(line).startswith(fixed)]
-        formulas = between("; ", [*lines, named or typeset.row(typeset.name(f.label), "=", last)])
+        lines = [line for line in lines if not text(line).startswith(fixed)]
+        formulas = between("; ", [*lines, named or row(name(f.label), "=", last)])
         return [formulas, at(leaves(f)), *conventions(f)]
 
-    ask = asking(inner, inner[-2::-1] + inputs)
-    return Draft(_with_tan_as_a_quotient(f), ask, statement, as_typed=f)
-
-
-def _with_tan_as_a_quotient(f: Value) -> Value:
-    """A copy with sin/cos for each tan. A sheet's numbers and marks depend on this shape."""
-    copies: dict[Value, Value] = {}
-    for node in sorted(topological_order(f), key=lambda node: node.birth):
-        xs = [copies[x] if isinstance(x, Value) else x for x in node.operands]
-        if node.op is ops.tan:
-            copy = ops.sin(*xs) / ops.cos(*xs)
-        else:
-            copy = node.op(*xs) if node.op else Value(node.data)
-        copies[node] = copy.named(node.label)
-    return copies[f]
+    return Draft(f, asking(inner, inner[-2::-1] + inputs), statement)

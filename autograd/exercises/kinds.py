@@ -8,6 +8,7 @@ from autograd.exercises import formula_kinds as formulas
 from autograd.exercises import network_kinds as networks
 from autograd.exercises.bug_kind import bug
 from autograd.exercises.draft import Draft
+from autograd.support.language import tr_later
 
 
 class Kind(NamedTuple):
@@ -16,14 +17,14 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "chain": Kind(formulas.chain, "The chain rule"),
-    "paths": Kind(formulas.paths, "Summing over paths"),
-    "gradient": Kind(formulas.gradient, "Partial derivatives"),
-    "jacobian": Kind(formulas.jacobian, "A Jacobian and its transpose"),
-    "neuron": Kind(networks.neuron, "One sigmoid neuron"),
-    "network": Kind(networks.network, "A 2-2-1 network of sigmoids"),
-    "relu": Kind(networks.relu, "A 2-2-1 network of ReLUs, one of them often dead"),
-    "softmax": Kind(networks.classification, "Softmax and cross-entropy"),
-    "update": Kind(networks.update, "One step of descent on a batch"),
-    "bug": Kind(bug, "Finding the wrong rule with a gradient check"),
+    "chain": Kind(formulas.chain, tr_later("The chain rule")),
+    "paths": Kind(formulas.paths, tr_later("Summing over paths")),
+    "gradient": Kind(formulas.gradient, tr_later("Partial derivatives")),
+    "jacobian": Kind(formulas.jacobian, tr_later("A Jacobian and its transpose")),
+    "neuron": Kind(networks.neuron, tr_later("One sigmoid neuron")),
+    "network": Kind(networks.network, tr_later("A 2-2-1 network of sigmoids")),
+    "relu": Kind(networks.relu, tr_later("A 2-2-1 network of ReLUs, one of them often dead")),
+    "softmax": Kind(networks.classification, tr_later("Softmax and cross-entropy")),
+    "update": Kind(networks.update, tr_later("One step of descent on a batch")),
+    "bug": Kind(bug, tr_later("Finding the wrong rule with a gradient check")),
 }

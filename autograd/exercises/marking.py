@@ -9,11 +9,11 @@ from typing import Any
 from autograd import ops
 from autograd.exercises.answers import TOLERANCE, agrees, is_blank, readings
 from autograd.exercises.draft import Draft, leaves
-from autograd.exercises.feedback import Feedback, Mark
+from autograd.exercises.feedback import Feedback, Mark, Status
 from autograd.exercises.follow_on import (
     MOST_DOUBT,
     Estimate,
-    Supposed,
+    Held,
     Work,
     expected,
     rounding,
@@ -25,6 +25,7 @@ from autograd.exercises.questions import Quantity, Question
 from autograd.exercises.routes import Route
 from autograd.formula.tokens import FormulaError
 from autograd.graph import rerun
+from autograd.support.language import tr
 from autograd.value import topological_order
 
 CLOSE = 0.05  # of the right answer
@@ -62,8 +63,12 @@ class Marker:
         except (ValueError, TypeError) as error:
             problem = error.problem if isinstance(error, FormulaError) else str(error)
             if word := getattr(error, "missing", ""):
-                problem = f"{word} has no value here. Give a number, or a calculation such as 2/3."
-            return Mark(question, "unreadable", problem=f"Cannot read {answer!r:.40}. {problem}")
+                problem = tr(
+                    "{name} has no value here. Give a number, or a calculation such as 2/3.",
+                    name=word,
+                )
+            opening = tr("Cannot read {answer}.", answer=f"{answer!r:.40}")
+            return Mark(question, "unreadable", problem=f"{opening} {problem}")
         for number in numbers:
             if status := self._credit(question, number):
                 if problem := where_it_fails(self.draft, question, answer):
@@ -71,11 +76,13 @@ class Marker:
                 return Mark(question, status, number)
         is_a_day = numbers[0].is_integer() and FIRST_DAY < numbers[0] < LAST_DAY
         if is_a_day and abs(question.value) < 1000:
-            problem = f"{answer} may be a date, which a spreadsheet makes of a fraction."
+            problem = tr(
+                "{answer} may be a date, which a spreadsheet makes of a fraction.", answer=answer
+            )
             return Mark(question, "unreadable", problem=problem)
         return self._wrong(question, numbers[0])
 
-    def _credit(self, question: Question, answer: float) -> str | None:
+    def _credit(self, question: Question, answer: float) -> Status | None:
         if agrees(answer, question.value):
             return "correct"
         if question.name not in self.routes[0]:
@@ -87,7 +94,7 @@ class Marker:
             return "correct"
         return "follows" if self._follows(question, answer) else None
 
-    def _work(self, *statuses: str) -> dict[str, Estimate]:
+    def _work(self, *statuses: Status) -> dict[str, Estimate]:
         """The answers so far. Each may have been carried on with more digits than were written."""
         filler = self._filler()
         return {
@@ -146,7 +153,7 @@ class Marker:
         moved |= {name: Estimate(work[name].value + 1e-6, 0.0) for name in wrong}
         return all(e.value != answer for e in self._expected(question, moved))
 
-    def _fits(self, route: Route, name: str, work: Work, slip: Supposed) -> bool:
+    def _fits(self, route: Route, name: str, work: Work, slip: Held) -> bool:
         """Whether a credited answer is as well explained with this slip as without it."""
         if name not in route:
             return True
@@ -161,7 +168,7 @@ class Marker:
         if mistakes:
             return Mark(question, "wrong", answer, tuple(mistakes))
         if question.name in self.routes[0] and isclose(answer, question.value, rel_tol=CLOSE):
-            advice = "This is close. Keep at least three significant digits at every step."
+            advice = tr("This is close. Keep at least three significant digits at every step.")
             return Mark(question, "wrong", answer, problem=advice, is_close=True)
         return Mark(question, "wrong", answer, problem=self._advice(question, answer))
 
@@ -187,14 +194,14 @@ class Marker:
 
     def _advice(self, question: Question, answer: float) -> str:
         if question.name not in self.routes[0]:
-            return "This is not the one."
+            return tr("This is not the one.")
         if agrees(-answer, question.value):
-            return "The size is right, but not the sign. Look for a lost minus."
+            return tr("The size is right, but not the sign. Look for a lost minus.")
         node = question.node if isinstance(question, Quantity) else self.draft.f
         used = {step.op for step in topological_order(node)}
-        advice = "Not yet. Go through the arithmetic one step at a time."
+        advice = tr("Not yet. Go through the arithmetic one step at a time.")
         if used & {*ops.OF_AN_ANGLE, *ops.TO_AN_ANGLE}:
-            advice += " Angles are in radians."
+            advice += " " + tr("Angles are in radians.")
         if ops.log in used:
-            advice += " The logarithm is ln."
+            advice += " " + tr("The logarithm is ln.")
         return advice

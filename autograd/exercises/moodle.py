@@ -12,17 +12,21 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from autograd.exercises.answers import TOLERANCE
 from autograd.exercises.exercise import Exercise
+from autograd.exercises.feedback import Mark
 from autograd.exercises.follow_on import expected
-from autograd.exercises.html_lines import html_line
 from autograd.exercises.mistakes import Diagnosis
 from autograd.exercises.questions import Question
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import printable
+from autograd.typeset.mathml import html_line
 
 # Written as entities: the signs of a blank, since Moodle has no escape for ~, and the bracket with
 # which its emoticon filter would turn sin(y) into a thumb.
 _RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\("})
 WIDEST = 0.15  # of an answer: the most that is put down to rounding
-_ADVICE = "Keep at least four digits in your working. Type numbers only, as in -0.0123 or 1.23e-2."
+_ADVICE = tr_later(
+    "Keep at least four digits in your working. Type numbers only, as in -0.0123 or 1.23e-2."
+)
 
 
 def question_bank(sheets: Iterable[Exercise], name: str) -> str:
@@ -49,28 +53,31 @@ def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Elemen
 
 
 def _question(sheet: Exercise) -> str:
-    picture = '<img src="@@PLUGINFILE@@/graph.svg" alt="The graph" style="max-width:100%">'
+    alt = escape(tr("The graph"))
+    picture = f'<img src="@@PLUGINFILE@@/graph.svg" alt="{alt}" style="max-width:100%">'
     blanks = "".join(
         f"<p>{html_line([question.math]).translate(_RESERVED)} = "
         f"{{1:NUMERICAL:{'~'.join(_answers(sheet, question))}}}</p>"
         for question in sheet.questions
     )
-    return f"{sheet._repr_html_().translate(_RESERVED)}<p>{_ADVICE}</p><p>{picture}</p>{blanks}"
+    statement = f"{sheet._repr_html_()}<p>{escape(tr(_ADVICE))}</p><p>{picture}</p>"
+    return statement.translate(_RESERVED) + blanks
 
 
 def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
-    yield _answer("=", question.value, "Correct.")
+    yield _answer("=", question.value, tr("Correct."))
     alike = defaultdict[str, dict[str, Diagnosis]](dict)
     for slip in question.slips:
-        alike[f"{slip.value:.4g}"].setdefault(slip.name, slip)
+        alike[f"{slip.value:.4g}"].setdefault(slip.id, slip)
     for likeliest, *others in map(dict.values, alike.values()):
-        yield _answer("", likeliest.value, " Or: ".join(map(repr, [likeliest, *others[:1]])))
+        mark = Mark(question, "wrong", mistakes=(likeliest, *others[:1]))
+        yield _answer("", likeliest.value, mark.comment.replace("\n", " "))
     # This comes last, so that its wide tolerance hides no mistake.
     if question.name in (route := sheet.routes[0]):
         for rounded in expected(route, question.name, {}):
             if rounded.radius > TOLERANCE * abs(question.value):
                 radius = min(rounded.radius, max(WIDEST * abs(question.value), 1e-12))
-                yield _answer("%100%", question.value, "Right, but for rounding.", radius)
+                yield _answer("%100%", question.value, tr("Right, but for rounding."), radius)
 
 
 def _answer(credit: str, number: float, feedback: str, tolerance: float | None = None) -> str:

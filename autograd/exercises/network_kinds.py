@@ -8,11 +8,9 @@ from random import Random
 from autograd import ops
 from autograd.exercises.draft import (
     Draft,
-    Line,
     as_math,
     asking,
     at,
-    between,
     conventions,
     equals,
     equations,
@@ -20,9 +18,11 @@ from autograd.exercises.draft import (
 )
 from autograd.exercises.questions import Gradient, NewWeight, Quantity, Question
 from autograd.exercises.routes import Entry, Route, backpropagation
-from autograd.formula.typeset import call, name, row
 from autograd.functions import Scalar, dot, mean, softmax, vector
 from autograd.graph import find
+from autograd.support.language import tr
+from autograd.support.notation import exact
+from autograd.typeset.tree import Line, Minus, call, name, row, tr_line
 from autograd.value import Value
 
 _WEIGHTS = [k / 10 for k in range(-15, 16) if abs(k) > 1 and abs(k) != 10]
@@ -94,11 +94,16 @@ def _two_layers(f: Value, formulas: str) -> list[Line]:
     weights = equals("W1", [[number[f"W1[{k},{j}]"] for j in (1, 2)] for k in (1, 2)])
     given = [columns["x"], weights, columns["b1"], columns["w2"]]
     given += [equals(x, number[x]) for x in ("b2", "y")]
-    indices: Line = [name("u1[2]"), " is entry 2 of ", name("u1"), ", and "]
-    indices += [name("W1[1,2]"), " is row 1, column 2 of ", name("W1"), "."]
+    indices = tr_line(
+        "{entry} is entry 2 of {vector}, and {weight} is row 1, column 2 of {matrix}.",
+        entry=name("u1[2]"),
+        vector=name("u1"),
+        weight=name("W1[1,2]"),
+        matrix=name("W1"),
+    )
     return [
         equations(f"u1 = W1*x + b1; {formulas}; ℓ = (y - ŷ)^2"),
-        ["at ", *between(",  ", given)],
+        at(given),
         [*conventions(f)[0], " ", *indices],
     ]
 
@@ -108,13 +113,18 @@ def classification(rng: Random) -> Draft:
     f = (-ops.log(dot([j == k for j in (1, 2, 3)], vector("ŷ", softmax(u))))).named("ℓ")
 
     def statement() -> list[Line]:
-        loss = row(name("ℓ"), "=", ("sign",), call("ln", name(f"ŷ[{k}]")))
+        total = as_math("S = exp(u1) + exp(u2) + exp(u3)")
+        loss = row(name("ℓ"), "=", Minus(), call("ln", name(f"ŷ[{k}]")))
         return [
             [row(name("ŷ"), "=", call("softmax", name("u"))), "; ", loss],
             at(u),
             [
-                *(as_math("ŷ1 = exp(u1)/S"), " and so on, where "),
-                *(as_math("S = exp(u1) + exp(u2) + exp(u3)"), ". "),
+                *tr_line(
+                    "{first} and so on, where {total}.",
+                    first=as_math("ŷ1 = exp(u1)/S"),
+                    total=total,
+                ),
+                " ",
                 *conventions(f)[0],
             ],
         ]
@@ -166,8 +176,13 @@ def update(rng: Random) -> Draft:
         h, output = as_math("h = w1*x"), as_math("ŷ = w2*h")
         loss = as_math("ℓ = ((y1 - ŷ1)^2 + (y2 - ŷ2)^2)/2")
         return [
-            ["For each of two examples, ", h, " and ", output, ". The mean loss is ", loss, "."],
-            [f"Make one step of gradient descent at rate {lr}"],
+            tr_line(
+                "For each of two examples, {h} and {output}. The mean loss is {loss}.",
+                h=h,
+                output=output,
+                loss=loss,
+            ),
+            [tr("Make one step of gradient descent at rate {rate}", rate=exact(lr))],
             at(leaves(f)),
         ]
 

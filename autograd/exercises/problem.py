@@ -1,31 +1,34 @@
 """One derivative to be worked out, and the backward pass replayed with faults in it.
 
-The numbers on a sheet depend on this file, so it finds its own paths and asks nothing of the views.
+The numbers on a sheet depend on this file, so it asks nothing of the views, which may change.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from math import prod
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.derivatives import forward_sweep, gradients_of, numeric_edges, sweep
-from autograd.formula.typeset import name, text
-from autograd.formula.write import Term, formula
-from autograd.graph import downstream, region, require_value
+from autograd.derivatives import forward_sweep, gradients_of, merged_edges, numeric_edges, sweep
+from autograd.formula.write import Printer, Term
+from autograd.graph import downstream, fold, require_value
+from autograd.support.language import Phrase, tr, tr_lazy
 from autograd.support.notation import pretty, short, spare_names, split_index
+from autograd.typeset.text import text
+from autograd.typeset.tree import name
 from autograd.value import Value, topological_order
 
 MAX_OPERATIONS = 500  # between x and f; every one of them is tried as the site of every mistake
 
 Edges = list[tuple[Value, float]]
-Fault = tuple[str, Value, Edges]  # where it is, the node, and the node's edges under the fault
-Answers = Iterator[tuple[str, float]]  # a sentence that says where, and the number that results
+Fault = tuple[Hashable, Value, Edges]  # where it is, the node, and the node's edges under the fault
+Answers = Iterator[tuple[Phrase, float]]  # a sentence that says where, and the number that results
 
 
-class Way(NamedTuple):
-    """A path from x to f, and the local derivative of each stride."""
+class Path(NamedTuple):
+    """The nodes from x to f, and the local derivative between each and the next."""
 
     nodes: tuple[Value, ...]
     factors: tuple[float, ...]
@@ -33,6 +36,17 @@ class Way(NamedTuple):
     @property
     def product(self) -> float:
         return prod(reversed(self.factors), start=1.0)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """An unnamed node in a sentence. Nodes that have one formula have one `number`."""
+
+    number: int
+    write: Callable[[], str] = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.write()
 
 
 class Problem:
@@ -69,12 +83,9 @@ class Problem:
         }
 
     def named_edges(self, node: Value) -> Edges:
-        """The named quantities that a named one is computed from, with the whole slope of each."""
+        """The named quantities that a named one is computed from, with each one's derivative."""
         if node in self.names and node not in self._named_edges:
-            reached = sweep(region(node, self.names)).items()
-            self._named_edges[node] = [
-                (x, d) for x, d in reached if x in self.names and x is not node
-            ]
+            self._named_edges[node] = merged_edges(node, self.names)
         return self._named_edges.get(node, [])
 
     @cached_property
@@ -93,18 +104,20 @@ class Problem:
         found = sweep(self.order, lambda node: [(x, abs(local)) for x, local in edges(node)])
         return float(found.get(self.x, 0.0))
 
-    def ways(self, edges: Callable[[Value], Iterable[tuple[Value, float]]], most: int) -> list[Way]:
+    def paths(
+        self, edges: Callable[[Value], Iterable[tuple[Value, float]]], most: int
+    ) -> list[Path]:
         """The first paths from x to f along these edges."""
         onward = defaultdict[Value, Edges](list)
         for node in self.nodes:
             for source, local in edges(node):
                 onward[source].append((node, local))
-        found, pending = list[Way](), [Way((self.x,), ())]
+        found, pending = list[Path](), [Path((self.x,), ())]
         while pending and len(found) < most:
-            nodes, factors = way = pending.pop()
+            nodes, factors = path = pending.pop()
             if nodes[-1] is self.f:
-                found.append(way)
-            pending += [Way((*nodes, n), (*factors, d)) for n, d in reversed(onward[nodes[-1]])]
+                found.append(path)
+            pending += [Path((*nodes, n), (*factors, d)) for n, d in reversed(onward[nodes[-1]])]
         return found
 
     def replay(self, changes: Mapping[Value, Edges]) -> float:
@@ -115,46 +128,38 @@ class Problem:
     def under(self, faults: Iterable[Fault], sentence: str) -> Answers:
         """The answer with the fault at each place alone, and then at all of them.
 
-        `sentence` has {} where the place goes.
+        `sentence` has the placeholder {place}.
         """
-        places: dict[str, dict[Value, Edges]] = {}
+        places: dict[Hashable, dict[Value, Edges]] = {}
         for place, node, edges in faults:
             places.setdefault(place, {})[node] = edges
         if len(places) > 1:
-            places[" and ".join(places)] = {n: e for p in places.values() for n, e in p.items()}
+            everywhere = reduce(lambda a, b: tr_lazy("{first} and {last}", first=a, last=b), places)
+            places[everywhere] = {n: e for p in places.values() for n, e in p.items()}
         for place, changes in places.items():
-            yield sentence.format(place), self.replay(changes)
+            yield tr_lazy(sentence, place=place), self.replay(changes)
 
-    def call(self, node: Value) -> str:
+    def mention(self, node: Value) -> str | Mention:
         """What to call a node in a sentence: its name, its layer's name, or else its formula."""
         if label := self.names.get(node):
             return pretty(split_index(label)[0] if self.is_network and node.parents else label)
-        return self._spell(node)
-
-    def _spell(self, node: Value) -> str:
-        term = formula(node, self._atoms, short, ln=True)
-        return text(term.math) if term else f"the {node.op} that gives {short(node.data)}"
+        return self._mentions[node]
 
     @cached_property
-    def _atoms(self) -> dict[Value, Term]:
-        return {node: Term(name(label)) for node, label in self.names.items()}
+    def _mentions(self) -> dict[Value, str | Mention]:
+        by_formula: dict[Hashable, Mention] = {}
 
+        def mention(node: Value, operands: list[str | Mention | float]) -> str | Mention:
+            new = Mention(len(by_formula), lambda: self._formula(node))
+            return by_formula.setdefault((node.op, *operands), new)
 
-class Unworded(Problem):
-    """For the draw, which must tell places apart but not depend on how formulas are printed."""
+        return fold(self.graph, mention, dict(self.names))
 
-    def _spell(self, node: Value) -> str:
-        return self._shapes[node]
-
-    @cached_property
-    def _shapes(self) -> dict[Value, str]:
-        """One short word for all the nodes that have the same formula."""
-        shapes, words = dict(self.names), dict[object, str]()
-        for node in self.graph:
-            if node not in shapes:
-                operands = [shapes[x] if isinstance(x, Value) else x for x in node.operands]
-                shapes[node] = words.setdefault((node.op, *operands), f"#{len(words)}")
-        return shapes
+    def _formula(self, node: Value) -> str:
+        term = Printer(3).formula(node, self.names, lambda x: Term(name(self.names[x])))
+        if term:
+            return text(term.math)
+        return tr("the {operation} that gives {number}", operation=node.op, number=short(node.data))
 
 
 def changed(node: Value, i: int, local: float, parent: Value | None = None) -> Edges:

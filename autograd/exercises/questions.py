@@ -1,15 +1,21 @@
 """The quantities that an exercise asks for: each with its answer, and the ways to miss it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
+from itertools import starmap
 from math import isclose
 
-from autograd.exercises.faulty_rules import WrongKey
-from autograd.exercises.mistakes import MISTAKES, Diagnosis, Mistake, wrong_answers
-from autograd.exercises.problem import Problem, Unworded
-from autograd.formula.typeset import Math, name, partial, row, text
+from autograd.exercises.calculator_mistakes import WrongKey
+from autograd.exercises.mistakes import MISTAKES, Diagnosis, Rule, outcomes, wrong_answers
+from autograd.exercises.problem import Problem
 from autograd.graph import find
+from autograd.support.language import tr
+from autograd.typeset.text import text
+from autograd.typeset.tree import Math, Word, name, partial, row, tr_line
 from autograd.value import Value
+
+# The wrong answers that a draw keeps apart, by the mistake's rule and the place where it is made.
+Steering = dict[tuple[str, Hashable], float]
 
 
 class Question:
@@ -25,9 +31,8 @@ class Question:
     def title(self) -> str:
         return text(self.math)
 
-    def steering(self, frozen: Iterable[Mistake]) -> Iterator[Diagnosis]:
-        """The wrong answers that the draw keeps apart."""
-        return iter(())
+    def steering(self, rules: Iterable[Rule]) -> Steering:
+        return {}
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         return iter(())
@@ -48,27 +53,31 @@ class Quantity(Question):
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         for mistake in MISTAKES:
             if isinstance(mistake.answers, WrongKey):
-                for where, value in mistake.answers.values(self.node):
-                    yield Diagnosis(mistake.name, where, mistake.hint, value)
+                yield from starmap(mistake.diagnosis, mistake.answers.values(self.node))
 
 
 class Gradient(Question):
     """A derivative. A kind may add wrong answers of its own to `traps`, which steer the draw."""
 
     def __init__(self, f: Value, label: str, lr: float | None = None) -> None:
-        self.problem = Unworded(f, find(f, label), lr)
+        self.problem = Problem(f, find(f, label), lr)
         self.size, self.traps = self.problem.size, list[Diagnosis]()
-        self._steering: list[Diagnosis] | None = None
+        self._steering: Steering | None = None
         super().__init__(gradient_name(f.label, label), partial(f.label, label), self.problem.right)
 
-    def steering(self, frozen: Iterable[Mistake]) -> Iterator[Diagnosis]:
+    def steering(self, rules: Iterable[Rule]) -> Steering:
         if self._steering is None:  # a new weight asks for them again
-            self._steering = [*wrong_answers(self.problem, frozen), *self.traps]
-        return iter(self._steering)
+            self._steering = {
+                (rule.__name__, where): x
+                for rule in rules
+                for where, x in outcomes(self.problem, rule)
+            }
+            self._steering |= {(trap.id, i): trap.value for i, trap in enumerate(self.traps)}
+        return self._steering
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         yield from self.traps
-        yield from wrong_answers(Problem(self.problem.f, self.problem.x, self.problem.lr), MISTAKES)
+        yield from wrong_answers(self.problem)
 
 
 class NewWeight(Question):
@@ -81,25 +90,27 @@ class NewWeight(Question):
 
     @staticmethod
     def heading(label: str) -> Math:
-        return row(("word", "new "), name(label))
+        parts = tr_line("new {weight}", weight=name(label))
+        return row(*(Word(part) if isinstance(part, str) else part for part in parts))
 
     def _stepped(self, slips: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
         return (slip._replace(value=self.old - self.lr * slip.value) for slip in slips)
 
-    def steering(self, frozen: Iterable[Mistake]) -> Iterator[Diagnosis]:
-        return self._stepped(self.gradient.steering(frozen))
+    def steering(self, rules: Iterable[Rule]) -> Steering:
+        return {key: self.old - self.lr * x for key, x in self.gradient.steering(rules).items()}
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         # The gradient was asked already, so a fault in the step itself is the likeliest.
         slips = self.gradient.slips
-        yield from self._stepped(slip for slip in slips if slip.name == "ascent")
+        yield from self._stepped(slip for slip in slips if slip.id == "ascent")
         yield Diagnosis(
-            "rate left out",
-            "The whole gradient was subtracted.",
-            "How long is the step?",
+            tr("rate left out"),
+            tr("The whole gradient was subtracted."),
+            tr("How long is the step?"),
             self.old - self.gradient.value,
+            "rate_left_out",
         )
-        yield from self._stepped(slip for slip in slips if slip.name != "ascent")
+        yield from self._stepped(slip for slip in slips if slip.id != "ascent")
 
 
 def gradient_name(top: str, bottom: str) -> str:

@@ -4,28 +4,25 @@ Printed, a route is the answer key. With a student's own numbers held in it, it 
 next answer should be.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from operator import add, attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from autograd import ops
-from autograd.derivatives import sweep
+from autograd.derivatives import merged_edges, symbolic_edges
 from autograd.exercises.questions import gradient_name
-from autograd.formula import typeset
-from autograd.formula.tidy import tidy, tidy_sum
-from autograd.formula.typeset import Math, name
+from autograd.formula import algebra
+from autograd.formula.conversion import as_graph
+from autograd.formula.local_formulas import local_formulas, textbook_edges
 from autograd.functions import Scalar
-from autograd.graph import region
+from autograd.graph import fold
+from autograd.typeset.tree import Math, name, partial
 from autograd.value import Value, topological_order
 
-Slopes = Callable[[Value], Sequence[Any]]  # a node's local derivatives, as graphs
 # ∂node/∂x, for each of the named quantities x that the node is computed from
 Derivatives = Callable[[Value, Container[Value]], dict[Value, Scalar]]
-
-_SIN_AND_COS = [(ops.sin, ""), (ops.cos, "")]
 
 
 class Entry(NamedTuple):
@@ -49,7 +46,7 @@ class Route(dict[str, Entry]):
 
     def derivative(self, of: str, by: str, result: Scalar, via: Sequence[str] = ()) -> Value:
         node = fresh(result)
-        self[gradient_name(of, by)] = Entry(node, typeset.partial(of, by), of, by, tuple(via))
+        self[gradient_name(of, by)] = Entry(node, partial(of, by), of, by, tuple(via))
         return node
 
 
@@ -62,37 +59,30 @@ def fresh(x: Scalar) -> Value:
 def backpropagation(f: Value, jacobians: bool = False) -> list[Route]:
     """Forward and then backward. With `jacobians`, each local derivative has a line of its own."""
     found = [_backward(_forward(f), _tidied, 1, jacobians)]
-    for slopes in (_by_output, _by_inputs):
+    for derivatives in (_from_outputs, _from_inputs):
         # These start from a 1 that can go wrong, as when y − ŷ is turned round throughout.
-        found.append(_backward(_forward(f), partial(_step_by_step, slopes), Value(1.0), jacobians))
+        found.append(_backward(_forward(f), derivatives, Value(1.0), jacobians))
     found[-1].repeats_work = True
     return found
 
 
 def _forward(f: Value) -> Route:
-    route, copies, done = Route(), dict[Value, Value](), dict[object, Value]()
-    for node in topological_order(f):
-        xs = [copies[x] if isinstance(x, Value) else x for x in node.operands]
+    route, done = Route(), dict[object, Value]()
+
+    def copy(node: Value, xs: list[Value | float]) -> Value:
+        new: Value
         if node.op is ops.dot:  # by hand, each product is rounded before it is added
             weights, inputs, bias = ops.dot_parts(xs)
-            copies[node] = reduce(add, [*map(ops.mul, weights, inputs), *bias])
-        elif _is_tangent(node):
-            copies[node] = ops.tan(copies[node.parents[0].parents[0]])
+            new = reduce(add, [*map(ops.mul, weights, inputs), *bias])
         else:
-            copies[node] = node.op(*xs) if node.op else Value(node.data)
+            new = node.op(*xs) if node.op else Value(node.data)
         if node.label:
-            route.quantity(node.label, copies[node])
-        elif node.op:  # a part that is written twice is worked out once
-            parts = tuple((id(x),) if isinstance(x, Value) else x for x in xs)
-            copies[node] = done.setdefault((node.op, parts), copies[node])
+            return route.quantity(node.label, new)
+        parts = tuple((id(x),) if isinstance(x, Value) else x for x in xs)
+        return done.setdefault((node.op, parts), new) if node.op else new  # worked out only once
+
+    fold(topological_order(f), copy)
     return route
-
-
-def _is_tangent(node: Value) -> bool:
-    """A formula's tan is read as sin/cos, but by hand it is one step."""
-    if node.op is not ops.div or [(x.op, x.label) for x in node.parents] != _SIN_AND_COS:
-        return False
-    return node.parents[0].parents[0] is node.parents[1].parents[0]
 
 
 def _backward(route: Route, derivatives: Derivatives, seed: Scalar, jacobians: bool) -> Route:
@@ -117,60 +107,34 @@ def _times(a: Scalar, b: Scalar) -> Scalar:
     return a if not isinstance(b, Value) and b == 1 else a * b
 
 
-def _tidied(node: Value, named: Container[Value]) -> dict[Value, Scalar]:
-    """Each derivative as one formula, with its constants gathered."""
-    parts = defaultdict[Value, list[Scalar]](list, {node: [1.0]})
-    for inner in reversed(region(node, named)):
-        upstream = tidy_sum(parts.pop(inner), named)
-        for x, slope in _edges(_as_taught, inner):
-            parts[x].append(tidy(upstream * slope, named))
-    return {x: tidy_sum(parts[x], named) for x in sorted(parts, key=attrgetter("birth"))}
-
-
-def _step_by_step(slopes: Slopes, node: Value, named: Container[Value]) -> dict[Value, Scalar]:
-    """Each derivative from the numbers of the forward pass, one operation at a time."""
-    reached = sweep(region(node, named), partial(_edges, slopes))
-    return {x: slope for x, slope in reached.items() if x in named and x is not node}
-
-
-def _edges(slopes: Slopes, node: Value) -> list[tuple[Value, Scalar]]:
-    pairs = zip(node.operands, slopes(node), strict=True)
-    return [(x, slope) for x, slope in pairs if isinstance(x, Value)]
-
-
-# ---- Three ways to take a slope. They agree, unless the student has slipped on the output.
+# ---- Three ways to take a local derivative. They agree, unless the student has slipped.
 
 _RELU_SLOPE = replace(ops.step, name="relu′", notation="relu′")
 
 
-def _slopes(node: Value, y: Value) -> Sequence[Any]:
-    assert node.op
-    a, b = node.operands[0], node.operands[-1]
-    match node.op:
-        case ops.sigmoid:
-            return (y * (1 - y),)
-        case ops.tanh:
-            return (1 - y**2,)
-        case ops.relu:
-            return (_RELU_SLOPE(a),)
-        case ops.maximum:
-            return ops.step(a - b), ops.step(b - a)
-        case ops.minimum:
-            return ops.step(b - a), ops.step(a - b)
-    return node.op.partials(*node.operands, y)
+def _as_taught(node: Value) -> list[tuple[Value, Scalar]]:
+    if node.op is ops.relu:
+        return [(x, _RELU_SLOPE(x)) for x in node.parents]
+    return textbook_edges(node)
 
 
-def _by_output(node: Value) -> Sequence[Any]:
-    return (_RELU_SLOPE(node),) if node.op is ops.relu else _slopes(node, node)
+def _tidied(node: Value, named: Container[Value]) -> dict[Value, Scalar]:
+    """Each derivative as one formula, with its constants gathered."""
+    terms = local_formulas(node, named, _as_taught)
+    return {x: as_graph(algebra.add(terms[x])) for x in sorted(terms, key=attrgetter("birth"))}
 
 
-def _by_inputs(node: Value) -> Sequence[Any]:
-    assert node.op
-    return _slopes(node, node.op(*node.operands))
+def _from_outputs(node: Value, named: Container[Value]) -> dict[Value, Scalar]:
+    """One operation at a time, from the result that the student wrote for each."""
+
+    def edges(y: Value) -> list[tuple[Value, Scalar]]:
+        if y.op is ops.relu:
+            return [(x, _RELU_SLOPE(y)) for x in y.parents]
+        return symbolic_edges(y) if y.op is ops.div else textbook_edges(y)
+
+    return dict(merged_edges(node, named, edges))
 
 
-def _as_taught(node: Value) -> Sequence[Any]:
-    if node.op is ops.div:
-        a, b = node.operands
-        return 1 / b, -a / b**2
-    return _slopes(node, node)
+def _from_inputs(node: Value, named: Container[Value]) -> dict[Value, Scalar]:
+    """One operation at a time, with each result worked out again from its inputs."""
+    return dict(merged_edges(node, named, lambda y: _as_taught(y.op(*y.operands) if y.op else y)))

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from autograd.explain.backward_pass import MOST_IN_SIGNS, Backward, sum_of
+from autograd.explain.backward_pass import MOST_IN_SYMBOLS, Backward, sum_of
 from autograd.explain.chain_rule import is_error_signal, product_along
 from autograd.explain.shortcuts import softmax_gradient
 from autograd.explain.stages import stages, title_of
 from autograd.explain.steps import Step, together
 from autograd.explain.views import Box
-from autograd.formula.typeset import Math, equation, name, partial, row, table, text
-from autograd.support.notation import counted
+from autograd.support.language import tr, tr_plural
+from autograd.typeset.equations import equation
+from autograd.typeset.text import text
+from autograd.typeset.tree import Marked, Math, name, partial, row, table
 
 MOST_IN_NUMBERS = 12  # terms of a sum, or rows of a table
 
@@ -45,17 +47,24 @@ class ByStage(Backward):
         if tabled:
             lines.append(self._table_of(boxes[-1], tabled[:MOST_IN_NUMBERS]))
         if len(tabled) > MOST_IN_NUMBERS:
-            left_out = counted(len(tabled) - MOST_IN_NUMBERS, "more weight")
-            notes.append(f"The same goes for {left_out}.")
+            notes.append(
+                tr_plural(
+                    "The same goes for {n} more weight.",
+                    "The same goes for {n} more weights.",
+                    len(tabled) - MOST_IN_NUMBERS,
+                )
+            )
 
-        title = f"Backward: {title_of(boxes or weights)}"
+        title = tr("Backward: {names}", names=title_of(boxes or weights))
         if boxes and weights:
-            title += " and the weights"
+            title = tr("Backward: {names} and the weights", names=title_of(boxes))
             if any(map(is_error_signal, boxes[-1].incoming)):
-                signal = text(self.signs.gradient(boxes[-1]))
-                notes.append(f"{signal} is the error signal, which each weight reuses.")
+                signal = text(self.symbols.gradient(boxes[-1]))
+                notes.append(
+                    tr("{gradient} is the error signal, which each weight reuses.", gradient=signal)
+                )
         links = [link for box in everything for link in box.outgoing]
-        notes.append(self.signs.introduce(lines, links))
+        notes.append(self.symbols.remarks(lines, links))
         sums = {box: self.final(box) for box in everything}
         in_hand = (boxes or weights)[-1]
         return Step("backward", title, lines, together(notes), in_hand, links, sums=sums)
@@ -68,21 +77,26 @@ class ByStage(Backward):
         ]
         if len(links) == 1:
             return self.only_use(links[0], products[0])
-        in_signs = sum_of([p.in_signs for p in products]) if len(links) <= MOST_IN_SIGNS else None
+        in_symbols = (
+            sum_of([p.in_symbols for p in products]) if len(links) <= MOST_IN_SYMBOLS else None
+        )
         in_numbers = sum_of([p.in_numbers for p in products])
-        answer = ("answer", self.signs.shown(box, self.final(box)))
+        answer = Marked("answer", self.symbols.shown(box, self.final(box)))
         leading = [line for p in products for line in p.lines] if box.shape else []
-        return [*leading, equation(self.signs.gradient(box), in_signs, in_numbers, answer)]
+        return [*leading, equation(self.symbols.gradient(box), in_symbols, in_numbers, answer)]
 
     def _table_of(self, level: Box, weights: list[Box]) -> Math:
         """The gradients of a neuron's weights, which differ only in their local derivatives."""
-        w, result = self.signs.stand_in("w", "θ", "p"), self.view.names[self.view.root]
-        local, signal = ("local", partial(level.name, w)), ("reused", self.signs.gradient(level))
-        rows = [
+        w, result = self.symbols.stand_in("w", "θ", "p"), self.view.names[self.view.root]
+        local, signal = (
+            Marked("local", partial(level.name, w)),
+            Marked("reused", self.symbols.gradient(level)),
+        )
+        rows: list[list[Math]] = [
             [
                 name(box.name),
-                ("local", ("slope", self.signs.number(box.outgoing[0].local))),
-                ("answer", self.signs.number(self.final(box)[0])),
+                Marked("local", Marked("slope", self.symbols.number(box.outgoing[0].local))),
+                Marked("answer", self.symbols.number(self.final(box)[0])),
             ]
             for box in weights
         ]

@@ -1,22 +1,22 @@
 """The formula of each box and each link in a view."""
 
 from autograd.explain import softmax_forms as forms
-from autograd.explain.rows import agree, as_rows, product, turned
 from autograd.explain.scalars import Scalars
-from autograd.explain.signs import Signs, twin_number
+from autograd.explain.symbols import Symbols, twin_number
 from autograd.explain.vector_rules import VectorRules, small_matrix
 from autograd.explain.views import Box, Link, View
-from autograd.formula.typeset import WHOLE, Math, joined, operand, row, size, transposed
+from autograd.support.matrices import agree, can_multiply, product, transpose
+from autograd.typeset.tree import WHOLE, Math, Matrix, joined, operand, row, size, transposed
 
-LONGEST_LABEL = 10  # names, numbers and signs on an edge
+LONGEST_LABEL = 10  # names, numbers and symbols on an edge
 
 
 class Formulas:
     """Each method gives None where there is no formula short enough to read."""
 
     def __init__(self, view: View) -> None:
-        self.view, self.signs, self.scalars = view, Signs(view), Scalars(view)
-        self.rules = VectorRules(self.scalars, self.signs)
+        self.view, self.symbols, self.scalars = view, Symbols(view), Scalars(view)
+        self.rules = VectorRules(self.scalars, self.symbols)
 
     def of_box(self, box: Box, style: str = "names") -> Math | None:
         """How the box is computed from the boxes before it, in their "names" or their "values"."""
@@ -43,11 +43,11 @@ class Formulas:
             return None
         if link.is_scalar:
             formula = self._brief_slope(link) if self.view.kind == "layers" else None
-            return formula or self.signs.number(link.local)
+            return formula or self.symbols.number(link.local)
         rule = self.rules.of(link)
         if rule is None:
             return None
-        is_brief = rule.entries and rule.entries[0] == "matrix" and size(rule.entries) <= WHOLE
+        is_brief = isinstance(rule.entries, Matrix) and size(rule.entries) <= WHOLE
         label = rule.entries if rule.entries and is_brief else rule.factor
         return label if size(label) <= LONGEST_LABEL else None
 
@@ -98,19 +98,20 @@ class Formulas:
     ) -> tuple[Math, list[float]] | None:
         """The product of two boxes that has the shape of a third: W·x, wᵀ·x, or X·Wᵀ in a batch."""
         weights, inputs = sorted((a, b), key=lambda x: (x.role != "parameter", -len(x.shape)))
-        w, x = as_rows(weights, weights.values), as_rows(inputs, inputs.values)
+        w, x = weights.as_rows(weights.values), inputs.as_rows(inputs.values)
         w_math, x_math = self._written(weights, in_numbers), self._written(inputs, in_numbers)
-        w_turned = self.signs.array(turned(w)) if in_numbers else transposed(w_math)
+        w_transposed = self.symbols.array(transpose(w)) if in_numbers else transposed(w_math)
         if len(inputs.shape) == 2:
-            ways = [(x_math, x, w_turned, turned(w)), (x_math, x, w_math, w)]
+            orders = [(x_math, x, w_transposed, transpose(w)), (x_math, x, w_math, w)]
         else:
-            ways = [(w_math, w, x_math, x), (w_turned, turned(w), x_math, x)]
-        wanted = as_rows(box, box.values)
-        for left_math, left, right_math, right in ways:
-            rows = product(left, right)
-            if rows and (len(rows), len(rows[0])) == (len(wanted), len(wanted[0])):
-                return row(left_math, "·", right_math), [y for entries in rows for y in entries]
+            orders = [(w_math, w, x_math, x), (w_transposed, transpose(w), x_math, x)]
+        wanted = box.as_rows(box.values)
+        for left_math, left, right_math, right in orders:
+            shape = len(left), len(right[0])
+            if can_multiply(left, right) and shape == (len(wanted), len(wanted[0])):
+                numbers = [y for entries in product(left, right) for y in entries]
+                return row(left_math, "·", right_math), numbers
         return None
 
     def _written(self, box: Box, in_numbers: bool) -> Math:
-        return self.signs.factor(as_rows(box, box.values)) if in_numbers else operand(box.name)
+        return self.symbols.factor(box.as_rows(box.values)) if in_numbers else operand(box.name)

@@ -7,6 +7,7 @@ from math import prod
 from typing import NamedTuple
 
 from autograd.explain.names import Family
+from autograd.support.language import tr
 from autograd.value import Value
 
 MOST_APART = 24  # with more vectors than this, the examples of a batch become the rows of a matrix
@@ -71,7 +72,7 @@ def _stacked(families: list[Family]) -> list[Group]:
         shape, kinds = alike[0].shape, {(g.shape, g.members[0].role) for g in alike}
         if len(alike) > 1 and len(kinds) == 1 and len(shape) < 2:
             members = [member for group in alike for member in group.members]
-            name = f"each {label}" if label in taken else label
+            name = tr("each {name}", name=label) if label in taken else label
             groups.append(Group(name, members, (len(alike), *shape)))
         else:
             groups += alike

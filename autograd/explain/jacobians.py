@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from autograd.explain.signs import Signs
+from autograd.explain.symbols import Symbols
 from autograd.explain.views import choose_view
-from autograd.formula.typeset import text
+from autograd.support.language import tr
 from autograd.support.notation import pretty, short
 from autograd.support.text_table import ShownAsTable, ShownAsTables, Table
+from autograd.typeset.text import text
 from autograd.value import Value
 
 MOST_SHOWN = 8  # rows and columns
@@ -36,7 +37,7 @@ class Jacobian(ShownAsTable):
 class Chain(ShownAsTables, list[Jacobian]):
     """The Jacobians from input to result, with the multiplications counted in each order."""
 
-    complete = True  # whether every way from the input to the result runs along this chain
+    complete = True  # whether every path from the input to the result runs along this chain
 
     @property
     def _sizes(self) -> list[int]:
@@ -55,29 +56,29 @@ class Chain(ShownAsTables, list[Jacobian]):
 
     def _tables(self) -> list[Table]:
         counts = [
-            ["from the input", f"{self.from_the_input:,}"],
-            ["from the output", f"{self.from_the_output:,}"],
+            [tr("from the input"), f"{self.from_the_input:,}"],
+            [tr("from the output"), f"{self.from_the_output:,}"],
         ]
         note = (
             ""
             if self.complete
-            else "Other ways bypass this chain, so its product is only part of the gradient."
+            else tr("Other paths bypass this chain, so its product is only part of the gradient.")
         )
         return [
             *(j.table() for j in self),
-            Table(["multiplying", "multiplications"], counts, below=note),
+            Table([tr("multiplying"), tr("multiplications")], counts, below=note),
         ]
 
 
 def jacobians(f: Value) -> Chain:
     """The Jacobians along the main chain of the layers view. `vector` names your own vectors."""
     view, chain = choose_view(f, "layers"), Chain()
-    signs = Signs(view)
+    symbols = Symbols(view)
     for source, target in pairwise(view.main_chain):
         link = next(link for link in target.incoming if link.source is source)
         known = {(x, y): local for x, y, local in link.entries}
         outputs, inputs = ([pretty(view.names[m]) for m in box.members] for box in (target, source))
         rows = [[known.get((x, y), 0.0) for x in source.members] for y in target.members]
-        chain.append(Jacobian(text(signs.local(link)), outputs, inputs, rows))
+        chain.append(Jacobian(text(symbols.local(link)), outputs, inputs, rows))
         chain.complete &= len(source.outgoing) == 1
     return chain

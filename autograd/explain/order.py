@@ -5,6 +5,7 @@ from math import isclose
 
 from autograd.derivatives import gradients_of
 from autograd.explain.views import View, choose_view
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import pretty, short
 from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value
@@ -18,14 +19,14 @@ class WrongOrder(ShownAsTable):
     passed_on: dict[Value, float]
     wrong: dict[Value, float]
     right: dict[Value, float]
+    early: list[Value]  # the nodes that were visited while contributions were still to come
 
     @property
     def too_early(self) -> list[Value]:
-        """The nodes that were visited while contributions were still to come."""
-        return [n for n, held in self.passed_on.items() if not isclose(held, self.wrong[n])]
+        """Those whose visit lost something first, and then those whose late arrivals were 0."""
+        return sorted(self.early, key=lambda node: isclose(self.passed_on[node], self.wrong[node]))
 
     def table(self) -> Table:
-        early = self.too_early
         visits = {node: f"{i}" for i, node in enumerate(self.passed_on, 1)}
         rows = [
             [
@@ -34,26 +35,41 @@ class WrongOrder(ShownAsTable):
                 short(self.passed_on[node], 4) if node in visits else "",
                 short(self.wrong[node], 4),
                 short(self.right[node], 4),
-                "too early"
-                if node in early
-                else ""
-                if isclose(self.wrong[node], self.right[node])
-                else "wrong",
+                self._remark(node),
             ]
             for node in [*self.passed_on, *(node for node in self.names if not node.parents)]
         ]
-        lesson = (
-            "Here no node happens to be visited too early. Try a graph that uses a quantity twice."
+        header = [
+            tr("quantity"),
+            tr("visit"),
+            tr("passed on"),
+            tr("ends with"),
+            tr("true gradient"),
+            "",
+        ]
+        title = tr("Backward, visiting each node as soon as it is reached")
+        return Table(header, rows, title, self._lesson())
+
+    def _remark(self, node: Value) -> str:
+        if node in self.early:
+            return tr("too early")
+        return "" if isclose(self.wrong[node], self.right[node]) else tr("wrong")
+
+    def _lesson(self) -> str:
+        if not self.early:
+            return tr("Here no node is visited too early. Try a graph that uses a quantity twice.")
+        first = self.too_early[0]
+        fault = tr_later(
+            "{name} passed on {number} before all its contributions had arrived, and the rest "
+            "never reached its parents."
         )
-        if early:
-            lesson = (
-                f"{pretty(self.names[early[0]])} passed on {short(self.passed_on[early[0]], 4)} "
-                "before all its contributions had arrived, and the rest never reached its "
-                "parents.\n"
-                "In topological order a node waits for every node that uses it."
+        if isclose(self.passed_on[first], self.wrong[first]):
+            fault = tr_later(
+                "{name} passed on {number} before all its contributions had arrived. At this point "
+                "the rest add 0, so nothing is lost, but only by luck."
             )
-        header = ["quantity", "visit", "passed on", "ends with", "true gradient", ""]
-        return Table(header, rows, "Backward, visiting each node as soon as it is reached", lesson)
+        fault = tr(fault, name=pretty(self.names[first]), number=short(self.passed_on[first], 4))
+        return f"{fault}\n" + tr("In topological order a node waits for every node that uses it.")
 
 
 def wrong_order(f: Value) -> WrongOrder:
@@ -67,11 +83,12 @@ def wrong_order(f: Value) -> WrongOrder:
     """
     view = choose_view(f, "operations")
     attempts = [_depth_first(view, direction) for direction in (1, -1)]
-    return next((attempt for attempt in attempts if attempt.too_early), attempts[0])
+    return max(attempts, key=lambda attempt: (bool(attempt.early), attempt.wrong != attempt.right))
 
 
 def _depth_first(view: View, direction: int) -> WrongOrder:
     sums, passed_on, pending = dict.fromkeys(view.names, 0.0) | {view.root: 1.0}, {}, [view.root]
+    early: dict[Value, None] = {}
     while pending:
         node = pending.pop()
         if node.parents and node not in passed_on:
@@ -79,4 +96,6 @@ def _depth_first(view: View, direction: int) -> WrongOrder:
             for parent, local in view.edges[node][::direction]:
                 sums[parent] += local * sums[node]
                 pending.append(parent)
-    return WrongOrder(view.names, passed_on, sums, gradients_of(view.root))
+                if parent in passed_on:
+                    early[parent] = None
+    return WrongOrder(view.names, passed_on, sums, gradients_of(view.root), list(early))

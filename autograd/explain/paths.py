@@ -10,10 +10,13 @@ from typing import Any
 from autograd.derivatives import grad_along
 from autograd.explain.lookup import quantity
 from autograd.explain.views import View
-from autograd.formula.typeset import Math, equation, factor, joined, number, partial, row, text
 from autograd.graph import downstream
-from autograd.support.notation import counted, pretty, short
+from autograd.support.language import tr, tr_plural
+from autograd.support.notation import pretty, short, whole
 from autograd.support.text_table import ShownAsTable, Table
+from autograd.typeset.equations import equation
+from autograd.typeset.text import text
+from autograd.typeset.tree import Marked, Math, Number, Symbol, Word, factor, joined, partial, row
 from autograd.value import Value
 
 MOST_LISTED, MOST_STOPS = 12, 12
@@ -42,16 +45,16 @@ class Path:
     @property
     def working(self) -> Math:
         if len(self.factors) < 2:
-            return number(self.product, self.digits)
+            return Number(self.product, self.digits)
         factors = [factor(x, self.digits) for x in self.factors[:MOST_STOPS]]
         if len(self.factors) > MOST_STOPS:
-            factors.append(("symbol", "…"))
+            factors.append(Symbol("…"))
         return joined("·", factors)
 
     @property
     def line(self) -> Math:
-        sides = equation(("local", self.working), number(self.product, self.digits))
-        return row(("word", f"{self.route}:  "), sides)
+        sides = equation(Marked("local", self.working), Number(self.product, self.digits))
+        return row(Word(f"{self.route}:  "), sides)
 
     def named_only(self) -> "Path":
         """The same path with its unnamed stops merged into the edges."""
@@ -83,7 +86,7 @@ class Paths(ShownAsTable, Sequence[Path]):
             for source, local in view.edges[node]:
                 if source in self._onward:
                     self._onward[source].append((node, local))
-        self._counts, self._best = {view.root: 1}, {view.root: 0.0}  # of the ways on from a node
+        self._counts, self._best = {view.root: 1}, {view.root: 0.0}  # of the paths on from a node
         for node in reversed(between[:-1]):
             self._onward[node].sort(key=self._promise, reverse=True)
             self._counts[node] = sum(self._counts[later] for later, _ in self._onward[node])
@@ -133,7 +136,7 @@ class Paths(ShownAsTable, Sequence[Path]):
     def _by_size(self) -> Iterator[int]:
         """The paths' numbers, largest product first.
 
-        From any node the best way on takes the first edge each time. Every other edge on that way
+        From any node the best path on takes the first edge each time. Every other edge on that path
         is a turning to come back to, when nothing more promising is left.
         """
         turnings = [(-self._best[self.x], 0, 0.0, self.x)]
@@ -156,8 +159,13 @@ class Paths(ShownAsTable, Sequence[Path]):
     @property
     def heading(self) -> str:
         x, f = map(pretty, self._ends)
-        order = ", largest first" if self.number > MOST_TERMS else ""
-        return f"{counted(self.number, 'path')} from {x} to {f}{order}"
+        if self.number > MOST_TERMS:
+            return tr(
+                "{count} paths from {x} to {f}, largest first", count=whole(self.number), x=x, f=f
+            )
+        return tr_plural(
+            "{n} path from {x} to {f}", "{n} paths from {x} to {f}", self.number, x=x, f=f
+        )
 
     @property
     def sum_line(self) -> Math:
@@ -165,7 +173,7 @@ class Paths(ShownAsTable, Sequence[Path]):
         digits, terms = self.view.digits, None
         if 1 < self.number <= MOST_TERMS:
             terms = joined("+", [factor(path.product, digits) for path in self])
-        return equation(partial(*self._ends[::-1]), terms, number(self.total, digits))
+        return equation(partial(*self._ends[::-1]), terms, Number(self.total, digits))
 
     def table(self, most: int = MOST_LISTED) -> Table:
         listed, show = list(islice(self, most)), self.view.show
@@ -173,11 +181,17 @@ class Paths(ShownAsTable, Sequence[Path]):
         stay_apart = len({path.nodes for path in brief}) == len(brief)
         if stay_apart and any(path.nodes[1:-1] for path in brief):
             listed = brief
-        below = f"{text(partial(*self._ends[::-1]))} = the sum of the products = {show(self.total)}"
-        if self.number > len(listed):
-            below = f"… and {counted(self.number - len(listed), 'more path')}\n{below}"
+        derivative = text(partial(*self._ends[::-1]))
+        below = tr(
+            "{derivative} = the sum of the products = {total}",
+            derivative=derivative,
+            total=show(self.total),
+        )
+        if rest := self.number - len(listed):
+            more = tr_plural("… and {n} more path", "… and {n} more paths", rest, n=whole(rest))
+            below = f"{more}\n{below}"
         return Table(
-            ["path", "local derivatives", "product"],
+            [tr("path"), tr("local derivatives"), tr("product")],
             [[path.route, text(path.working), show(path.product)] for path in listed],
             self.heading,
             below,

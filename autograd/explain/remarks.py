@@ -6,7 +6,8 @@ from autograd.derivatives import gradients_of
 from autograd.explain.views import Box, View
 from autograd.graph import is_stale, region
 from autograd.support.faults import has_gradient
-from autograd.support.notation import listed, pretty, printable, split_index
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import listed, pretty, printable, split_index, whole
 from autograd.value import Value
 
 MANY_MERGED = 8  # operations in one box; with fewer, its formula speaks for itself
@@ -19,17 +20,18 @@ def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
     """
     notes = [on_example(view), on_merging(view, view.boxes)]
     if is_stale(view.order):
-        notes.append("Some data has changed since this graph was computed.")
+        notes.append(tr("Some data has changed since this graph was computed."))
     reached = [root for root in view.roots if has_gradient(root)]
     if not reached:
-        notes.append("Gradients not computed yet: call backward().")
+        notes.append(tr("Gradients not computed yet: call backward()."))
         return None, list(filter(None, notes))
     root = next((root for root in reversed(reached) if root.grad == 1), reached[-1])
     found = gradients_of(root)
     gradients = {node: found.get(node, 0.0) for node in view.names}
     stored = _on_stored(view, found)
     if stored or len(view.roots) > 1:
-        notes.append(f"∂ is the gradient of {pretty(view.names[root])}. {stored}".strip())
+        whose = tr("∂ is the gradient of {name}.", name=pretty(view.names[root]))
+        notes.append(f"{whose} {stored}".strip())
     return gradients, list(filter(None, notes))
 
 
@@ -37,10 +39,8 @@ def _on_stored(view: View, gradients: dict[Value, float]) -> str:
     for node in [node for node in view.names if node.grad != gradients.get(node, node.grad)]:
         is_same = isclose(node.grad, gradients[node], rel_tol=1e-9, abs_tol=1e-12)
         if has_gradient(node) and not is_same:
-            return (
-                f"{pretty(view.names[node])}.grad holds "
-                f"{view.show(node.grad)}, left by other calls of backward()."
-            )
+            sentence = tr_later("{name}.grad holds {number}, left by other calls of backward().")
+            return tr(sentence, name=pretty(view.names[node]), number=view.show(node.grad))
     return ""
 
 
@@ -50,9 +50,9 @@ def on_example(view: View, *, with_prediction: bool = True) -> str:
         return ""
     facts = []
     if example.truth:
-        facts.append(f"true: {example.truth}")
+        facts.append(tr("true: {target}", target=example.truth))
     if example.predicted and with_prediction:
-        facts.append(f"predicted: {example.predicted}")
+        facts.append(tr("predicted: {output}", output=example.predicted))
     return printable("; ".join([example.title, *facts]) + ".")
 
 
@@ -61,11 +61,11 @@ def on_vectors(view: View) -> str:
     for box in (box for box in view.boxes if box.shape):
         names = [view.names[member] for member in box.members]
         if split_index(names[0])[0] != box.name:
-            return f"Each row of {pretty(box.name)} belongs to one example."
+            return tr("Each row of {name} belongs to one example.", name=pretty(box.name))
         last_index = split_index(names[-1])[1]
         if len(box.shape) == 1 and last_index not in (f"{len(names)}", f"{len(names)},1"):
             held = listed(list(map(pretty, names)), 6)
-            return f"{pretty(box.name)} holds only {held}."
+            return tr("{name} holds only {members}.", name=pretty(box.name), members=held)
     return ""
 
 
@@ -77,7 +77,9 @@ def on_merging(view: View, boxes: list[Box], fewest: int = MANY_MERGED) -> str:
     box = max(counts, key=counts.__getitem__)
     if counts[box] < fewest:
         return ""
-    return (
-        f"{counts[box]:,} operations are merged into {pretty(box.name)}. "
-        "Name them, or choose the operations view, to see each."
+    return tr(
+        "{count} operations are merged into {name}. Name them, or choose the operations view, to "
+        "see each.",
+        count=whole(counts[box]),
+        name=pretty(box.name),
     )

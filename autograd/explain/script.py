@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 from autograd.explain.backward_pass import ByEdge
 from autograd.explain.backward_stages import ByStage
@@ -12,11 +13,12 @@ from autograd.explain.forward_pass import forward, given
 from autograd.explain.lookup import quantity
 from autograd.explain.shortcuts import closing_formulas
 from autograd.explain.stages import stages
-from autograd.explain.steps import Step
+from autograd.explain.steps import Step, together
 from autograd.explain.tangents import Tangents
 from autograd.explain.update import Optimizer, updates
 from autograd.explain.views import VIEWS, Box, Link, View, choose_view
-from autograd.graph import is_stale, require_value
+from autograd.graph import is_stale, region, require_value
+from autograd.support.language import tr
 from autograd.value import Value
 
 PACES = ("edge", "neuron", "layer")
@@ -31,6 +33,21 @@ class Options:
     optimizer: Optimizer | None = None
     lr: float = 0.1
     forward: Value | None = None
+
+
+class Place(NamedTuple):
+    """Where a step falls in another view, as the index of a step there."""
+
+    shown: int  # no result that has been reached is lost
+    asked: int  # no result that is still to be predicted is given away
+
+
+class _Subject(NamedTuple):
+    """What a step works out, and the nodes that it passes through."""
+
+    kind: str
+    about: frozenset[Value]
+    through: set[Value]
 
 
 class Script(Sequence[Step]):
@@ -62,7 +79,7 @@ class Script(Sequence[Step]):
             yield from (_shown_on(view, step) for step in _passes(layers, self.by))
         else:
             yield from _passes(formulas, self.by)
-        yield from updates(formulas.signs, self.options.optimizer, self.options.lr)
+        yield from updates(formulas.symbols, self.options.optimizer, self.options.lr)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -116,27 +133,44 @@ class Script(Sequence[Step]):
             for name, (view, by) in self.on_offer().items()
         ]
 
-    def place_of(self, other: Step) -> int:
-        """The index of the step that is nearest to a step of another view of the same graph."""
-        about, through = other.about, _passed_through(other)
-        latest = max((node.birth for node in about), default=0)
+    def places_of(self, other: "Script") -> list[Place]:
+        """For each step of another view of the same graph, the step here that is nearest to it."""
+        when = {fact: i for i, step in enumerate(self) for fact in step.facts}
+        # For each of the other's steps, the steps here at which its results come out.
+        reached = [[when[fact] for fact in step.facts if fact in when] for step in other]
+        earliest = accumulate((max(steps, default=0) for steps in reached), max)
+        last = len(self) - 1
+        latest = [*accumulate((min(steps, default=last) for steps in reversed(reached)), min)][::-1]
+        return [
+            Place(
+                self._nearest(subject, range(first, last + 1)),
+                self._nearest(subject, range(end, -1, -1)),
+            )
+            for subject, first, end in zip(other._subjects, earliest, latest, strict=True)
+        ]
 
-        def nearness(i: int) -> tuple[bool, bool, bool, int]:
-            step = self._steps[i]
-            own = step.about
-            distance = min((abs(node.birth - latest) for node in own), default=0)
-            same_edge = not through.isdisjoint(_passed_through(step))
-            return step.kind == other.kind, not about.isdisjoint(own), same_edge, -distance
+    @cached_property
+    def _subjects(self) -> list[_Subject]:
+        def subject(step: Step) -> _Subject:
+            targets = {member for link in step.links for member in link.target.members}
+            through = {node for target in targets for node in region(target, self.view.names)}
+            return _Subject(step.kind, step.about, through)
 
-        return max(range(len(self)), key=nearness)
+        return list(map(subject, self))
+
+    def _nearest(self, other: _Subject, among: range) -> int:
+        """Of those that are equally near, the first in the range."""
+
+        def nearness(i: int) -> tuple[bool, bool, bool]:
+            kind, about, through = self._subjects[i]
+            same_branch = not through.isdisjoint(other.through)
+            return kind == other.kind, not about.isdisjoint(other.about), same_branch
+
+        return max(among, key=nearness)
 
 
 def _name(kind: str, by: str) -> str:
     return kind if by == "edge" else f"{kind}, by {by}"
-
-
-def _passed_through(step: Step) -> set[Value]:
-    return {member for link in step.links for member in link.target.members}
 
 
 def _passes(formulas: Formulas, by: str) -> Iterator[Step]:
@@ -148,7 +182,9 @@ def _passes(formulas: Formulas, by: str) -> Iterator[Step]:
     steps = list(backward.steps())
     if steps and (closing := closing_formulas(formulas, backward.gradients)):
         steps[-1].lines += closing
-        steps[-1].note = f"{steps[-1].note} By hand, the same comes out as one formula.".strip()
+        steps[-1].note = together(
+            [steps[-1].note, tr("By hand, the same comes out as one formula.")]
+        )
     yield from steps
 
 

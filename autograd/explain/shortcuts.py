@@ -1,19 +1,25 @@
 """Lines that say again, in one stroke, what the backward pass has just reached edge by edge."""
 
-import re
 from collections.abc import Mapping
 
+from autograd import ops
+from autograd.derivatives import gradients_of
 from autograd.explain import softmax_forms as forms
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, View
-from autograd.formula.symbolic import derivative
-from autograd.formula.typeset import Math, equation, name, operand, rewritten, row, size, text
+from autograd.formula.symbolic import derivative_by
+from autograd.formula.write import Printer
+from autograd.graph import is_on_a_kink
+from autograd.support.language import tr
 from autograd.support.notation import pretty, split_index
+from autograd.typeset.equations import equation
+from autograd.typeset.text import text
+from autograd.typeset.tree import Marked, Math, Number, name, operand, row, size
 from autograd.value import Value
 
 MOST_OPERATIONS = 40  # in a graph that is differentiated as a formula
 MOST_LETTERS = 4
-LONGEST = 30  # names, numbers and signs in the result
+LONGEST = 30  # names, numbers and symbols in the result
 
 
 def as_a_formula(view: View, x: Value) -> Math | None:
@@ -28,46 +34,39 @@ def as_a_formula(view: View, x: Value) -> Math | None:
         or x.parents
         or len(letters) > MOST_LETTERS
         or len(view.order) > MOST_OPERATIONS
+        or any(map(is_on_a_kink, view.order))
     ):
         return None
     try:
-        math = derivative(view.root, x).math
+        math = derivative_by(Printer(view.digits), view.root, x)
     except (ValueError, TypeError, ArithmeticError):  # too long, or a rule that needs numbers
         return None
-    if size(math) > LONGEST:
-        return None
-
-    def rounded(part: Math) -> Math:
-        if part[0] != "number" or len(part[1]) <= view.digits + 2 or "." not in part[1]:
-            return part
-        return ("number", view.show(float(part[1].replace("−", "-"))))
-
-    return rewritten(forms.without_logsumexp(math), rounded)
+    return math if size(math) <= LONGEST else None
 
 
 def closing_formulas(formulas: Formulas, gradients: Mapping[Value, float]) -> list[Math]:
     """Each input's gradient once more, as the formula that one would find by hand."""
-    view, signs, lines = formulas.view, formulas.signs, []
+    view, symbols, lines = formulas.view, formulas.symbols, list[Math]()
     for box in view.boxes:
         x = box.members[0]
         math = as_a_formula(view, x) if box.outgoing and box.role != "target" else None
-        if math and math[0] != "number" and not _is_said(formulas, box, math):
-            sides = equation(math, signs.number(gradients[x]))
-            lines.append(row(signs.gradient(box), "=", ("answer", sides)))
+        if math and not isinstance(math, Number) and not _is_said(formulas, box, math):
+            sides = equation(math, symbols.number(gradients[x]))
+            lines.append(row(symbols.gradient(box), "=", Marked("answer", sides)))
     return lines
 
 
 def _is_said(formulas: Formulas, box: Box, math: Math) -> bool:
-    """Whether the box's only edge has this very formula, dots and spaces apart."""
+    """Whether the box's only edge has this very formula."""
     said = formulas.of_link(box.outgoing[0]) if len(box.outgoing) == 1 else None
-    return said is not None and re.sub("[· ]", "", text(said)) == re.sub("[· ]", "", text(math))
+    return said is not None and text(said) == text(math)
 
 
 def softmax_gradient(
     formulas: Formulas, box: Box, gradients: Mapping[Value, float]
 ) -> tuple[list[Math], str]:
     """∂ℓ/∂u = ŷ − y and a word on y, if the box holds scores and ℓ is their softmax's loss."""
-    view, scalars, signs = formulas.view, formulas.scalars, formulas.signs
+    view, scalars, symbols = formulas.view, formulas.scalars, formulas.symbols
     user = box.outgoing[0].target
     found = scalars.softmax(user.members[0]) or scalars.cross_entropy(user.members[0])
     if not (found and {*box.members} <= {*found[1]}):
@@ -77,13 +76,13 @@ def softmax_gradient(
     k = forms.true_class(numbers, view.root.data, [gradients[u] for u in scores])
     if k is None or (box.shape and {*box.members} != {*scores}):
         return [], ""
-    y = signs.spare("y", "t")
-    note = f"{pretty(y)} is 1 for the true class, and 0 for the others."
-    shares = dict(zip(scores, forms.shares(numbers), strict=True))
-    p_numbers = signs.shown(box, [shares[u] for u in box.members])
-    y_numbers = signs.shown(box, [float(u is scores[k]) for u in box.members])
+    y = symbols.spare("y", "t")
+    note = _on_one_hot(y)
+    probabilities = dict(zip(scores, forms.probabilities(numbers), strict=True))
+    p_numbers = symbols.shown(box, [probabilities[u] for u in box.members])
+    y_numbers = symbols.shown(box, [float(u is scores[k]) for u in box.members])
 
-    lines = []
+    lines: list[Math] = []
     if box.shape:
         if not formulas.rules.is_softmax(user):
             return [], note  # the link's own rule has said it
@@ -92,12 +91,30 @@ def softmax_gradient(
         (score,) = box.members
         index = split_index(box.name)[1] or next(j for j, u in enumerate(scores, 1) if u is score)
         target = name(f"{y}[{index}]")
-        if (share := scalars.probability(score, scores)) is not None:
-            p = operand(view.names[share])
+        if (probability := scalars.probability(score, scores)) is not None:
+            p = operand(view.names[probability])
         else:
-            p = name(f"{signs.spare('ŷ', 'p')}[{index}]")
+            p = name(f"{symbols.spare('ŷ', 'p')}[{index}]")
             fraction = scalars.fraction(score, scores, scalars.by_name)
-            lines.append(equation(p, fraction, ("answer", p_numbers)))
-    result = signs.shown(box, [gradients[u] for u in box.members])
-    working = ("answer", equation(row(p_numbers, "−", y_numbers), result))
-    return [*lines, equation(signs.gradient(box), row(p, "−", target), working)], note
+            lines.append(equation(p, fraction, Marked("answer", p_numbers)))
+    result = symbols.shown(box, [gradients[u] for u in box.members])
+    working = Marked("answer", equation(row(p_numbers, "−", y_numbers), result))
+    return [*lines, equation(symbols.gradient(box), row(p, "−", target), working)], note
+
+
+def one_hot_target(formulas: Formulas) -> tuple[list[Math], str]:
+    """y = [0; 1; 0] and a word on it, if the result is a softmax's loss for a class not on show."""
+    view, symbols = formulas.view, formulas.symbols
+    totals = [node for node in view.order if node.op is ops.logsumexp]
+    if not totals or any(node.role == "target" for node in view.names):
+        return [], ""
+    scores, gradients = totals[0].parents, gradients_of(view.root)
+    k = forms.true_class([u.data for u in scores], view.root.data, [gradients[u] for u in scores])
+    if k is None:
+        return [], ""
+    y, one_hot = symbols.spare("y", "t"), [[float(j == k)] for j in range(len(scores))]
+    return [row(name(y), "=", symbols.array(one_hot))], _on_one_hot(y)
+
+
+def _on_one_hot(y: str) -> str:
+    return tr("{target} is 1 for the true class, and 0 for the others.", target=pretty(y))

@@ -6,56 +6,56 @@ Each is recognised by its numbers, so a form is never shown for something that o
 from collections.abc import Sequence
 from math import exp, isclose, log
 
-from autograd.formula.typeset import Math, call, joined, name, rewritten, row
 from autograd.support.notation import printable, split_name
+from autograd.typeset.tree import (
+    Group,
+    Math,
+    Name,
+    Quotient,
+    Row,
+    Subscript,
+    Symbol,
+    call,
+    joined,
+    name,
+    row,
+)
 
 
-def log_shares(scores: Sequence[float]) -> list[float]:
+def log_probabilities(scores: Sequence[float]) -> list[float]:
     """The logarithm of each probability."""
     top = max(scores)
     whole = log(sum(exp(u - top) for u in scores))
     return [u - top - whole for u in scores]
 
 
-def shares(scores: Sequence[float]) -> list[float]:
-    return list(map(exp, log_shares(scores)))
+def probabilities(scores: Sequence[float]) -> list[float]:
+    return list(map(exp, log_probabilities(scores)))
 
 
 def true_class(scores: Sequence[float], loss: float, slopes: Sequence[float]) -> int | None:
     """k, if the loss is −log softmax(scores)[k] and its slopes are softmax(scores) − one_hot(k)."""
-    targets = [p - slope for p, slope in zip(shares(scores), slopes, strict=True)]
+    targets = [p - slope for p, slope in zip(probabilities(scores), slopes, strict=True)]
     k = targets.index(max(targets))
     is_one_hot = all(isclose(y, j == k, abs_tol=1e-10) for j, y in enumerate(targets))
-    fits = isclose(loss, -log_shares(scores)[k], rel_tol=1e-9, abs_tol=1e-12)
+    fits = isclose(loss, -log_probabilities(scores)[k], rel_tol=1e-9, abs_tol=1e-12)
     return k if len(scores) > 1 and is_one_hot and fits else None
 
 
 def sum_of_exponentials(scores: Sequence[Math]) -> Math:
-    return joined("+", [call("exp", score) for score in scores])
+    return joined("+", [call("exp", score, compute=exp) for score in scores])
 
 
 def sum_over(vector: str) -> Math:
     """Σⱼ exp(uⱼ), over the members of a vector."""
     letter, subscript, rest = split_name(f"{vector}[0]")
-    member = ("name", f"{printable(vector)}[j]", "", "")
+    member = Name(f"{printable(vector)}[j]")
     if subscript:
-        member = ("name", letter, f"{subscript[:-1]}j", rest)
-    return row(("sub", ("symbol", "Σ"), name("j")), call("exp", member))
+        member = Name(letter, f"{subscript[:-1]}j", rest)
+    return row(Subscript(Symbol("Σ"), name("j")), call("exp", member))
 
 
 def fraction(score: Math, total: Math) -> Math:
     """exp(score) over a sum of exponentials."""
-    is_spelled_out = ("symbol", "+") in total
-    return ("frac", call("exp", score), ("group", total) if is_spelled_out else total)
-
-
-def without_logsumexp(math: Math) -> Math:
-    """The same formula, with logsumexp(a, b) as ln(exp(a) + exp(b))."""
-
-    def spelled(part: Math) -> Math:
-        if part[:2] != ("row", ("word", "logsumexp")):
-            return part
-        _, arguments = part[2]
-        return call("ln", sum_of_exponentials(arguments[1::2]))
-
-    return rewritten(math, spelled)
+    is_spelled_out = isinstance(total, Row) and Symbol("+") in total.parts
+    return Quotient(call("exp", score, compute=exp), Group(total) if is_spelled_out else total)

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from textwrap import indent
-from typing import Any, Literal
+from typing import Literal
 
 from autograd.explain.views import Box, Link
-from autograd.formula.typeset import Math, text, walk
+from autograd.typeset.text import text
+from autograd.typeset.tree import Mark, Marked, Math, walk
 from autograd.value import Value
 
 
@@ -31,10 +32,10 @@ class Step:
 
     # For a backward step along one edge. The numbers are floats, or lists in the layers view.
     link: Link | None = None
-    upstream: Any = None
-    local: Any = None
-    before: Any = None
-    after: Any = None
+    upstream: float | list[float] | None = None
+    local: float | list[float] | None = None
+    before: float | list[float] | None = None
+    after: float | list[float] | None = None
     contribution: tuple[int, int] = (0, 0)  # (1, 2) is "contribution 1 of 2"
 
     previous: "Step | None" = None
@@ -50,9 +51,26 @@ class Step:
         return frozenset(m for box in (*self.computed, *self.sums) for m in box.members)
 
     @property
+    def facts(self) -> list[tuple[str, Value]]:
+        """The results that this step reaches: values, whole gradients, and updated numbers."""
+        final = self.sums if self.is_final else ()
+        return [
+            *(("value", member) for box in self.computed for member in box.members),
+            *(("gradient", member) for box in final for member in box.members),
+            *((self.kind, node) for node in self.data),
+        ]
+
+    @property
     def reveals(self) -> int:
         """How many times a class can be asked to predict: for the slope, and for the answer."""
-        return len({part[0] for line in self.lines for part in walk(line)} & {"slope", "answer"})
+        marks = {part.mark for line in self.lines for part in walk(line) if type(part) is Marked}
+        return len(marks & {"slope", "answer"})
+
+    def withheld(self, to_reveal: int) -> tuple[Mark, ...]:
+        """The parts that a class must not see while so many reveals are still to come."""
+        if not to_reveal:
+            return ()
+        return ("slope", "answer") if to_reveal == self.reveals else ("answer",)
 
     @property
     def gradients(self) -> dict[Value, float]:

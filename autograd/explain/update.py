@@ -6,16 +6,26 @@ from typing import Protocol
 
 from autograd.derivatives import gradients_of
 from autograd.explain.lookup import quantities
-from autograd.explain.signs import Signs
-from autograd.explain.steps import Step
-from autograd.formula.typeset import Math, name, partial, row, table
+from autograd.explain.steps import Step, together
+from autograd.explain.symbols import Symbols
 from autograd.graph import rerun
 from autograd.support.faults import UndefinedError
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import whole
+from autograd.typeset.equations import with_enough_digits
+from autograd.typeset.tree import Marked, Math, Word, name, partial, parts_of, row, table
 from autograd.value import Value
 
 MOST_UPDATES = 20  # rows of the table; the rest still count towards the new loss
 
 Columns = dict[str, list[float]]
+# What the optimisers remember for each weight. One of a user's own is headed by its own name.
+_HEADINGS = {
+    tr_later("velocity"),
+    tr_later("sum of squares"),
+    tr_later("mean square"),
+    tr_later("mean gradient"),
+}
 
 
 class Optimizer(Protocol):
@@ -46,9 +56,9 @@ def mark_parameters(f: Value, names: Iterable[Value | str]) -> list[Value]:
     return nodes
 
 
-def updates(signs: Signs, optimizer: Optimizer | None, lr: float) -> Iterator[Step]:
+def updates(symbols: Symbols, optimizer: Optimizer | None, lr: float) -> Iterator[Step]:
     """What `optimizer` would do next, or else plain descent at rate `lr`. Nothing is changed."""
-    view = signs.view
+    view = symbols.view
     if not (isfinite(lr) and lr >= 0):
         raise ValueError(f"The learning rate must be a number of at least 0, not {lr}.")
     weights = (
@@ -69,63 +79,72 @@ def updates(signs: Signs, optimizer: Optimizer | None, lr: float) -> Iterator[St
         columns = {"rate": [lr] * len(weights), "new weight": moved}
     new = {w: x for w, x in zip(weights, columns["new weight"], strict=True) if w in found}
     has_momentum = bool(getattr(optimizer, "momentum", 0))
-    yield _update(signs, weights, gradients, columns, has_momentum, new)
-    yield _new_loss(signs, new)
+    yield _update(symbols, weights, gradients, columns, has_momentum, new)
+    yield _new_loss(symbols, new)
 
 
 def _update(
-    signs: Signs,
+    symbols: Symbols,
     weights: list[Value],
     gradients: list[float],
     columns: Columns,
     has_momentum: bool,
     new: dict[Value, float],
 ) -> Step:
-    view, rate = signs.view, columns["rate"][0]
+    view, rate = symbols.view, columns["rate"][0]
     used = [i for i, weight in enumerate(weights) if weight in new]
     is_plain = not has_momentum and all(
         isclose(new[weights[i]], weights[i].data - rate * gradients[i], rel_tol=1e-12) for i in used
     )
     remembered = [] if is_plain else [key for key in columns if key not in ("rate", "new weight")]
 
-    w = signs.stand_in("w", "θ", "p")
-    gradient = ("upstream", partial(view.names[view.root], w))
-    rule = row(name(w), "−", signs.number(rate), "·", gradient) if is_plain else None
-    header: list[Math] = [name(w), ("word", "value"), gradient]
-    header += [*(("word", key) for key in remembered), ("word", "new value")]
-    rows = [
-        [
-            name(view.names[weights[i]]),
-            signs.number(weights[i].data),
-            ("upstream", signs.number(gradients[i])),
-            *(("answer", signs.number(columns[key][i])) for key in (*remembered, "new weight")),
-        ]
-        for i in sorted(sorted(used, key=lambda i: -abs(gradients[i]))[:MOST_UPDATES])
+    w = symbols.stand_in("w", "θ", "p")
+    gradient = Marked("upstream", partial(view.names[view.root], w))
+    rule = row(name(w), "−", symbols.number(rate), "·", gradient) if is_plain else None
+    header: list[Math] = [name(w), Word(tr("value")), gradient]
+    header += [
+        *(Word(tr(key) if key in _HEADINGS else key) for key in remembered),
+        Word(tr("new value")),
     ]
-    note = "Weights change only now, after the whole backward pass."
+
+    def cells(i: int) -> list[Math]:
+        old, slope, step = map(symbols.number, (weights[i].data, gradients[i], rate))
+        results = [symbols.number(columns[key][i]) for key in (*remembered, "new weight")]
+        if is_plain:  # a weight that lands near 0 needs more digits in what it came from
+            working = with_enough_digits(row(old, "−", step, "·", slope), results[-1])
+            old, *_, slope = parts_of(working) if working else (old, slope)
+        answers = (Marked("answer", result) for result in results)
+        return [name(view.names[weights[i]]), old, Marked("upstream", slope), *answers]
+
+    rows = [cells(i) for i in sorted(sorted(used, key=lambda i: -abs(gradients[i]))[:MOST_UPDATES])]
+    notes = [tr("Weights change only now, after the whole backward pass.")]
     if not is_plain:
-        note += f" The learning rate is {view.show(rate)}."
+        notes.append(tr("The learning rate is {rate}.", rate=view.show(rate)))
     if len(used) > MOST_UPDATES:
-        note += f" Of {len(used):,}, these are the {MOST_UPDATES} with the largest gradients."
+        sentence = tr_later("Of {count}, these are the {shown} with the largest gradients.")
+        notes.append(tr(sentence, count=whole(len(used)), shown=MOST_UPDATES))
     lines = [row(name(w), "←", rule)] if rule else []
-    return Step("update", "Update the weights", [*lines, table(header, rows)], note, data=new)
+    return Step(
+        "update", tr("Update the weights"), [*lines, table(header, rows)], together(notes), data=new
+    )
 
 
-def _new_loss(signs: Signs, weights: dict[Value, float]) -> Step:
-    view = signs.view
+def _new_loss(symbols: Symbols, weights: dict[Value, float]) -> Step:
+    view = symbols.view
     try:
         copies = rerun(view.root, weights)
         if not all(isfinite(copy.data) for copy in copies.values()):
-            raise UndefinedError("a number becomes too large for a float.")
+            raise UndefinedError(tr("A number becomes too large for a float."))
     except UndefinedError as error:
-        return Step("result", "The new loss", [], f"There is none: {error} Try a lower rate.")
+        note = tr("There is none: {reason} Try a lower rate.", reason=error)
+        return Step("result", tr("The new loss"), [], note)
     data = {node: copies[node].data for node in view.names}
-    old, new = signs.number(view.root.data), ("answer", signs.number(data[view.root]))
+    old, new = symbols.number(view.root.data), Marked("answer", symbols.number(data[view.root]))
     return Step(
         "result",
-        "The new loss",
+        tr("The new loss"),
         [row(name(view.names[view.root]), "=", old, "→", new)],
-        "This is the same example again, with every weight updated.",
+        tr("This is the same example again, with every weight updated."),
         view.box_of[view.root],
         data=data,
     )

@@ -12,16 +12,28 @@ from typing import Literal
 
 from autograd import ops
 from autograd.explain import softmax_forms as forms
-from autograd.explain.rows import Rows, agree, as_rows, product, turned
 from autograd.explain.scalars import Scalars, Style
-from autograd.explain.signs import Signs
+from autograd.explain.symbols import Symbols
 from autograd.explain.views import Box, Link
-from autograd.formula import typeset
-from autograd.formula.typeset import WHOLE, Math, call, operand, row, size, transposed, walk
 from autograd.formula.write import Term
+from autograd.support.matrices import Rows, agree, can_multiply, product, transpose
+from autograd.typeset.tree import (
+    WHOLE,
+    Brackets,
+    Math,
+    Name,
+    call,
+    matrix,
+    name,
+    operand,
+    row,
+    size,
+    transposed,
+    walk,
+)
 from autograd.value import Value
 
-MOST_IN_A_CELL = 9  # names, numbers and signs in one entry of a matrix of formulas
+MOST_IN_A_CELL = 9  # names, numbers and symbols in one entry of a matrix of formulas
 
 # With δ for the upstream gradient and F for the factor: F·δ, δ·F, δᵀ·F and F ⊙ δ.
 Side = Literal["before", "after", "after transposed", "each"]
@@ -38,11 +50,13 @@ class Rule:
     partner: Box | None = None  # in a product of two boxes, the other one
     true_class: int | None = None  # for softmax's loss
 
-    def apply(self, upstream: Rows) -> Rows | None:
-        """What comes back along the link; None if the shapes do not fit."""
+    def gives(self, upstream: Rows, result: Rows) -> bool:
+        """Whether, from this upstream gradient, the rule gives this result."""
         if self.side == "before":
-            return product(self.numbers, upstream)
-        return product(upstream if self.side == "after" else turned(upstream), self.numbers)
+            a, b = self.numbers, upstream
+        else:
+            a, b = upstream if self.side == "after" else transpose(upstream), self.numbers
+        return can_multiply(a, b) and agree(product(a, b), result)
 
 
 def passed_back(link: Link, upstream: Sequence[float]) -> list[float]:
@@ -55,8 +69,8 @@ def passed_back(link: Link, upstream: Sequence[float]) -> list[float]:
 
 
 class VectorRules:
-    def __init__(self, scalars: Scalars, signs: Signs) -> None:
-        self.view, self.scalars, self.signs = scalars.view, scalars, signs
+    def __init__(self, scalars: Scalars, symbols: Symbols) -> None:
+        self.view, self.scalars, self.symbols = scalars.view, scalars, symbols
         self._found: dict[Link, Rule | None] = {}
 
     def of(self, link: Link) -> Rule | None:
@@ -64,10 +78,10 @@ class VectorRules:
         if link not in self._found:
             # Two linear maps that agree on numbers with no pattern in them are the same map.
             probe = [2 + cos(i * i) for i in range(1, len(link.target.members) + 1)]
-            upstream = as_rows(link.target, probe)
-            right = as_rows(link.source, passed_back(link, probe))
+            upstream = link.target.as_rows(probe)
+            right = link.source.as_rows(passed_back(link, probe))
             patterns = (*self._softmax(link), *self._products(link))
-            proved = next((rule for rule in patterns if agree(rule.apply(upstream), right)), None)
+            proved = next((rule for rule in patterns if rule.gives(upstream, right)), None)
             self._found[link] = proved or self._elementwise(link) or self._jacobian(link)
         return self._found[link]
 
@@ -76,31 +90,23 @@ class VectorRules:
 
         def write(node: Value) -> Term:
             home = self.view.box_of[node]
-            stands_for_all = home.shape == box.shape and home.members[i] is node
-            return Term(operand(home.name)) if stands_for_all else self.scalars.by_name(node)
+            if home.shape == box.shape and home.members[i] is node:
+                return Term(operand(home.name), is_vector=bool(home.shape))
+            return self.scalars.by_name(node)
 
         return write
 
     def for_all(self, formulas: Iterator[Math | None]) -> Math | None:
         """The formula that every member has, with ⊙ between vectors. None if they differ."""
         first = next(formulas)
-        if first is None or any(other != first for other in formulas):
-            return None
-
-        def marked(part: Math) -> Math:
-            is_product = part[0] == "row" and part[-2:-1] == (("symbol", "·"),)
-            if is_product and self.has_vector(part[:-2]) and self.has_vector(part[-1]):
-                return (*part[:-2], ("symbol", "⊙"), part[-1])
-            return part
-
-        return typeset.rewritten(first, marked)
+        return first if first and all(other == first for other in formulas) else None
 
     def has_vector(self, math: Math) -> bool:
         return not self._vectors.isdisjoint(walk(math))
 
     @cached_property
     def _vectors(self) -> set[Math]:
-        return {typeset.name(box.name) for box in self.view.boxes if box.shape}
+        return {name(box.name) for box in self.view.boxes if box.shape}
 
     def is_softmax(self, box: Box) -> bool:
         """Whether the box is the softmax of the one vector before it."""
@@ -110,7 +116,7 @@ class VectorRules:
             or not self.scalars.softmax(box.members[0])
         ):
             return False
-        return agree([forms.shares(box.incoming[0].source.values)], [box.values])
+        return agree([forms.probabilities(box.incoming[0].source.values)], [box.values])
 
     def _softmax(self, link: Link) -> Iterator[Rule]:
         source, target = link.source, link.target
@@ -122,7 +128,7 @@ class VectorRules:
             right = loss[1][loss[0]]
             if {*loss[1]} == {*source.members}:
                 k = next(j for j, u in enumerate(source.members) if u is right)
-                y = operand(self.signs.spare("y", "t"))
+                y = operand(self.symbols.spare("y", "t"))
                 factor = row(call("softmax", operand(source.name)), "−", y)
                 numbers = [[local] for local in passed_back(link, [1.0])]
                 yield Rule(factor, numbers, "before", true_class=k)
@@ -133,11 +139,11 @@ class VectorRules:
         slope = self.scalars.slope_graph(source, target)
         partner = self.view.box_of.get(slope) if isinstance(slope, Value) else None
         if partner and partner.shape and partner not in (link.source, link.target):
-            name, rows = operand(partner.name), as_rows(partner, partner.values)
-            yield Rule(transposed(name), turned(rows), "before", partner=partner)
-            yield Rule(transposed(name), turned(rows), "after", partner=partner)
+            label, rows = operand(partner.name), partner.as_rows(partner.values)
+            yield Rule(transposed(label), transpose(rows), "before", partner=partner)
+            yield Rule(transposed(label), transpose(rows), "after", partner=partner)
             for side in ("before", "after", "after transposed"):
-                yield Rule(name, rows, side, partner=partner)
+                yield Rule(label, rows, side, partner=partner)
 
     def _elementwise(self, link: Link) -> Rule | None:
         """Where each member has one partner across the link, and one formula serves for all."""
@@ -158,7 +164,7 @@ class VectorRules:
         )
         if factor is None:
             return None
-        numbers = as_rows(wide, [slopes[pair] for pair in pairs])
+        numbers = wide.as_rows([slopes[pair] for pair in pairs])
         if not self.has_vector(factor):
             is_scaling = source.shape == target.shape
             return Rule(factor, [numbers[0][:1]], "before") if is_scaling else None
@@ -168,8 +174,8 @@ class VectorRules:
             return Rule(factor, numbers, "before")
         if len(target.shape) == 2:
             return None
-        whole = factor if factor[0] == "name" else ("brackets", factor)
-        return Rule(transposed(whole), turned(numbers), "before")
+        column = factor if isinstance(factor, Name) else Brackets(factor)
+        return Rule(transposed(column), transpose(numbers), "before")
 
     def prime(self, link: Link) -> Math | None:
         """σ′(u), where one function with a name takes each member to the next."""
@@ -186,11 +192,11 @@ class VectorRules:
             return None
         slopes = {(x, y): local for x, y, local in link.entries}
         numbers = [[slopes.get((x, y), 0.0) for y in target.members] for x in source.members]
-        sign = self.signs.local(link)
+        sign = self.symbols.local(link)
         factor = transposed(sign) if target.shape else sign
         if max(len(source.members), len(target.members)) > WHOLE:
             return Rule(factor, numbers, "before")
-        style, zero = self.scalars.by_name, self.signs.number(0)
+        style, zero = self.scalars.by_name, self.symbols.number(0)
         cells = [
             [self.scalars.slope(x, y, style) if (x, y) in slopes else zero for y in target.members]
             for x in source.members
@@ -203,4 +209,4 @@ def small_matrix(cells: Sequence[Sequence[Math | None]]) -> Math | None:
     rows = [
         [cell for cell in entries if cell and size(cell) <= MOST_IN_A_CELL] for entries in cells
     ]
-    return typeset.matrix(rows) if list(map(len, rows)) == list(map(len, cells)) else None
+    return matrix(rows) if list(map(len, rows)) == list(map(len, cells)) else None

@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from autograd import ops
-from autograd.derivatives import numeric_edges, sweep
+from autograd.derivatives import merged_edges, numeric_edges
 from autograd.explain.example import Example, example_behind
 from autograd.explain.grouping import vectors
 from autograd.explain.names import families
-from autograd.graph import region, require_value
+from autograd.graph import require_value
+from autograd.support.matrices import Rows
 from autograd.support.notation import short, split_index
 from autograd.value import Value, topological_order
 
@@ -46,6 +47,11 @@ class Box:
     @property
     def values(self) -> list[float]:
         return [member.data for member in self.members]
+
+    def as_rows(self, numbers: Sequence[float]) -> Rows:
+        """One number for each member, in the box's shape. A vector is a column."""
+        width = self.shape[1] if len(self.shape) == 2 else 1
+        return [list(numbers[i : i + width]) for i in range(0, len(numbers), width)]
 
 
 @dataclass(eq=False)
@@ -136,10 +142,7 @@ class View:
             elif self.kind == "operations" or self._has_nothing_to_merge(node):
                 edges[node] = list(numeric_edges(node))
             else:
-                reached = sweep(region(node, self.names))
-                edges[node] = [
-                    (x, d) for x, d in reached.items() if x in self.names and x is not node
-                ]
+                edges[node] = merged_edges(node, self.names)
         return edges
 
     def _has_nothing_to_merge(self, node: Value) -> bool:
@@ -167,11 +170,11 @@ class View:
 
     @cached_property
     def main_chain(self) -> list[Box]:
-        """The longest way from an input to the result."""
+        """The longest path from an input to the result."""
         longest: dict[Box, list[Box]] = {}
         for box in self.boxes:
-            ways = [longest[link.source] for link in box.incoming]
-            best = max(ways, key=lambda way: (len(way), way[0].role == "input"), default=[])
+            paths = [longest[link.source] for link in box.incoming]
+            best = max(paths, key=lambda path: (len(path), path[0].role == "input"), default=[])
             longest[box] = [*best, box]
         return longest[self.box_of[self.root]]
 
@@ -204,7 +207,7 @@ class View:
 
     @cached_property
     def columns(self) -> dict[Box, int]:
-        """How many boxes lie on the longest way to each one that is shown."""
+        """How many boxes lie on the longest path to each one that is shown."""
         column: dict[Box, int] = {}
         for box in (box for box in self.boxes if not box.hidden):
             column[box] = max((column.get(link.source, -1) + 1 for link in box.incoming), default=0)

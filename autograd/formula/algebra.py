@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.ops import Op
+from autograd.support.language import tr
+from autograd.value import Value
 
 MAX_SIZE, MAX_DEPTH = 2000, 25  # symbols in an expression, and brackets within brackets
 HIGHEST = 100  # power that a product's factors are raised to one by one
@@ -21,8 +23,10 @@ HIGHEST = 100  # power that a product's factors are raised to one by one
 class TooLongError(ValueError):
     def __init__(self) -> None:
         super().__init__(
-            "This derivative is too long to write out as one formula. Differentiate its parts "
-            "one at a time, or use steps for its value at a point."
+            tr(
+                "This derivative is too long to write out as one formula. Differentiate its parts "
+                "one at a time, or use steps for its value at a point."
+            )
         )
 
 
@@ -57,8 +61,10 @@ class Expression:
     """Products with their coefficients. Build one with the functions below."""
 
     def __init__(self, terms: Mapping[Product, Fraction]) -> None:
-        self.terms = {product: share for product, share in terms.items() if share}
-        self.size: int = sum(p.size + _length(share, p) for p, share in self.terms.items())
+        self.terms = {product: coefficient for product, coefficient in terms.items() if coefficient}
+        self.size: int = sum(
+            p.size + _length(coefficient, p) for p, coefficient in self.terms.items()
+        )
         self.depth: int = max((product.depth for product in self.terms), default=0)
         if self.size > MAX_SIZE or self.depth > MAX_DEPTH:
             raise TooLongError
@@ -84,23 +90,23 @@ class Expression:
         """A coefficient and its factors. A sum counts as one factor."""
         if len(self.terms) > 1:
             return Fraction(1), {self: ONE}
-        for product, share in self.terms.items():
-            return share, product.powers
+        for product, coefficient in self.terms.items():
+            return coefficient, product.powers
         return Fraction(0), {}
 
 
-Base = Letter | Call | Expression
+Base = Letter | Value | Call | Expression  # a Value is a part of a graph that is left as it is
 
 
 def _within(base: Base, exponent: Expression) -> list[Expression]:
     parts = [] if exponent.number == 1 else [exponent]
-    if isinstance(base, Letter):
+    if isinstance(base, Letter | Value):
         return parts
     return [*parts, *base.arguments] if isinstance(base, Call) else [*parts, base]
 
 
-def _length(share: Fraction, product: Product) -> int:
-    bits = (share.numerator * share.denominator).bit_length()
+def _length(coefficient: Fraction, product: Product) -> int:
+    bits = (coefficient.numerator * coefficient.denominator).bit_length()
     return 0 if bits == 1 and product.powers else 1 + bits // 20
 
 
@@ -111,7 +117,7 @@ def number(x: Fraction | int) -> Expression:
 ZERO, ONE, MINUS_ONE, HALF = number(0), number(1), number(-1), number(Fraction(1, 2))
 
 
-def alone(base: Letter | Call) -> Expression:
+def alone(base: Letter | Value | Call) -> Expression:
     return Expression({Product({base: ONE}): Fraction(1)})
 
 
@@ -121,35 +127,35 @@ EULER = Letter("e", is_constant=True)
 def add(parts: Iterable[Expression]) -> Expression:
     terms: dict[Product, Fraction] = {}
     for part in parts:
-        for product, share in part.terms.items():
-            terms[product] = terms[product] + share if product in terms else share
+        for product, coefficient in part.terms.items():
+            terms[product] = terms[product] + coefficient if product in terms else coefficient
     return Expression(terms)
 
 
 def scale(x: Expression, by: Fraction | int) -> Expression:
     """Each term times a number: 2(a + b) as 2a + 2b."""
-    return Expression({product: share * by for product, share in x.terms.items()})
+    return Expression({product: coefficient * by for product, coefficient in x.terms.items()})
 
 
 def multiply(*parts: Expression) -> Expression:
-    coefficient, powers = Fraction(1), dict[Base, Expression]()
+    overall, powers = Fraction(1), dict[Base, Expression]()
     for part in parts:
-        share, factors = part.as_term()
-        if share != 1:  # multiplying fractions is slow
-            coefficient *= share
+        coefficient, factors = part.as_term()
+        if coefficient != 1:  # multiplying fractions is slow
+            overall *= coefficient
         for base, exponent in factors.items():
             powers[base] = add([powers[base], exponent]) if base in powers else exponent
-    return term(coefficient, powers)
+    return term(overall, powers)
 
 
 def term(coefficient: Fraction, powers: Mapping[Base, Expression]) -> Expression:
     """A product. What has come to a whole power, as √(2x)·√(2x) has, is opened out."""
     for base, exponent in powers.items():
         if isinstance(base, Expression) and len(base.terms) < 2 and (n := _whole(exponent)):
-            share, inner = base.as_term()
-            if share or n > 0:
+            own, inner = base.as_term()
+            if own or n > 0:
                 rest = term(coefficient, {b: e for b, e in powers.items() if b is not base})
-                return multiply(rest, term(share**n, {b: scale(e, n) for b, e in inner.items()}))
+                return multiply(rest, term(own**n, {b: scale(e, n) for b, e in inner.items()}))
     product = Product(powers)
     if coefficient == 1 and list(product.powers.values()) == [ONE]:
         (only,) = product.powers
@@ -164,16 +170,18 @@ def _whole(x: Expression) -> int | None:
 
 
 def power(base: Expression, exponent: Expression) -> Expression:
-    share, factors = base.as_term()
+    coefficient, factors = base.as_term()
     if base == ONE:
         return ONE
-    if share == 1 and len(factors) == 1:
+    if coefficient == 1 and len(factors) == 1:
         ((inner, first),) = factors.items()
         if first == ONE or inner == EULER:
-            return term(share, {inner: exponent if first == ONE else multiply(first, exponent)})
-    if exponent == HALF and not factors and share >= 0:
-        root = Fraction(math.isqrt(share.numerator), math.isqrt(share.denominator))
-        if root * root == share:
+            return term(
+                coefficient, {inner: exponent if first == ONE else multiply(first, exponent)}
+            )
+    if exponent == HALF and not factors and coefficient >= 0:
+        root = Fraction(math.isqrt(coefficient.numerator), math.isqrt(coefficient.denominator))
+        if root * root == coefficient:
             return number(root)
     return term(Fraction(1), {base: exponent})
 
@@ -186,7 +194,7 @@ def call(op: Op, *arguments: Expression) -> Expression:
         if exactly.is_integer():
             return number(int(exactly))
     op = ops.log if op is ops.log_base else op
-    share, factors = arguments[0].as_term()
-    if op is ops.log and share == 1 and list(factors) == [EULER]:
+    coefficient, factors = arguments[0].as_term()
+    if op is ops.log and coefficient == 1 and list(factors) == [EULER]:
         return factors[EULER]
     return alone(Call(op, arguments))

@@ -33,8 +33,8 @@ def simplify(x: Expression) -> Expression:
                 return _factorise(x)
             return _shortest(_factorise(x), expanded, _factorise(expanded))
         # −(1 − x) and (2x + 2)/2 are opened out, but −6(5 − 3x) shows the chain rule best as it is.
-        share, _ = x.as_term()
-        return _shortest(x, expand(x)) if share == -1 or share.denominator > 1 else x
+        coefficient, _ = x.as_term()
+        return _shortest(x, expand(x)) if coefficient == -1 or coefficient.denominator > 1 else x
     except TooLongError:
         return x
 
@@ -46,21 +46,23 @@ def _shortest(*forms: Expression) -> Expression:
 @lru_cache(maxsize=256)
 def expand(x: Expression) -> Expression:
     """With the brackets multiplied out, apart from those under a power, or too many."""
-    return add(_expand_term(share, product.powers) for product, share in x.terms.items())
+    return add(
+        _expand_term(coefficient, product.powers) for product, coefficient in x.terms.items()
+    )
 
 
-def _expand_term(share: Fraction, powers: dict[Base, Expression]) -> Expression:
+def _expand_term(coefficient: Fraction, powers: dict[Base, Expression]) -> Expression:
     sums = [base for base, n in powers.items() if isinstance(base, Expression) and n == ONE]
     if not sums or math.prod(len(expand(inner).terms) for inner in sums) > MOST_TERMS:
-        return term(share, powers)
-    result = term(share, {base: n for base, n in powers.items() if base not in sums})
+        return term(coefficient, powers)
+    result = term(coefficient, {base: n for base, n in powers.items() if base not in sums})
     for inner in sums:
         result = add(multiply(a, b) for a in _terms(result) for b in _terms(expand(inner)))
     return result
 
 
 def _terms(x: Expression) -> list[Expression]:
-    return [Expression({product: share}) for product, share in x.terms.items()]
+    return [Expression({product: coefficient}) for product, coefficient in x.terms.items()]
 
 
 def _factorise(x: Expression) -> Expression:
@@ -90,12 +92,12 @@ def _common_factors(x: Expression) -> dict[Base, Expression]:
 
 
 def _common_number(x: Expression) -> Fraction:
-    shares = list(x.terms.values())
-    if not shares:
+    coefficients = list(x.terms.values())
+    if not coefficients:
         return Fraction(1)
     shared = Fraction(
-        math.gcd(*(share.numerator for share in shares)),
-        math.lcm(*(share.denominator for share in shares)),
+        math.gcd(*(coefficient.numerator for coefficient in coefficients)),
+        math.lcm(*(coefficient.denominator for coefficient in coefficients)),
     )
     shared = shared if shared.denominator < 10 else Fraction(1)  # 0.3x + 0.7 is best as it is
-    return -shared if max(shares) < 0 else shared
+    return -shared if max(coefficients) < 0 else shared

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from autograd.formula.latex import GREEK, MATH_ACCENTS
 from autograd.support.language import tr
 from autograd.support.notation import printable
 from autograd.support.text_table import width_of
+from autograd.typeset.latex import GREEK, MATH_ACCENTS
 
 MAX_LENGTH = 100_000
 

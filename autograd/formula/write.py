@@ -1,39 +1,267 @@
 """A graph as a formula, with only the brackets that it needs."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import NamedTuple
 
 from autograd import ops
-from autograd.formula.latex import latex
-from autograd.formula.typeset import Math, call, name, operand, row, text
-from autograd.graph import region, require_value
-from autograd.support.notation import exact, pretty, spare_names
+from autograd.formula.vocabulary import Vocabulary
+from autograd.graph import fold, region, require_value
+from autograd.ops import Op
+from autograd.support.notation import pretty, scientific, spare_names, written
+from autograd.typeset.latex import latex
+from autograd.typeset.text import text
+from autograd.typeset.tree import (
+    Brackets,
+    Call,
+    Group,
+    Math,
+    Minus,
+    Name,
+    Number,
+    Power,
+    Quotient,
+    Root,
+    Row,
+    Word,
+    call,
+    is_raised,
+    name,
+    operand,
+    row,
+)
 from autograd.value import Value, topological_order
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term holds together
 LONGEST = 50  # operations and operands in one formula; more than this cannot be read
+_POWER_ON_NAME = {"sin", "cos", "tan", "sec", "csc", "cot", "sinh", "cosh", "tanh"}  # cos²(x)
 
 
 class Term(NamedTuple):
+    """Part of a formula, and what its neighbours need to know about it."""
+
     math: Math
     binding: int = ATOM
-    first: str = ""  # "sign" or "digit" when it starts with one, which matters to its neighbour
     size: int = 1
+    constant: float | None = None  # its number, if it is a constant of the formula
+    is_vector: bool = False  # so that two of them are multiplied with ⊙
 
-    def bracketed(self, unless: int, kind: str = "brackets") -> "Term":
-        if self.binding >= unless and self.first != "sign":
-            return self
-        return Term((kind, self.math), ATOM, "", self.size)
+    @property
+    def is_negative(self) -> bool:
+        """Whether it starts with a minus sign."""
+        first = _first(self.math)
+        return isinstance(first, Minus) or (isinstance(first, Number) and first.value < 0)
+
+    def bracketed(self, unless: int, brackets: Callable[[Math], Math] = Brackets) -> Math:
+        """In brackets, unless it holds together this tightly and has no sign in front."""
+        is_safe = self.binding >= unless and not self.is_negative
+        return self.math if is_safe else brackets(self.math)
+
+    @property
+    def bare(self) -> Math:
+        """Without the brackets of a negative value, where it has others: σ(−2), not σ((−2))."""
+        match self.math:
+            case Brackets(Number() as number):
+                return number
+        return self.math
 
 
-def constant(x: float, digits: Callable[[float], str] = exact) -> Term:
-    shown = digits(x)
-    if len(shown) > 14 and (form := closed_form(x)):
-        return _multiple(*form)
-    return Term(("number", shown), PRODUCT if "e" in shown else ATOM, "sign" if x < 0 else "digit")
+def _first(math: Math) -> Math:
+    """What a formula starts with."""
+    match math:
+        case Row((first, *_)) | Quotient(first, _) | Power(first, _):
+            return _first(first)
+    return math
+
+
+@dataclass(frozen=True)
+class Printer:
+    """A style of writing formulas.
+
+    `digits` rounds the numbers, for a formula that is to be read and not typed back in. `compact`
+    writes 2xe^x where otherwise it is 2x·exp(x), and `e_is_taken` says that a letter is called e.
+    """
+
+    digits: int | None = None
+    ln: bool = True
+    compact: bool = False
+    e_is_taken: bool = False
+
+    def constant(self, x: float) -> Term:
+        if len(written(x, self.digits)) > 14 and (form := closed_form(x)):
+            return self._multiple(*form)
+        has_exponent = scientific(x, self.digits)[1]
+        return Term(Number(x, self.digits), PRODUCT if has_exponent else ATOM, constant=x)
+
+    def value(self, x: float) -> Term:
+        """A number put in for a letter. It is no coefficient, and keeps its sign in brackets."""
+        number = self.constant(x)._replace(math=Number(x, self.digits), constant=None)
+        return Term(Brackets(number.math)) if x < 0 else number
+
+    def _multiple(self, coefficient: Fraction, unit: str) -> Term:
+        above, below = (self.constant(float(abs(n))) for n in coefficient.as_integer_ratio())
+        if unit:
+            letter = Term(name(unit))
+            above = letter if above.constant == 1 else self.apply(ops.mul, [above, letter])
+        term = above if below.constant == 1 else self.apply(ops.div, [above, below])
+        return self.apply(ops.neg, [term]) if coefficient < 0 else term
+
+    def formula(
+        self, root: Value, named: Container[Value], write: Callable[[Value], Term]
+    ) -> Term | None:
+        """How `root` is computed from the named quantities, or None if that is too long to read."""
+        nodes = region(root, named)
+        if len(nodes) > LONGEST:
+            return None
+        known = {
+            parent: write(parent) if parent in named else self.constant(parent.data)
+            for node in nodes
+            for parent in node.parents
+            if parent in named or not parent.parents
+        }
+        term = fold(nodes, self._of_node, known)[root]
+        return term if term.size <= LONGEST else None
+
+    def _of_node(self, node: Value, operands: Sequence[Term | float]) -> Term:
+        if node.op is None:
+            return self.constant(node.data)
+        terms = [x if isinstance(x, Term) else self.constant(x) for x in operands]
+        if not node.op.spelled:
+            return self.apply(node.op, terms)
+        known = {x: t for x, t in zip(node.operands, terms, strict=True) if isinstance(x, Value)}
+        spelled = node.op.spelled(*node.operands)
+        return fold(region(spelled, known), self._of_node, known)[spelled]
+
+    def definitions(self, root: Value) -> list[Math]:
+        """One equation per named quantity. Long or much-used parts are given names of their own."""
+        order = topological_order(require_value(root))
+        uses = Counter(parent for node in order for parent in node.parents)
+        spare, taken = spare_names(node.label for node in order), set()
+        equations: list[Math] = []
+
+        def define(node: Value, operands: Sequence[Term | float]) -> Term:
+            term = self._of_node(node, operands)
+            is_unwieldy = node is not root and term.size > (8 if uses[node] > 1 else LONGEST)
+            if not (node.label or is_unwieldy) and (node.op or node.role == "constant"):
+                return term
+            label = node.label if node.label and pretty(node.label) not in taken else next(spare)
+            taken.add(pretty(label))
+            if node.op:
+                equations.append(row(name(label), "=", term.math))
+            return Term(operand(label))
+
+        last = fold(order, define)[root]
+        return equations if root.label and root.op else [*equations, last.math]
+
+    def apply(self, op: Op, terms: Sequence[Term]) -> Term:
+        """The operation, written around the terms of its operands."""
+        a = terms[0]
+        match op:
+            case ops.identity:
+                return a
+            case ops.add | ops.total if (
+                len(terms) == 1 or a.constant == 0
+            ):  # as Python's sum begins
+                return self.apply(op, terms[1:]) if terms[1:] else a
+            case ops.neg if a.constant is not None and a.constant > 0:
+                return self.constant(-a.constant)
+            case ops.dot:
+                weights, inputs, bias = ops.dot_parts(terms)
+                products = [
+                    x if w.constant == 1 else self.apply(ops.mul, [w, x])
+                    for w, x in zip(weights, inputs, strict=True)
+                    if w.constant != 0
+                ]
+                return self.apply(ops.total, [*products, *bias] or [self.constant(0)])
+            case ops.logsumexp if self.digits:
+                powers = [self.apply(ops.exp, [term]) for term in terms]
+                return self.apply(ops.log, [self.apply(ops.total, powers)])
+            case ops.exp if self.compact and not self.e_is_taken:
+                return self.apply(ops.pow, [Term(name("e")), a])
+        size, is_vector = 1 + sum(x.size for x in terms), any(x.is_vector for x in terms)
+        return Term(*self._written(op, terms), size, is_vector=is_vector)
+
+    def _written(self, op: Op, terms: Sequence[Term]) -> tuple[Math, int]:
+        a, b = terms[0], terms[-1]
+        match op:
+            case ops.add | ops.total:
+                return reduce(self._plus, terms[1:], a.math), SUM
+            case ops.sub:
+                return row(a.math, "−", b.bracketed(PRODUCT)), SUM
+            case ops.neg:
+                return row(Minus(), a.bracketed(PRODUCT)), PRODUCT
+            case ops.mul:
+                return self._product(a, b), PRODUCT
+            case ops.div:
+                top = a.math if a.binding > SUM else Group(a.math)
+                return Quotient(top, b.bracketed(POWER, Group)), PRODUCT
+            case ops.power | ops.exponential | ops.pow:
+                return self._power(a, b), POWER
+            case ops.sqrt:
+                return Root(a.bare), POWER
+        word = "ln" if self.ln and op.notation == "log" else op.notation
+        return call(word, *(term.bare for term in terms), compute=op.value), ATOM
+
+    def _plus(self, so_far: Math, term: Term) -> Math:
+        if term.constant is not None and term.constant < 0:
+            return row(so_far, "−", self.constant(-term.constant).math)
+        return row(so_far, "+", term.bracketed(SUM))
+
+    def _power(self, base: Term, exponent: Term) -> Math:
+        match base.math, exponent.math:
+            case Call(Word(word), arguments), Number(n) if (
+                self.compact and word in _POWER_ON_NAME and n > 0 and n % 1 == 0
+            ):
+                return Call(Power(Word(word), exponent.math), arguments)
+        below = Brackets(base.math) if is_raised(base.math) else base.bracketed(ATOM)
+        needs_group = isinstance(exponent.math, Call) or exponent.math == Name("T")  # no transpose
+        return Power(
+            below, Group(exponent.math) if needs_group else exponent.bracketed(ATOM, Group)
+        )
+
+    def _product(self, a: Term, b: Term) -> Math:
+        if b.constant is not None and not isinstance(_first(a.math), Number | Minus):
+            a, b = b, a  # 3x, not x·3
+        left = a.math if a.binding > SUM else Brackets(a.math)
+        right = b.bracketed(PRODUCT)
+        if a.is_vector and b.is_vector:
+            between = "⊙"
+        elif self.compact or a.constant is not None:
+            between = _between(left, right)
+        else:
+            between = "·"
+        return row(left, between, right) if between else row(left, right)
+
+
+def _between(left: Math, right: Math) -> str:
+    """Nothing, a space or a dot: the least that keeps two factors from being read as one."""
+    *earlier, last = left.parts if isinstance(left, Row) else [left]
+    following = right.parts[0] if isinstance(right, Row) else right
+    first, ending = _first(following), text(last)
+    if isinstance(first, Number) or isinstance(last, Quotient) or isinstance(following, Quotient):
+        return "·"
+    if isinstance(last, Number):
+        # 2e1 is a number, and 1.128e^(−x) looks like one, but 3e^x does not.
+        is_exponential = isinstance(following, Power) and first == Name("e") and last.value % 1 == 0
+        runs_on = text(first)[0] in "eE" and not is_exponential
+        return "·" if runs_on or scientific(last.value, last.digits)[1] else ""
+    if isinstance(last, Power) and re.search(r"\^[^(]+$", ending):  # the exponent is still open
+        return "·"
+    if isinstance(first, Brackets | Root):
+        looks_like_a_call = isinstance(last, Name) and (len(last.letter) > 1 or ending in "fgσ")
+        return "·" if looks_like_a_call else ""
+    if not (isinstance(first, Name) and len(first.letter) == 1):
+        return " "
+    if not isinstance(last, Name):
+        return "" if isinstance(last, Power) else " "
+    is_third = bool(earlier) and isinstance(earlier[-1], Name)
+    makes_a_word = Vocabulary((), ()).knows(ending + first.letter) or ending + first.letter == "lg"
+    return " " if is_third or makes_a_word or len(last.letter) > 1 else ""
 
 
 def closed_form(x: float) -> tuple[Fraction, str] | None:
@@ -44,149 +272,10 @@ def closed_form(x: float) -> tuple[Fraction, str] | None:
     """
     for unit, size in (("", 1.0), ("π", math.pi), ("e", math.e)):
         if 0.001 < abs(x) < 1000:
-            share = Fraction(x / size).limit_denominator(360)
-            if share.numerator * size / share.denominator == x:
-                return share, unit
+            coefficient = Fraction(x / size).limit_denominator(360)
+            if coefficient.numerator * size / coefficient.denominator == x:
+                return coefficient, unit
     return None
-
-
-def _multiple(share: Fraction, unit: str) -> Term:
-    term = constant(float(abs(share.numerator)))
-    if unit:
-        term = Term(name(unit)) if abs(share.numerator) == 1 else _product(term, Term(name(unit)))
-    if share.denominator > 1:
-        term = Term(("frac", term.math, ("number", str(share.denominator))), PRODUCT, term.first)
-    return Term(row(("sign",), term.math), PRODUCT, "sign") if share < 0 else term
-
-
-def formula(
-    root: Value,
-    atoms: Mapping[Value, Term],
-    digits: Callable[[float], str] = exact,
-    known: Mapping[Any, Term] | None = None,
-    ln: bool = False,
-) -> Term | None:
-    """How `root` is computed from the atoms, or None if that is too long to read.
-
-    `known` gives a term for (operation, *operands), so that 1 − σ(u) can be written 1 − h.
-    """
-    nodes = region(root, atoms)
-    if len(nodes) > LONGEST:
-        return None
-    terms: dict[Value, Term] = {}
-
-    def term(x: Value | float) -> Term:
-        if not isinstance(x, Value):
-            return constant(x, digits)
-        return terms.get(x) or atoms.get(x) or constant(x.data, digits)
-
-    def write(node: Value) -> Term:
-        if known and (same := known.get((node.op, *node.operands))):
-            return same
-        if node.op and node.op.spelled:
-            for part in region(node.op.spelled(*node.operands), node.parents):
-                terms[part] = write(part)
-            return terms[part]
-        return combine(node, [term(x) for x in node.operands], ln)
-
-    for node in nodes:
-        terms[node] = write(node) if node.op else term(node)
-    return terms[root] if terms[root].size <= LONGEST else None
-
-
-def combine(node: Value, terms: list[Term], ln: bool = False) -> Term:
-    """The node's operation, written around the terms of its operands."""
-    assert node.op
-    a, b, size = terms[0], terms[-1], 1 + sum(term.size for term in terms)
-    match node.op:
-        case ops.identity:
-            return a
-        case ops.add | ops.total:
-            return _sum(terms)
-        case ops.sub:
-            return Term(row(a.math, "−", b.bracketed(PRODUCT).math), SUM, a.first, size)
-        case ops.neg if a.math[0] == "number" and a.first == "digit":
-            return Term(("number", "−" + a.math[1]), a.binding, "sign", size)
-        case ops.neg:
-            return Term(row(("sign",), a.bracketed(PRODUCT).math), PRODUCT, "sign", size)
-        case ops.mul:
-            return _product(a, b)
-        case ops.dot:
-            weights, inputs, bias = ops.dot_parts(terms)
-            numbers = [None if isinstance(w, Value) else w for w in node.operands]
-            pairs = zip(numbers, weights, inputs, strict=False)
-            products = [x if c == 1 else _product(w, x) for c, w, x in pairs if c != 0]
-            return _sum([*products, *bias] or [constant(0)])
-        case ops.div:
-            top = a if a.binding > SUM else a.bracketed(PRODUCT, "group")
-            return Term(
-                ("frac", top.math, b.bracketed(POWER, "group").math), PRODUCT, top.first, size
-            )
-        case ops.power | ops.exponential | ops.pow:
-            base = a.bracketed(ATOM)
-            exponent = (
-                b.math
-                if b.binding == ATOM and b.math[0] != "row" and b.first != "sign"
-                else ("group", b.math)
-            )
-            return Term(("sup", base.math, exponent), POWER, base.first, size)
-        case ops.sqrt:
-            return Term(("sqrt", a.math), POWER, "", size)
-    word = "ln" if ln and node.op.notation == "log" else node.op.notation
-    return Term(call(word, *(term.math for term in terms)), ATOM, "", size)
-
-
-def _sum(terms: list[Term]) -> Term:
-    if len(terms) == 1:
-        return terms[0]
-    parts: list[Math | str] = [terms[0].math]
-    for term in terms[1:]:
-        if term.math[0] == "number" and term.first == "sign":
-            parts += ["−", ("number", term.math[1][1:])]
-        else:
-            parts += ["+", term.bracketed(SUM).math]
-    return Term(row(*parts), SUM, terms[0].first, 1 + sum(term.size for term in terms))
-
-
-def _product(a: Term, b: Term) -> Term:
-    if b.math[0] == "number" and a.math[0] != "number" and not a.first:
-        a, b = b, a  # 3x, not x·3
-    a = a if a.binding > SUM else a.bracketed(PRODUCT)
-    b = b.bracketed(PRODUCT)
-    # A coefficient needs no dot, unless it would run into what follows: 2·3, or 2·e1 as 2e1.
-    coefficient = a.math[0] == "number" and a.binding == ATOM
-    tight = coefficient and not b.first and b.math[0] != "frac" and not _run_together(a, b)
-    return Term(
-        row(a.math, *([] if tight else ["·"]), b.math), PRODUCT, a.first, a.size + b.size + 1
-    )
-
-
-def _run_together(number: Term, factor: Term) -> bool:
-    """Whether the two would look like scientific notation, as 2e1 and 1.5e^x do, but not 3e^x."""
-    shown = text(factor.math)
-    return shown[0] in "eE" and ("." in text(number.math) or not shown.startswith("e^"))
-
-
-def definitions(root: Value, ln: bool = False) -> list[Math]:
-    """One equation per named quantity. Long or much-used parts are given names of their own."""
-    order = topological_order(require_value(root))
-    uses = Counter(parent for node in order for parent in node.parents)
-    spare, taken = spare_names(node.label for node in order), set()
-    terms: dict[Value, Term] = {}
-    equations = []
-    for node in order:
-        operands = [terms[x] if isinstance(x, Value) else constant(x) for x in node.operands]
-        term = combine(node, operands, ln) if node.op and not node.op.spelled else None
-        term = term or formula(node, terms, ln=ln) or combine(node, operands, ln)
-        unwieldy = node is not root and term.size > (8 if uses[node] > 1 else LONGEST)
-        if node.label or unwieldy or not (node.op or node.role == "constant"):
-            label = node.label if node.label and pretty(node.label) not in taken else next(spare)
-            taken.add(pretty(label))
-            if node.op:
-                equations.append(row(name(label), "=", term.math))
-            term = Term(operand(label))
-        terms[node] = term
-    return equations if root.label and root.op else [*equations, terms[root].math]
 
 
 def to_text(root: Value, *, ln: bool = False) -> str:
@@ -196,9 +285,9 @@ def to_text(root: Value, *, ln: bool = False) -> str:
     >>> to_text((((5 - 3 * x) ** 2).named("g") / (x + 1)).named("f"))
     'g = (5 − 3x)²; f = g/(x + 1)'
     """
-    return "; ".join(map(text, definitions(root, ln)))
+    return "; ".join(map(text, Printer(ln=ln).definitions(root)))
 
 
 def to_latex(root: Value, *, ln: bool = False) -> str:
     """The formula for `root`, for use between dollar signs."""
-    return r",\quad ".join(map(latex, definitions(root, ln)))
+    return r",\quad ".join(map(latex, Printer(ln=ln).definitions(root)))

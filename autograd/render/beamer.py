@@ -1,64 +1,49 @@
 """Steps as a Beamer deck: a frame for each, with its picture in TikZ and its working in LaTeX."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from autograd.explain.steps import Step
-from autograd.formula.latex import MOST_ENTRIES, escape, latex
-from autograd.formula.typeset import COLOURS, LEAVES, Math, cells, row, text
+from autograd.render.documents import document
 from autograd.render.scene import Scene
-from autograd.render.tikz import COPY_FROM, COPY_TO, DEFINITIONS, PACKAGES, fitted
+from autograd.render.tikz import fitted
+from autograd.typeset.breaks import wrapped
+from autograd.typeset.latex import MOST_ENTRIES, latex
+from autograd.typeset.text import text
+from autograd.typeset.tree import Grid, Math, Matrix, Quotient, Table, parts_of, row, written_out
 
 WIDTH, HEIGHT = 421, 246  # of a frame's text, in points
 LARGEST_SCALE = 0.8  # at which a picture's letters are the size of the frame's own
 COLUMNS, LINES = 85, 19  # of type at its full size, across a frame and down it
 ROOM = 0.86  # the share of a frame's height that is beneath its title
 SHARES = (0.66, 0.56, 0.46)  # of that height, for a picture that stands above its working
+BESIDE = 0.46  # the share of the width for working that stands beside its picture
 SHRINKINGS = (1, 1.2, 1.35, 1.5, 1.75, 2, 3)
 GAP = "\u00a0" * 4
-_ROWS = ("row", "slope", "answer", *COLOURS)
-_COMMA = row(",", "\u00a0")
-_BREAKS = {("symbol", sign) for sign in ("=", "+", "−", "←", "→")}
 
 
-class Piece(NamedTuple):
-    math: Math
-    colour: str  # one of COLOURS, or "row" for none
+class Frame(NamedTuple):
+    step: Step
+    picture: str
+    is_beside: bool  # whether the picture stands beside the working, or above it
+    rows: list[str]  # of the working
+    down: float  # the working's share of the frame's height
+    shrinking: float  # how many times smaller than usual its letters are
 
 
 def beamer(slides: Sequence[tuple[Step, Scene]]) -> str:
     """A whole file."""
-    frames = "\n\n".join(_frame(step, scene) for step, scene in slides)
-    return rf"""\documentclass[aspectratio=169]{{beamer}}
-{PACKAGES}\usefonttheme[onlymath]{{serif}}
-\setbeamertemplate{{navigation symbols}}{{}}
-\setbeamertemplate{{footline}}{{\hfill\insertframenumber\quad\vskip 2mm}}
-\setbeamersize{{text margin left=6mm, text margin right=6mm}}
-\begin{{document}}
-{COPY_FROM}
-{DEFINITIONS}
-
-{frames}
-{COPY_TO}
-\end{{document}}
-"""
+    return document("slides.tex", frames=list(starmap(_frame, slides)))
 
 
-def _frame(step: Step, scene: Scene) -> str:
-    if share := _share_above(step, scene):
-        body = rf"""\centerline{{{fitted(scene, height=_share(share))}}}
-\nointerlineskip
-{_working(step, 1, ROOM - share)}"""
-    else:
-        body = rf"""\begin{{columns}}[onlytextwidth]
-\column{{0.52\textwidth}}
-\centering{fitted(scene, height=_share(ROOM))}
-\column{{0.46\textwidth}}
-{_working(step, 0.46, ROOM)}
-\end{{columns}}"""
-    return f"\\begin{{frame}}[t]{{{escape(step.title)}}}\n{body}\n\\end{{frame}}"
+def _frame(step: Step, scene: Scene) -> Frame:
+    share = _share_above(step, scene)
+    across, down = (1.0, ROOM - share) if share else (BESIDE, ROOM)
+    shrinking = _shrinking(step, across, down)
+    rows = [latex(each, coloured=True) for each in _rows(step.lines, across * COLUMNS * shrinking)]
+    picture = fitted(scene, height=rf"{share or ROOM:.2f}\textheight")
+    return Frame(step, picture, not share, rows, round(down, 2), shrinking)
 
 
 def _share_above(step: Step, scene: Scene) -> float | None:
@@ -66,7 +51,7 @@ def _share_above(step: Step, scene: Scene) -> float | None:
 
     It keeps one size from frame to frame, until the working's letters would be the smaller.
     """
-    has_long_table = any(line[0] == "table" and _height(line) > 8 for line in step.lines)
+    has_long_table = any(isinstance(line, Table) and _height(line) > 8 for line in step.lines)
     if has_long_table or scene.height > 0.75 * scene.width:
         return None
     natural = scene.height * min(WIDTH / scene.width, LARGEST_SCALE) / HEIGHT
@@ -75,10 +60,6 @@ def _share_above(step: Step, scene: Scene) -> float | None:
         if _shrinking(step, 1, ROOM - share) <= max(1.2, 1 / letters):
             return share
     return None
-
-
-def _share(of_the_height: float) -> str:
-    return rf"{of_the_height:.2f}\textheight"
 
 
 def _shrinking(step: Step, across: float, down: float) -> float:
@@ -92,27 +73,11 @@ def _shrinking(step: Step, across: float, down: float) -> float:
     return next(filter(fits, SHRINKINGS), SHRINKINGS[-1])
 
 
-def _working(step: Step, across: float, down: float) -> str:
-    """The step's lines and note, in the middle of these shares of the frame."""
-    shrinking = _shrinking(step, across, down)
-    lines = [
-        rf"\rgfit{{\linewidth}}{{\maxdimen}}{{$\displaystyle {latex(line, coloured=True)}$}}"
-        r"\par\smallskip"
-        for line in _rows(step.lines, across * COLUMNS * shrinking)
-    ]
-    if step.note:
-        lines.append(rf"{{\footnotesize\color{{rgfaint}}{escape(step.note)}\par}}")
-    body = "".join(f"  {line}\n" for line in lines)
-    box = f"\\parbox{{{shrinking:g}\\linewidth}}{{\\small\\centering\n{body}}}"
-    fit = rf"\rgfit{{\linewidth}}{{{_share(down)}}}{{{box}}}"
-    return rf"\parbox[c][{_share(down)}][c]{{\linewidth}}{{\centering{fit}}}"
-
-
 def _rows(lines: Sequence[Math], columns: float) -> list[Math]:
-    """Long lines broken before a sign, and tall ones set side by side while there is room."""
+    """Long lines broken, and tall ones set side by side while there is room."""
     rows: list[Math] = []
     for line in lines:
-        first, *rest = _broken(line, columns)
+        first, *rest = wrapped(line, columns, _width)
         both = row(*rows[-1:], GAP, first)
         if rows and min(_height(rows[-1]), _height(first)) > 2 and _width(both) <= columns:
             rows[-1] = both
@@ -122,57 +87,25 @@ def _rows(lines: Sequence[Math], columns: float) -> list[Math]:
     return rows
 
 
-def _broken(line: Math, columns: float) -> Iterator[Math]:
-    """A list of equations breaks after a comma, and one equation before a sign."""
-    is_list = any(piece.math == _COMMA for piece in _pieces(line))
-    runs: list[list[Piece]] = [[]]
-    for piece in _pieces(line):
-        if piece.math in _BREAKS and not is_list:
-            runs.append([])
-        runs[-1].append(piece)
-        if piece.math == _COMMA:
-            runs.append([])
-    pieces: list[Piece] = []
-    for run in runs:
-        if pieces and sum(_width(piece.math) for piece in pieces + run) > columns:
-            yield _joined(pieces)
-            pieces = []
-        pieces += run
-    yield _joined(pieces)
-
-
-def _pieces(math: Math, colour: str = "row") -> Iterator[Piece]:
-    """The parts of a line, from left to right."""
-    kind, *parts = math
-    if kind in _ROWS:
-        for part in parts:
-            yield from _pieces(part, kind if kind in COLOURS else colour)
-    else:
-        yield Piece(_COMMA if math == ("symbol", ",") else math, colour)
-
-
-def _joined(pieces: list[Piece]) -> Math:
-    runs = groupby(pieces, key=attrgetter("colour"))
-    return row(*((colour, *(piece.math for piece in run)) for colour, run in runs))
-
-
 def _width(math: Math) -> float:
     """Roughly, in characters."""
-    kind, *parts = math
-    if kind == "heat":
-        return 9 * min(len(cells(math)[0]), MOST_ENTRIES) + 2
-    if kind in ("frac", "matrix"):
-        return 2 + max(_width(part) + len(part) for part in parts)
-    if kind in (*_ROWS, "brackets", "group"):
-        return sum(map(_width, parts))
-    return len(text(math))
+    match math:
+        case Grid():
+            return _width(written_out(math, MOST_ENTRIES))
+        case Matrix(rows):
+            return 2 + max(sum(_width(cell) + 1 for cell in cells) for cells in rows)
+        case Quotient(top, bottom):
+            return 3 + max(_width(top), _width(bottom))
+    return sum(map(_width, parts_of(math))) or len(text(math))
 
 
 def _height(math: Math) -> float:
     """Roughly, in lines."""
-    kind, *parts = math
-    if kind == "heat":
-        return min(len(cells(math)), MOST_ENTRIES + 1)
-    if kind in ("frac", "matrix", "table"):
-        return sum(map(_height, parts))
-    return 1 if kind in LEAVES else max(map(_height, parts), default=1)
+    match math:
+        case Grid(shape=(height, _)):
+            return min(height, MOST_ENTRIES + 1)
+        case Matrix(rows) | Table(rows):
+            return sum(max(map(_height, cells)) for cells in rows)
+        case Quotient(top, bottom):
+            return _height(top) + _height(bottom)
+    return max(map(_height, parts_of(math)), default=1)

@@ -8,6 +8,7 @@ from autograd.render.drawing import Drawing
 from autograd.render.faces import Reading
 from autograd.render.kit import Kit
 from autograd.render.picture import Picture
+from autograd.support.language import tr
 from autograd.value import Value
 
 GAP, ROOM = "_" * 6, "_" * 8  # where an answer goes; the width kept for it, in any typeface
@@ -33,7 +34,7 @@ def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
     }
     drawing = Drawing(Kit(chosen, lambda box: [readings[box]], "picture"))
     if drawing.kit.weighted:
-        notes.append("A blue wire has a positive weight, and a wider one a larger weight.")
+        notes.append(tr("A blue wire has a positive weight, and a wider one a larger weight."))
     return Picture(drawing.scene(drawing.filled(readings, labelled=True)), notes)
 
 

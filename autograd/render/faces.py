@@ -6,10 +6,11 @@ from math import ceil, hypot, isfinite, prod
 from typing import Literal, NamedTuple
 
 from autograd.explain.views import Box, View
-from autograd.formula.typeset import Math, name, row, text
 from autograd.render.lettering import line, shortened, stacked, width_of
 from autograd.render.scene import Label, Outline, Shape
 from autograd.support.notation import listed, pretty, split_name
+from autograd.typeset.text import text
+from autograd.typeset.tree import Math, Word, name, row
 
 MOST_WHOLE = 12  # numbers in a vector or matrix; a larger one is drawn as colours
 MOST_CELLS = 16  # along each side of such a grid
@@ -114,7 +115,7 @@ class Face:
         size = line(f"({' × '.join(map(str, self.box.shape))})", "faint")
         if not self.is_whole or len(self.box.shape) > 2:
             title = line(f"{title.text} {size.text}", bold=True)
-            title = title._replace(math=row(self.title, ("word", f" {size.text}")))
+            title = title._replace(math=row(self.title, Word(f" {size.text}")))
         if reading.gradient is None:
             return [[title], *values]
         gradients = self._block(reading.gradient, colour, self.cell_widths[1])

@@ -7,11 +7,12 @@ from math import ceil
 from textwrap import wrap
 
 from autograd.explain.steps import Step
-from autograd.formula.typeset import COLOURS, Math
+from autograd.render.math_layout import Block, Pen, above, beside
 from autograd.render.picture import Picture
 from autograd.render.scene import Part, Scene, Shape, scene_of
-from autograd.render.setting import Block, Pen, above, beside
 from autograd.render.storyboard import Storyboard
+from autograd.typeset.breaks import wrapped
+from autograd.typeset.tree import Math, Table, table
 
 PAGE = (960, 540)  # of the PDF, in points
 SMALLEST = 720  # the width of a slide whose picture is small, which so comes out larger
@@ -74,26 +75,13 @@ def _fitted(step: Step, size: float, width: float, height: float) -> Block:
 
 
 def _wrapped(line: Math, pen: Pen, width: float) -> list[Block]:
-    if line[0] == "table":
-        header, *rows = line[1:]
+    if isinstance(line, Table):
+        header, *rows = line.rows
         each = ceil(len(rows) / ceil(len(rows) / MOST_ROWS))
         pen = pen._replace(size=0.85 * pen.size)
-        return [pen.set(("table", header, *rows[i : i + each])) for i in range(0, len(rows), each)]
-    terms: list[list[Math]] = [[]]
-    for piece, is_break in _pieces(line):
-        if is_break:
-            terms.append([])
-        terms[-1].append(piece)
-    return [above(_filled([pen.set(("row", *term)) for term in terms], width, 0), 0.3 * pen.size)]
-
-
-def _pieces(math: Math) -> Iterator[tuple[Math, bool]]:
-    """The line's parts in their colours, each with whether a new line may start at it."""
-    if math[0] not in ("row", "group", "slope", "answer", *COLOURS):
-        yield math, math in (("symbol", "="), ("symbol", "+"), ("symbol", "−"))
-        return
-    for part in math[1:]:
-        yield from (((math[0], piece), is_break) for piece, is_break in _pieces(part))
+        return [pen.draw(table(header, rows[i : i + each])) for i in range(0, len(rows), each)]
+    parts = wrapped(line, width, lambda piece: pen.draw(piece).width)
+    return [above(list(map(pen.draw, parts)), 0.3 * pen.size)]
 
 
 def _filled(blocks: Iterable[Block], width: float, gap: float) -> list[Block]:

@@ -10,10 +10,11 @@ from typing import Literal
 
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, Link, View
-from autograd.formula.typeset import Math, name, row, text
 from autograd.render.faces import Face, Reading, Style
 from autograd.render.lettering import line
 from autograd.render.scene import LINE, Label, Point, Shape, Wire
+from autograd.typeset.text import text
+from autograd.typeset.tree import Math, Word, name, row
 
 LONGEST_FORMULA = 30  # letters, in a box's title
 MOST_LABELS = 150  # on wires
@@ -64,7 +65,7 @@ class Kit:
             return None
         if len(text(formula)) > LONGEST_FORMULA:
             is_function = op and op.arity in (1, None) and op.notation.isalpha()
-            formula = row(("word", op.notation), "(…)") if op and is_function else row("…")
+            formula = row(Word(op.notation), "(…)") if op and is_function else row("…")
         return row(name(box.name), "=", formula)
 
     def wire(self, link: Link, source: Shape, target: Shape, *points: Point) -> Wire:

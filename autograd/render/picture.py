@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from textwrap import wrap
 from typing import Any
@@ -14,6 +15,7 @@ from autograd.render.lettering import words
 from autograd.render.scene import Scene, framed
 from autograd.render.svg import svg
 from autograd.render.tikz import tikz
+from autograd.support.language import tr
 from autograd.support.writing import PathLike, write_whole
 
 FORMATS = ("svg", "png", "pdf", "dot", "tex")
@@ -88,7 +90,7 @@ class Picture:
     def _repr_html_(self) -> str:
         """JupyterLab cuts a wide SVG off, but shrinks an image to fit."""
         source = f"data:image/svg+xml;base64,{b64encode(self.render('svg')).decode()}"
-        return f'<img alt="A graph" style="max-width:100%" src="{source}">'
+        return f'<img alt="{escape(tr("A graph"))}" style="max-width:100%" src="{source}">'
 
     def __repr__(self) -> str:
         return "<Picture: .save('name.svg') writes it>"

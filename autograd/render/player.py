@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
-from math import prod
 from typing import Any, Protocol
 
 from autograd.explain.paths import Paths
 from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
-from autograd.formula.typeset import Math, array, name, row
 from autograd.render.faces import Reading
 from autograd.render.scene import PALETTE, Shape
 from autograd.render.storyboard import Change, Storyboard
 from autograd.render.svg import markup
-from autograd.support.notation import counted, pretty
+from autograd.support.language import tr, tr_later, tr_plural
+from autograd.support.notation import pretty, whole
+from autograd.typeset.mathml import line
+from autograd.typeset.tree import Word, array, name, row
 from autograd.value import Value
 
 Data = dict[str, Any]
@@ -23,6 +24,19 @@ THEMED = {colour: f"var(--{colour})" for colour in (*PALETTE, "page")}
 MOST_PATHS, FEWEST_PATHS = 6000, 12  # listed in a whole view; from any one quantity
 MOST_MEMBERS = 64  # of a vector, each with its own paths
 MOST_WORK = 200_000  # nodes visited in all, to find a view's paths
+
+
+_VIEWS = {
+    "operations": tr_later("operations"),
+    "named": tr_later("named"),
+    "neurons": tr_later("neurons"),
+    "layers": tr_later("layers"),
+}
+_PACES = {
+    "": "{view}",
+    "neuron": tr_later("{view}, by neuron"),
+    "layer": tr_later("{view}, by layer"),
+}
 
 
 class Playable(Protocol):
@@ -59,7 +73,8 @@ def _outline(board: Storyboard, views: Sequence[str]) -> Data:
     drawing, script = board.drawing, board.script
     return {
         "view": script.name,
-        "views": list(views),
+        "views": {view: _title(view) for view in views},
+        "derivative": tr("∂ gradient") if script.forward is None else tr("∂ tangent"),
         "width": round(drawing.empty.width),
         "height": round(drawing.empty.height),
         "parts": list(_parts(board)),
@@ -70,12 +85,18 @@ def _outline(board: Storyboard, views: Sequence[str]) -> Data:
     }
 
 
+def _title(view: str) -> str:
+    """What a view's button says."""
+    kind, _, pace = view.partition(", by ")
+    return tr(_PACES[pace], view=tr(_VIEWS[kind]))
+
+
 def _details(board: Storyboard, scripts: Iterable[Script]) -> Data:
     """What takes longer: the paths from each box, and where other views' steps fall in this one."""
     script = board.script
     others = (other for other in scripts if other.name != script.name)
     return {
-        "places": {other.name: [script.place_of(step) for step in other] for other in others},
+        "places": {other.name: script.places_of(other) for other in others},
         "paths": _paths(board),
     }
 
@@ -104,12 +125,13 @@ def _step(board: Storyboard, step: Step, change: Change, readings: dict[Box, Rea
     return {
         "kind": step.kind,
         "title": step.title,
-        "lines": step.lines,
+        "lines": list(map(line, step.lines)),
         "note": step.note,
         "reveals": step.reveals,
         "slopes": [(part.id, markup(part, THEMED)) for part in change.slopes],
         "answers": [(part.id, markup(part, THEMED)) for part in change.answers],
         "numbers": [(drawn.index(box), lines) for box, lines in numbers.items() if lines],
+        "focus": board.drawing.shapes_of([step.box]),
         "current": light.current,
         "sources": light.sources,
         "lit": light.lit,
@@ -117,19 +139,14 @@ def _step(board: Storyboard, step: Step, change: Change, readings: dict[Box, Rea
     }
 
 
-def _numbers(board: Storyboard, box: Box, reading: Reading) -> list[Math]:
+def _numbers(board: Storyboard, box: Box, reading: Reading) -> list[str]:
     """The numbers behind a box that shows only colours."""
     faces = board.drawing.kit.faces.get(box, {}).values()
     if all(face.is_whole for face in faces):
         return []
-    width = prod(box.shape[1:])
-    sides = ((name(box.name), reading.values), (("word", reading.sign), reading.gradient or ""))
+    sides = ((name(box.name), reading.values), (Word(reading.sign), reading.gradient or ""))
     return [
-        row(
-            left,
-            "=",
-            array([xs[i : i + width] for i in range(0, len(xs), width)], board.view.digits),
-        )
+        line(row(left, "=", array(box.as_rows(xs), board.view.digits)))
         for left, xs in sides
         if not isinstance(xs, str)
     ]
@@ -153,10 +170,16 @@ def _listed(board: Storyboard, paths: Paths, most: int) -> Data:
         return board.drawing.parts_of(links)
 
     rest = paths.number - most
+    note = tr_plural(
+        "The paths command lists the {n} smaller path.",
+        "The paths command lists the {n} smaller paths.",
+        rest,
+        n=whole(rest),
+    )
     return {
         "name": pretty(board.view.names[paths.x]),
         "title": paths.heading,
-        "sum": paths.sum_line,
-        "list": [(path.line, lit(path.nodes)) for path in islice(paths, most)],
-        "note": f"The paths command lists the {counted(rest, 'smaller path')}." if rest > 0 else "",
+        "sum": line(paths.sum_line),
+        "list": [(line(path.line), lit(path.nodes)) for path in islice(paths, most)],
+        "note": note if rest > 0 else "",
     }

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from math import hypot
 from typing import Literal, NamedTuple
 
-from autograd.formula.typeset import Math
+from autograd.typeset.tree import Math
 
 Point = tuple[float, float]
 Outline = Literal["box", "round", "circle", "none"]

@@ -11,16 +11,23 @@ from rich.table import Table
 from rich.text import Text
 from typer import getchar
 
-from autograd.formula.typeset import spans
 from autograd.render.faces import Numbers
 from autograd.render.storyboard import Storyboard
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty
+from autograd.typeset.breaks import pieces
+from autograd.typeset.text import text
+from autograd.typeset.tree import Mark, Math, hidden
 
 MOST_NUMBERS = 4  # of a vector, in the table
 _STYLES = {"upstream": "dodger_blue1", "local": "dark_orange", "reused": "underline spring_green3"}
 _NEXT = (" ", "\r", "\n", "n", "\x1b[C", "\x1b[B", "\xe0M")  # the last is Windows' right arrow
 _BACK = ("b", "\x7f", "\x1b[D", "\x1b[A", "\xe0K")
-_HELP = "→ or space: next    ←: back    p: predict, then reveal    q: quit"
+_STATES = {
+    "partial": tr_later("partial"),
+    "final": tr_later("final"),
+    "updated": tr_later("updated"),
+}
 
 
 def play(board: Storyboard) -> None:
@@ -35,21 +42,21 @@ def play(board: Storyboard) -> None:
 
 def screens(board: Storyboard, keys: Iterable[str], console: Console) -> Iterator[Group]:
     """What is on show at the start, and after each key."""
-    index, predicting, hidden = 0, False, 0  # `hidden` counts the reveals still to come
-    yield _screen(board, index, hidden, predicting, console)
+    index, predicting, to_reveal = 0, False, 0  # `to_reveal` counts the reveals still to come
+    yield _screen(board, index, to_reveal, predicting, console)
     for key in keys:
         if key in ("q", "\x1b"):
             return
         if key == "p":
-            predicting, hidden = not predicting, 0
+            predicting, to_reveal = not predicting, 0
         elif key in _BACK:
-            index, hidden = max(index - 1, 0), 0
-        elif key in _NEXT and hidden:
-            hidden -= 1
+            index, to_reveal = max(index - 1, 0), 0
+        elif key in _NEXT and to_reveal:
+            to_reveal -= 1
         elif key in _NEXT and index + 1 < len(board.script):
             index += 1
-            hidden = board.script[index].reveals if predicting else 0
-        yield _screen(board, index, hidden, predicting, console)
+            to_reveal = board.script[index].reveals if predicting else 0
+        yield _screen(board, index, to_reveal, predicting, console)
 
 
 def _keys() -> Iterator[str]:
@@ -60,23 +67,27 @@ def _keys() -> Iterator[str]:
 
 
 def _screen(
-    board: Storyboard, index: int, hidden: int, predicting: bool, console: Console
+    board: Storyboard, index: int, to_reveal: int, predicting: bool, console: Console
 ) -> Group:
     step = board.script[index]
-    hide = 2 if hidden and hidden == step.reveals else hidden
-    lines = [
-        Text.assemble(*((text, _STYLES.get(colour, "")) for text, colour in spans(line, hide=hide)))
-        for line in step.lines
-    ]
+    lines = [_coloured(hidden(line, step.withheld(to_reveal))) for line in step.lines]
     title = Text(f"{index + 1}/{len(board.script)}  {step.title}", "bold")
     panel = Panel(Group(*lines, Text(step.note, "dim")), title=title, title_align="left")
-    help = Text(f"{_HELP}    (predicting)" if predicting else _HELP, "dim")
+    keys = tr("→ or space: next    ←: back    p: predict, then reveal    q: quit")
+    help = Text(f"{keys}    {tr('(predicting)')}" if predicting else keys, "dim")
     # The step comes first: the table has what room is left.
     room = console.height - len(console.render_lines(Group(panel, help))) - 1
-    return Group(*([_table(board, index, hidden, room)] if room > 0 else []), panel, help)
+    return Group(*([_table(board, index, to_reveal, room)] if room > 0 else []), panel, help)
 
 
-def _table(board: Storyboard, index: int, hidden: int, room: int) -> Table:
+def _coloured(line: Math) -> Text:
+    def style(marks: Iterable[Mark]) -> str:
+        return " ".join(_STYLES.get(mark, "") for mark in marks)
+
+    return Text.assemble(*((text(piece.math), style(piece.marks)) for piece in pieces(line)))
+
+
+def _table(board: Storyboard, index: int, to_reveal: int, room: int) -> Table:
     """The quantities around the one in hand."""
 
     def written(numbers: Numbers | None) -> str:
@@ -84,15 +95,15 @@ def _table(board: Storyboard, index: int, hidden: int, room: int) -> Table:
             return numbers or ""
         return listed([board.view.show(x) for x in numbers[: MOST_NUMBERS + 1]], MOST_NUMBERS)
 
-    step, readings = board.script[index], board.readings_after(index if hidden else index + 1)
+    step, readings = board.script[index], board.readings_after(index if to_reveal else index + 1)
     boxes, touched = list(readings), board.readings[index]
     middle = boxes.index(step.box or next(iter(touched), boxes[0]))
     first = max(0, min(middle - room // 2, len(boxes) - room))
-    derivative = "gradient" if board.script.forward is None else "tangent"
-    table = Table("quantity", "value", derivative, "", box=None)
+    derivative = tr("gradient") if board.script.forward is None else tr("tangent")
+    table = Table(tr("quantity"), tr("value"), derivative, "", box=None)
     for box in boxes[first : first + room]:
         values, gradient, state, _ = readings[box]
-        cells = (pretty(box.name), written(values), written(gradient), state)
+        cells = (pretty(box.name), written(values), written(gradient), state and tr(_STATES[state]))
         if box.role == "target":
             cells = (*cells[:2], "", "")
         style = "reverse" if box in touched else ""

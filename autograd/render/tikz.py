@@ -4,59 +4,23 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from autograd.formula.latex import PREAMBLE, escape, latex
-from autograd.formula.typeset import LEAVES, Math
-from autograd.render.scene import PALETTE, SIZE, Label, Point, Scene, Shape, Wire
+from autograd.render.documents import document
+from autograd.render.scene import SIZE, Label, Point, Scene, Shape, Wire
+from autograd.typeset.latex import escape, latex
+from autograd.typeset.tree import Grid, Math, Matrix, walk
 
 LARGEST = 14_000  # points along a side: a PDF page, and TeX's lengths, end soon after
 MOST_PARTS = 4_000  # wires and labels; TeX's memory holds about twice as many
-BORDER = 6
-THICKNESS = 1.2  # of a line, unless it says otherwise
-
-PACKAGES = PREAMBLE + "\\usepackage{tikz}\n"
-COPY_FROM = "% To use this in your own file, load tikz, amsmath and amssymb, and copy from here ..."
-COPY_TO = "% ... to here."
-
-_COLOURS = "\n".join(
-    rf"\definecolor{{rg{name}}}{{HTML}}{{{colour[1:].upper()}}}" for name, colour in PALETTE.items()
-)
-_PLAIN_SIGNS = "".join(rf"\catcode{ord(sign)} 12 " for sign in "!-:;<=>?")
-# A Beamer frame has read its text before any of it runs, and takes each # in it for its own. So the
-# text is read again, with @ for #. Its spaces become line ends, since TeX limits a line's length.
-DEFINITIONS = rf"""{_COLOURS}
-% These let the picture stand in a Beamer frame, and in any language of babel.
-\def\rgsigns{{{_PLAIN_SIGNS}}}
-\begingroup\rgsigns\scantokens{{\catcode64 6 \expandafter\endgroup\unexpanded{{%
-\long\def\rgplain @1{{{{\rgsigns\newlinechar32 \scantokens{{\newlinechar10 @1\relax}}}}}}%
-\tikzset{{retrograd/.style={{x=1pt, y=-1pt, line width={THICKNESS}pt, text=rgink, >=latex,
-  font=\fontsize{{{SIZE}}}{{{SIZE}}}\selectfont, inner sep=0pt,
-  wire/.style={{draw=rgwire}},
-  box/.style={{draw=rgwire, rounded corners=2pt}},
-  round/.style={{draw=rgwire, rounded corners=9pt}},
-  disc/.style={{draw=rgwire, circle}}}}}}%
-% \rgfit{{width}}{{height}}{{contents}} shrinks what is too large.
-\long\def\rgfit @1@2@3{{{{\sbox2{{@3}}%
-  \resizebox*{{!}}{{\ifdim\totalheight>@2 @2\else\totalheight\fi}}{{%
-    \resizebox{{\ifdim\width>@1 @1\else\width\fi}}{{!}}{{\box2}}}}}}}}}}\relax}}"""
+THICKNESS = 1.2  # of a line, as `definitions.tex` sets it
 
 
 def tikz(scene: Scene) -> str:
     """A whole file, whose page is the size of the picture."""
-    width, height = (f"{side + 2 * BORDER + 1:.0f}pt" for side in (scene.width, scene.height))
-    return rf"""\documentclass{{article}}
-{PACKAGES}\usepackage[papersize={{{width},{height}}}, margin={BORDER}pt]{{geometry}}
-\pagestyle{{empty}}
-\begin{{document}}
-{COPY_FROM}
-{DEFINITIONS}
-\noindent{fitted(scene)}
-{COPY_TO}
-\end{{document}}
-"""
+    return document("picture.tex", scene=scene, picture=fitted(scene))
 
 
 def fitted(scene: Scene, width: str = r"\linewidth", height: str = r"\textheight") -> str:
-    """The picture alone, no larger than this. It needs `PACKAGES` and `DEFINITIONS`."""
+    """The picture alone, no larger than this. It needs what `definitions.tex` defines."""
     parts = len(scene.wires) + sum(len(shape.labels) + 1 for shape in scene.shapes)
     if max(scene.width, scene.height) > LARGEST or parts > MOST_PARTS:
         raise ValueError(
@@ -167,8 +131,7 @@ def _words(label: Label) -> str:
 
 
 def _has_matrix(math: Math) -> bool:
-    kind, *parts = math
-    return kind == "matrix" or (kind not in LEAVES and any(map(_has_matrix, parts)))
+    return any(isinstance(part, Matrix | Grid) for part in walk(math))
 
 
 def _size(area: Shape | Label) -> str:

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from autograd.exercises.answers import ascii_name, is_blank, plain_name
-from autograd.exercises.exercise import Exercise, exercise, full_kind
-from autograd.exercises.first_release import as_printed
+from autograd.exercises.exercise import Exercise, as_printed, exercise, full_kind
 from autograd.support.notation import listed
 from nn.data.cells import as_number
 from nn.data.csv_output import to_csv

@@ -6,11 +6,12 @@ from math import hypot
 from typing import Any
 
 from autograd import Picture
-from autograd.formula.typeset import name, text
 from autograd.render.drawing import weighted
 from autograd.render.lettering import line, words
 from autograd.render.scene import LINE, Part, Shape, Wire, framed
 from autograd.support.notation import short
+from autograd.typeset.text import text
+from autograd.typeset.tree import name
 from nn.support.naming import layer_names
 
 MOST_SHOWN = 12  # circles in one column

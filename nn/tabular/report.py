@@ -3,13 +3,12 @@
 import warnings
 from base64 import b64encode
 from collections.abc import Iterator
-from html import escape
 from math import ceil, sqrt
 
+from autograd.render.documents import document
 from autograd.render.figure import Plot, as_label
 from autograd.support.language import tr
 from autograd.support.notation import listed
-from autograd.support.web_page import web_page
 from nn import plots
 from nn.layers import MLP
 from nn.losses import LOSSES
@@ -18,38 +17,13 @@ from nn.training.fit import History
 
 MOST_INPUTS_FOR_A_SLICE = 16
 
-_STYLE = """
-body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem; color: #1c2530; background: white;
-       font: 16px/1.5 system-ui, Arial, sans-serif; }
-table { border-collapse: collapse; } th, td { padding: 0.2rem 1rem; border-bottom: 1px solid #ccd; }
-main { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(28rem, 100%), 1fr));
-       gap: 1rem 3rem; }
-p { overflow-wrap: anywhere; }
-figure { margin: 0; } img { width: 100%; max-height: 34rem; object-fit: contain; }
-h2 { margin: 1.5rem 0 0; font-size: 1.15rem; } figcaption { color: #56616d; min-height: 3em; }
-"""
-
-
-# With many classes, the confusion matrix takes a whole row, and scrolls sooner than shrink.
-_LARGE_MATRIX = """
-figure:has([alt="Confusion matrix"]) {{ grid-column: 1 / -1; order: 1; overflow-x: auto; }}
-[alt="Confusion matrix"] {{ max-height: none; width: {width}rem; }}
-"""
-
 
 def page(result: Run, summary: str) -> str:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a class name in another script
-        figures = "".join(
-            f"<figure><h2>{title}</h2><figcaption>{escape(caption)}</figcaption>"
-            f'<img alt="{title}" src="data:image/{kind};base64,{b64encode(content).decode()}">'
-            "</figure>\n"
-            for title, caption, kind, content in _figures(result)
-        )
-    body = f"<h1>Training report</h1>{summary}\n<main>{figures}</main>"
+        figures = [(*words, b64encode(image).decode()) for *words, image in _figures(result)]
     classes = len(result.model.encoding.classes or ())
-    style = _STYLE + (_LARGE_MATRIX.format(width=16 + classes) if classes > 20 else "")
-    return web_page("Training report", style, body)
+    return document("training_report.html", summary=summary, figures=figures, classes=classes)
 
 
 def _image(plot: Plot) -> tuple[str, bytes]:

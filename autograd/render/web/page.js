@@ -1,6 +1,7 @@
 // The offline page: one player, whose place is kept in the address.
 
 import { button } from "./controls.js";
+import { tr } from "./language.js";
 import { joinNotebook } from "./notebook.js";
 import { mount } from "./player.js";
 
@@ -9,19 +10,10 @@ import { mount } from "./player.js";
 const REST = 350; // milliseconds
 const isInNotebook = location.protocol === "about:"; // in a frame that has no address
 
-/**
- * The reverse of `packed` in page.py.
- * @param {any[]} values
- */
-function unpacked(values) {
-  values.forEach((value) => {
-    if (typeof value === "object") for (const key of Object.keys(value)) value[key] = values[value[key]];
-  });
-  return values[values.length - 1];
-}
-
+const bytes = Uint8Array.from(atob(document.getElementById("data")?.textContent ?? ""), (c) => c.charCodeAt(0));
+const unzipped = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
 /** @type {{views: ViewData[], first: string}} */
-const { views, first } = unpacked(JSON.parse(document.getElementById("data")?.textContent ?? ""));
+const { views, first } = await new Response(unzipped).json();
 const load = (/** @type {string | null} */ name) =>
   views.find(({ view }) => view === name) ?? views.filter(({ view }) => view === first)[0];
 
@@ -55,7 +47,7 @@ function switchTheme() {
 if (isInNotebook && frameElement) joinNotebook(/** @type {HTMLElement} */ (frameElement), views);
 
 const player = mount(document.body, { load, onplace: address, keys: window });
-player.controls.header.append(button("theme", "◐", "Light or dark (D)", switchTheme));
+player.controls.header.append(button("theme", "◐", tr("Light or dark (D)"), switchTheme));
 player.show(load(addressed().view), addressed());
 
 addEventListener("hashchange", () => player.go(addressed()));

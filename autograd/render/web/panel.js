@@ -1,6 +1,6 @@
 // The words and mathematics of one step, made to fit the room that the picture leaves.
 
-import { html } from "./mathml.js";
+import { html } from "./markup.js";
 
 const SMALLEST_LETTERS = 11; // in pixels
 const LARGEST = 1.25; // times the size of the title

@@ -2,7 +2,7 @@
 
 import { Controls } from "./controls.js";
 import { inspect } from "./inspect.js";
-import { html, typeset } from "./mathml.js";
+import { html, typeset } from "./markup.js";
 import { Panel } from "./panel.js";
 import { shareRoom } from "./room.js";
 import { Stage } from "./stage.js";
@@ -63,6 +63,10 @@ export class Player {
     this.middle = html("div", "middle", this.stage.element, this.panel.element);
     this.element = html("div", "player", this.controls.header, this.middle, this.controls.footer);
     this.element.tabIndex = -1;
+    // After a click, Space must take a step, and not press the same button again.
+    this.controls.header.addEventListener("click", ({ detail, target }) => {
+      if (detail && target instanceof HTMLButtonElement) this.element.focus({ preventScroll: true });
+    });
     host.replaceChildren(this.element);
 
     this.listening = new AbortController();
@@ -123,7 +127,7 @@ export class Player {
     this.requests++;
     this.data = data;
     this.stage.load(data);
-    this.controls.offer(data.views, data.view);
+    this.controls.offer(data);
     this.settle(step, hidden);
     this.arrange();
   }
@@ -191,12 +195,14 @@ export class Player {
   /** @param {string} [name] */
   async changeView(name) {
     if (!this.data) return;
-    const { view, views } = this.data;
+    const { view } = this.data;
+    const views = Object.keys(this.data.views);
     name ??= views[(views.indexOf(view) + 1) % views.length];
     const data = name !== view && views.includes(name) && (await this.request(name));
     if (!data) return;
     const { view: from, step } = this.anchor;
-    this.take(data, from === data.view ? step : (data.places?.[from]?.[step] ?? 0), this.predict ? Infinity : 0);
+    const [shown, asked] = from === data.view ? [step, step] : (data.places?.[from]?.[step] ?? [0, 0]);
+    this.take(data, this.predict ? asked : shown, this.predict ? Infinity : 0);
     this.options.onplace?.(this.place);
   }
 

@@ -1,6 +1,6 @@
 // The picture: Python's drawing of each part, swapped as the steps go by.
 
-import { html } from "./mathml.js";
+import { html } from "./markup.js";
 
 /** @import { Redrawn, ViewData } from "./data.js" */
 
@@ -59,15 +59,15 @@ export class Stage {
   }
 
   /**
-   * @param {{current: string[], sources: string[], lit: string[], inHand: number[]}} light
+   * @param {{focus: string[], current: string[], sources: string[], lit: string[], inHand: number[]}} light
    */
-  light({ current, sources, lit, inHand }) {
+  light({ focus, current, sources, lit, inHand }) {
     const away = new Set(this.boxes.flatMap((box) => box.shows));
     for (const { shows, hides } of inHand.map((index) => this.boxes[index])) {
       shows.forEach((id) => away.delete(id));
       hides.forEach((id) => away.add(id));
     }
-    const classes = { current: new Set(current), source: new Set(sources), lit: new Set(lit), away };
+    const classes = { focus: new Set(focus), current: new Set(current), source: new Set(sources), lit: new Set(lit), away };
     for (const [id, { group }] of this.parts) {
       for (const [name, ids] of Object.entries(classes)) group.classList.toggle(name, ids.has(id));
     }
@@ -91,7 +91,7 @@ export class Stage {
     const areas = (/** @type {string} */ which) =>
       [...this.svg.querySelectorAll(`:is(${which}):not(.away)`)].map((group) => group.getBoundingClientRect());
     const current = areas(".current");
-    const choices = [areas(".current, .source, .lit"), current, current.slice(0, 1)];
+    const choices = [areas(".current, .source, .lit"), current, [...areas(".focus"), ...current].slice(0, 1)];
     const frame = stage.getBoundingClientRect();
     const left = stage.scrollLeft + shift(choices.map((all) => all.map((a) => [a.left, a.right])), frame.left, stage.clientWidth);
     const top = stage.scrollTop + shift(choices.map((all) => all.map((a) => [a.top, a.bottom])), frame.top, stage.clientHeight);

@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from autograd.formula.symbolic import derivation
+from autograd.support.language import tr, tr_later
 
 
 def derive(
@@ -14,5 +15,9 @@ def derive(
     latex: Annotated[bool, Option("--latex", help="Print LaTeX in place of text.")] = False,
 ) -> None:
     """Print a formula's derivative, as a formula. It needs no point."""
-    for line in derivation(formula, by or []):
+    lines = derivation(formula, by or [])
+    for line in lines:
         print(line.latex if latex else line.text)
+    for word in lines[0].words:
+        remark = tr_later("{name} is read as one name. For a product, write {product}.")
+        print("% " if latex else "", tr(remark, name=word, product="·".join(word)), sep="")

@@ -5,10 +5,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import autograd
-from autograd.exercises import exam, worksheet
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.kinds import KINDS
 from autograd.exercises.moodle import question_bank
+from autograd.exercises.worksheet import Format, answer_key, worksheets
+from autograd.support.language import tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.answer_table import AnswerTable, blank_table
@@ -64,8 +65,8 @@ def _print(sheets: list[Exercise], out: Path) -> None:
         raise ValueError(
             f"{answers} is filled in for other sheets than these. Choose another name, or move it."
         )
-    writer = exam if out.suffix.lower() == ".tex" else worksheet
-    pages, key = writer.worksheets(sheets), writer.answer_key(sheets)
+    format: Format = "tex" if out.suffix.lower() == ".tex" else "html"
+    pages, key = worksheets(sheets, format), answer_key(sheets, format)
     print("Wrote", write_whole(out, pages))
     print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), key))
     if in_use:
@@ -88,9 +89,8 @@ def _different(kind: str, first: int, count: int, fixed: dict[str, float]) -> li
 
 
 def _quiz(sheet: Exercise) -> None:
-    print(
-        f"Seed {sheet.seed}\n{sheet}\nType a number or a formula, or nothing to see the answer.\n"
-    )
+    print(tr("Seed {seed}", seed=sheet.seed), sheet, sep="\n")
+    print(tr("Type a number or a formula, or nothing to see the answer."), end="\n\n")
     answers: dict[str, str | float] = {}
     for i, question in enumerate(sheet.questions):
         tries = 0
@@ -103,13 +103,15 @@ def _quiz(sheet: Exercise) -> None:
             mark = sheet.check(answers).marks[i]
             if mark.status == "missing":
                 break
-            print(f"  {mark.comment or 'Correct.'}".replace("\n", "\n  "))
+            print(f"  {mark.comment or tr('Correct.')}".replace("\n", "\n  "))
             if mark.credited:
                 break
             tries += mark.status == "wrong"
         if mark.status != "correct":
-            print(f"  {question.title} is {short(question.value, 4)}.")
+            print(
+                " ", tr("{name} is {answer}.", name=question.title, answer=short(question.value, 4))
+            )
     feedback = sheet.check(answers)
-    print(f"\n{feedback.credited} of {len(feedback.marks)}.\n")
+    print(f"\n{feedback.score}.\n")
     if not feedback.correct:
-        print(f"The worked solution:\n\n{sheet.working()}\n")
+        print(tr("The worked solution:"), sheet.working(), sep="\n\n", end="\n\n")

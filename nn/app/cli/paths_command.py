@@ -6,22 +6,13 @@ from typer import Option
 import autograd
 from autograd.explain.lookup import quantities
 from autograd.explain.paths import MOST_LISTED, MOST_RANKED
-from autograd.support.web_page import web_page
+from autograd.render.documents import document
+from autograd.support.language import tr
 from autograd.support.writing import write_whole
 from nn.app.cli.graph_options import Digits
 from nn.app.cli.graph_subject import Subject, on_a_subject
 
 MOST_INPUTS = 10
-
-_STYLE = """
-:root { color-scheme: light dark; }
-body { max-width: 64rem; margin: auto; padding: 1rem; font: 1.1rem/1.5 system-ui, sans-serif; }
-div { margin-bottom: 2.5rem; overflow-x: auto; }
-div > p:first-child { font-weight: bold; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: 0.3rem 2rem 0.3rem 0; border-bottom: 1px solid #8885; white-space: nowrap; }
-th:last-child, td:last-child { padding-right: 0; }
-"""
 
 
 @on_a_subject
@@ -51,12 +42,13 @@ def paths(
     tables = [autograd.paths(x, f, view, digits=digits or 4).table(most) for x in starts]
     remarks = []
     if not start and len(inputs) > MOST_INPUTS:
-        remarks.append(f"These are the first {MOST_INPUTS} inputs. Choose another with --from.")
+        remarks.append(
+            tr("These are the first {n} inputs. Choose another with --from.", n=MOST_INPUTS)
+        )
     text = "\n\n".join([*map(repr, tables), *remarks])
     if out is None:
         print(text)
     elif out.suffix.lower() == ".txt":
         print("Wrote", write_whole(out, f"{text}\n"))
     else:
-        body = [*(table._repr_html_() for table in tables), *(f"<p>{r}</p>" for r in remarks)]
-        print("Wrote", write_whole(out, web_page("Paths", _STYLE, "\n".join(body))))
+        print("Wrote", write_whole(out, document("paths.html", tables=tables, remarks=remarks)))

@@ -9,6 +9,7 @@ from autograd.formula.symbolic import as_read
 from autograd.formula.tokens import FormulaError
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty, short
+from autograd.typeset.mathml import line
 from nn.app.lab import formula_page
 from nn.app.lab.fields import FieldError, Fields, Reply, blamed_on
 
@@ -30,7 +31,7 @@ def judge(fields: Fields) -> Reply:
     if len(findings) == 1:
         curves = [_curve(findings[0], kind, name) for kind, name in DIFFERENCES.items()]
     return {
-        "reading": as_read(formula).lines,
+        "reading": list(map(line, as_read(formula).lines)),
         "verdicts": [_verdict(found, point) for found in findings],
         "curves": [curve for curve in curves if curve["points"]],
     }

@@ -4,7 +4,6 @@ from functools import lru_cache
 
 from autograd.derivatives import gradients_of
 from autograd.explain.update import mark_parameters
-from autograd.formula import typeset
 from autograd.formula.algebra import TooLongError
 from autograd.formula.parse import letters as letters_in
 from autograd.formula.parse import likely_letters, parse, without_a_point
@@ -12,6 +11,9 @@ from autograd.formula.symbolic import derivative
 from autograd.graph import find
 from autograd.render.walkthrough import Steps, steps
 from autograd.support.notation import pretty
+from autograd.typeset.equations import equation
+from autograd.typeset.mathml import line
+from autograd.typeset.tree import Math, Number, partial
 from autograd.value import Value, topological_order
 from nn.app.lab.fields import Fields, Reply, blamed_on
 from nn.app.lab.showing import played
@@ -57,17 +59,17 @@ def show(fields: Fields) -> Reply:
     f, new = walked.view.root, {node: x for step in walked for node, x in step.data.items()}
     gradients = gradients_of(f)
     lines = [
-        [
-            typeset.partial(walked.view.names[f], name),
-            *_formula_of(fields.text("f"), name),
-            typeset.number(gradients.get(find(f, name), 0.0)),
-        ]
+        equation(
+            partial(walked.view.names[f], name),
+            _formula_of(fields.text("f"), name),
+            Number(gradients.get(find(f, name), 0.0)),
+        )
         for name in _parameters(fields) or point
     ]
     return {
         "steps": played(walked, fields),
         "point": list(point.values()),
-        "derivatives": [typeset.joined("=", list(dict.fromkeys(line))) for line in lines],
+        "derivatives": list(map(line, lines)),
         "updated": {f"at.{name}": repr(new[find(f, name)]) for name in _parameters(fields)} or None,
     }
 
@@ -89,10 +91,10 @@ def _rate(fields: Fields) -> float:
 
 
 @lru_cache(maxsize=4 * MOST_LETTERS)
-def _formula_of(formula: str, name: str) -> list[typeset.Math]:
+def _formula_of(formula: str, name: str) -> Math | None:
     """A slider changes no derivative's formula, so each is worked out once."""
     try:
         found = derivative(without_a_point(formula, likely_letters(formula)), name)
     except TooLongError:
-        return []
-    return [found.math] if len(found.text) <= LONGEST_DERIVATIVE else []
+        return None
+    return found.math if len(found.text) <= LONGEST_DERIVATIVE else None

@@ -5,6 +5,8 @@ from functools import lru_cache
 from autograd.exercises.exercise import Exercise, exercise
 from autograd.exercises.kinds import KINDS
 from autograd.render.walkthrough import Steps
+from autograd.support.language import tr
+from autograd.typeset.mathml import html_line
 from nn.app.lab import formula_page
 from nn.app.lab.fields import Fields, Reply, blamed_on
 from nn.app.lab.showing import saved
@@ -18,10 +20,14 @@ _drawn = lru_cache(maxsize=16)(exercise)  # every answer is marked against the s
 def pose(fields: Fields) -> Reply:
     sheet = _exercise(fields)
     return {
-        "statement": [*sheet.statement, sheet.request],
+        "statement": list(map(html_line, [*sheet.statement, sheet.request])),
         "picture": sheet.picture().render("svg").decode(),
         "questions": [
-            {"title": q.title, "hint": sheet.hint(q.name), "working": sheet.key([q.name])[-1]}
+            {
+                "title": q.title,
+                "hint": html_line([sheet.hint(q.name)]),
+                "working": html_line(sheet.key([q.name])[-1]),
+            }
             for q in sheet.questions
         ],
     }
@@ -32,9 +38,9 @@ def mark(fields: Fields) -> Reply:
     feedback = sheet.check([fields.text(f"answer.{i}") for i in range(len(sheet.questions))])
     marks = feedback.marks
     if feedback.correct:
-        score = "All correct."
+        score = tr("All correct.")
     elif any(mark.status != "missing" for mark in marks):
-        score = f"{feedback.credited} of {len(marks)}"
+        score = feedback.score
     else:
         score = ""
     return {

@@ -18,8 +18,9 @@ from nn.app.lab.web_files import OPENING, web_files
 
 PYODIDE, VIZ, NUMPY = "pyodide@314.0.8", "@viz-js/viz@3.31.0", "numpy==2.6.0"
 PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"  # those of that Pyodide
-INSTALLED = ("autograd", "nn", "graphviz", "mpmath")  # plain Python, so this computer's copy serves
-LEFT_OUT = ("__pycache__", "tests", "include", "f2py", "*.pyi", "*.pxd", "*.a")
+# These run as plain Python, so this computer's copies serve.
+INSTALLED = ("autograd", "nn", "graphviz", "jinja2", "markupsafe", "mpmath")
+LEFT_OUT = ("__pycache__", "tests", "include", "f2py", "*.pyi", "*.pxd", "*.a", "_speedups*")
 
 CREDITS = f"""This site carries these programs, each under its own licence. The texts follow.
 

@@ -5,6 +5,7 @@ from importlib.resources import files
 
 from autograd.exercises.kinds import KINDS
 from autograd.render import draw
+from autograd.support.language import tr
 from nn.activations import ELEMENTWISE
 from nn.app.lab import catalogue, formula_page, network_page
 from nn.app.lab.fields import Fields, Reply
@@ -35,7 +36,7 @@ def web_files(way: str) -> dict[str, bytes]:
 def _opening() -> Reply:
     """All that the pages can show before Python has started."""
     first = catalogue.CLASSICS[0]["fields"]
-    kinds = {name: kind.about for name, kind in KINDS.items()}
+    kinds = {name: tr(kind.about) for name, kind in KINDS.items()}
     return {
         "formula": {
             "examples": catalogue.CLASSICS,

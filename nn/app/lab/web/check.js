@@ -3,7 +3,7 @@
 import { Chart } from "./chart.js";
 import { html } from "./dom.js";
 import { Page } from "./page.js";
-import { typeset } from "./player/mathml.js";
+import { typeset } from "./player/markup.js";
 
 /** @import {Ask} from "./engine.js" */
 /** @typedef {{verdict: string, heading: string, sentences: string[]}} Verdict */

@@ -2,7 +2,7 @@
 
 import { brief, control, html, set } from "./dom.js";
 import { Page } from "./page.js";
-import { typeset } from "./player/mathml.js";
+import { typeset } from "./player/markup.js";
 
 /** @import {Fields} from "./address.js" */
 /** @import {Ask} from "./engine.js" */

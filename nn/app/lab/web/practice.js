@@ -2,13 +2,11 @@
 
 import { control, find, html, offer, write } from "./dom.js";
 import { Page } from "./page.js";
-import { typeset } from "./player/mathml.js";
 import { recall, remember } from "./storage.js";
 
 /** @import {Fields} from "./address.js" */
 /** @import {Ask} from "./engine.js" */
-/** @typedef {(string | import("./player/data.js").Tree)[]} Line Words and mathematics. */
-/** @typedef {{title: string, hint: string, working: Line}} Question */
+/** @typedef {{title: string, hint: string, working: string}} Question */
 /**
  * @typedef {object} Work On one exercise.
  * @property {string} kind
@@ -95,7 +93,7 @@ export class PracticePage extends Page {
 
   /**
    * @param {Fields} asked
-   * @param {{statement: Line[], picture: string, questions: Question[]}} exercise
+   * @param {{statement: string[], picture: string, questions: Question[]}} exercise
    */
   #pose(asked, { statement, picture, questions }) {
     const goOn = document.activeElement === this.find(".another");
@@ -121,7 +119,7 @@ export class PracticePage extends Page {
     const work = this.#work;
     const input = html("input", { id: `answer${i}`, autocomplete: "off", autocapitalize: "off", enterkeyhint: "next" });
     const button = html("button", { class: "quiet" });
-    const help = html("div", { class: "help" }, sentence([hint]), sentence(working));
+    const help = html("div", { class: "help" }, sentence(hint), sentence(working));
     const row = html("div", { class: "blank" },
       html("label", { for: input.id }, `${title} =`), input, html("b", { role: "img" }), button,
       html("p", { class: "comment", role: "status" }), help);
@@ -192,9 +190,9 @@ export class PracticePage extends Page {
   }
 }
 
-/** @param {Line} line */
+/** @param {string} line  Words and mathematics, as Python has marked them up. */
 function sentence(line) {
-  return html("div", { class: "sentence" }, ...line.map((part) => (typeof part === "string" ? part : typeset(part))));
+  return Object.assign(html("div", { class: "sentence" }), { innerHTML: line });
 }
 
 /** @param {Record<string, string | null>} exercise */

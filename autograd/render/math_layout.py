@@ -1,16 +1,41 @@
-"""Mathematics set in type, as shapes and wires, for slides that need no browser and no LaTeX."""
+"""The printer that draws mathematics as shapes and wires, for slides with no browser or LaTeX."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from autograd.formula.typeset import COLOURS, Math, cells, text
 from autograd.render.faces import shades
 from autograd.render.lettering import stacked, width_of
 from autograd.render.scene import Label, Part, Point, Shape, Wire
+from autograd.typeset.text import text
+from autograd.typeset.tree import (
+    COLOURS,
+    Brackets,
+    Call,
+    Grid,
+    Group,
+    Marked,
+    Math,
+    Matrix,
+    Minus,
+    Name,
+    Number,
+    Power,
+    Quotient,
+    Root,
+    Row,
+    Subscript,
+    Symbol,
+    Table,
+    Transpose,
+    Word,
+    joined,
+    row,
+    written_out,
+)
 
 SMALLER, MOST_LISTED = 0.72, 12  # a script's size; the entries of a vector that are written out
-_SPACE = dict.fromkeys("=←→", 0.3) | dict.fromkeys("+−⊙", 0.22) | {"·": 0.14, ",": 0.14}
+_SPACE = dict.fromkeys("=←→", 0.3) | dict.fromkeys("+−⊙", 0.22) | {"·": 0.14}
 
 
 class Block(NamedTuple):
@@ -65,41 +90,54 @@ class Pen(NamedTuple):
     def rule(self, *points: Point) -> Wire:
         return Wire("", "", "", points, arrow=False, colour=self.colour, thickness=self.size / 18)
 
-    def set(self, math: Math) -> Block:
-        kind, *parts = math
+    def draw(self, math: Math) -> Block:
         small = self._replace(size=SMALLER * self.size)
-        match kind:
-            case "name":
-                letter, index, rest = parts
-                script = small.write(index).lowered(0.28 * self.size) if index else Block(0)
+        match math:
+            case Name(letter, subscript, rest):
+                script = small.write(subscript).lowered(0.28 * self.size) if subscript else Block(0)
                 return beside([self.write(letter, len(letter) == 1), script, self.write(rest)])
-            case "symbol" if parts[0] in _SPACE:
-                space = Block(_SPACE[parts[0]] * self.size)
-                pieces = [space, space, space] if parts[0] == "," else [space]
-                return beside(
-                    [Block(0) if parts[0] == "," else space, self.write(parts[0]), *pieces]
-                )
-            case "number" | "symbol" | "word" | "sign":
+            case Symbol(","):
+                return beside([self.write(","), Block(0.42 * self.size)])
+            case Symbol(symbol):
+                space = Block(_SPACE.get(symbol, 0) * self.size)
+                return beside([space, self.write(symbol), space])
+            case Number() | Word() | Minus():
                 return self.write(text(math))
-            case "frac":
-                return self._fraction(*map(self.set, parts))
-            case "sup" | "sub":
-                base, script = self.set(parts[0]), small.set(parts[1])
-                shift = 0.25 * self.size - base.up if kind == "sup" else base.down - 0.3 * self.size
-                return beside([base, Block(1), script.lowered(shift)])
-            case "sqrt":
-                return self._root(self.set(parts[0]))
-            case "brackets":
-                return self._bracketed(self.set(parts[0]))
-            case "matrix":
-                return self._matrix([list(map(small.set, row[1:])) for row in parts])
-            case "heat":
-                return self._heat(cells(math))
-            case "table":
-                return self.grid([list(map(self.set, row[1:])) for row in parts], self.size)
-        pen = self._replace(colour=kind) if kind in COLOURS else self
-        pen = pen._replace(bold=True) if kind == "answer" else pen
-        return beside([Block(0), *map(pen.set, parts)])
+            case Row(parts):
+                return beside([Block(0), *map(self.draw, parts)])
+            case Quotient(top, bottom):
+                return self._fraction(self.draw(top), self.draw(bottom))
+            case Power(base, exponent):
+                below = self.draw(base)
+                raised = small.draw(exponent).lowered(0.25 * self.size - below.up)
+                return beside([below, Block(1), raised])
+            case Transpose(inner):
+                return self.draw(Power(inner, Word("T")))
+            case Subscript(base, index):
+                before = self.draw(base)
+                lowered = small.draw(index).lowered(before.down - 0.3 * self.size)
+                return beside([before, Block(1), lowered])
+            case Root(inner):
+                return self._root(self.draw(inner))
+            case Brackets(inner):
+                return self._bracketed(self.draw(inner))
+            case Call(function, arguments):
+                return self.draw(row(function, Brackets(joined(",", arguments))))
+            case Marked("answer", inner):
+                return self._replace(bold=True).draw(inner)
+            case Marked(mark, inner) if mark in COLOURS:
+                return self._replace(colour=mark).draw(inner)
+            case Marked(_, inner) | Group(inner):
+                return self.draw(inner)
+            case Matrix(rows):
+                return self._matrix([list(map(small.draw, cells)) for cells in rows])
+            case Grid(shape=shape) if min(shape) == 1 and max(shape) <= MOST_LISTED:
+                return self.draw(written_out(math, MOST_LISTED))  # a slide cannot be clicked
+            case Grid():
+                return self._colours(math)
+            case Table(rows):
+                return self._columns([list(map(self.draw, cells)) for cells in rows], self.size)
+        assert_never(math)
 
     def _fraction(self, top: Block, bottom: Block) -> Block:
         width = max(top.width, bottom.width) + 4
@@ -124,17 +162,21 @@ class Pen(NamedTuple):
         right = replace(left, points=tuple((w - x, y) for x, y in left.points))
         return beside([Block(w, parts=(left,)), inner, Block(w, parts=(right,))])
 
-    def grid(self, rows: Sequence[Sequence[Block]], gap: float) -> Block:
+    def _columns(self, rows: Sequence[Sequence[Block]], gap: float) -> Block:
         """Cells in columns, flush right."""
         widths = [max(cell.width for cell in column) + gap for column in zip(*rows, strict=True)]
         lines = [
-            [b for cell, w in zip(row, widths, strict=True) for b in (Block(w - cell.width), cell)]
-            for row in rows
+            [
+                b
+                for cell, w in zip(cells, widths, strict=True)
+                for b in (Block(w - cell.width), cell)
+            ]
+            for cells in rows
         ]
         return above([beside([*line, Block(gap)]) for line in lines], 0)
 
     def _matrix(self, rows: Sequence[Sequence[Block]]) -> Block:
-        inner = self.grid(rows, 0.4 * self.size)
+        inner = self._columns(rows, 0.4 * self.size)
         sides: list[Part] = []
         for x, serif in ((1.0, 4), (inner.width - 1, -4)):
             corners = [
@@ -146,16 +188,12 @@ class Pen(NamedTuple):
             sides += map(self.rule, corners, corners[1:])
         return inner._replace(parts=(*inner.parts, *sides))
 
-    def _heat(self, rows: list[list[str]]) -> Block:
-        """A slide cannot give numbers on demand, so a vector is written out if it can be."""
-        if min(len(rows), len(rows[0])) == 1 and max(len(rows), len(rows[0])) <= MOST_LISTED:
-            small = self._replace(size=SMALLER * self.size)
-            return self._matrix([list(map(small.write, row)) for row in rows])
-        numbers = [float(cell.replace("−", "-")) for row in rows for cell in row]
+    def _colours(self, grid: Grid) -> Block:
+        numbers = [x for entries in grid.rows for x in entries]
         side = 0.55 * self.size
         labels, width, height = stacked([
-            [Label("", width=side, height=side, shade=shade) for shade in row]
-            for row in shades(numbers, len(rows[0]))
+            [Label("", width=side, height=side, shade=shade) for shade in each]
+            for each in shades(numbers, len(grid.rows[0]))
         ])  # fmt: skip
         frame = Shape("", width + 4, height + 4, labels, width / 2 + 4, outline="box")
         return Block(width + 8, height / 2 + 2, height / 2 + 2, (frame,))
