@@ -33,12 +33,14 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
     (8.0, 4.0, 2.0)
     """
 
-    __slots__ = "birth", "data", "grad", "label", "local_grads", "op", "operands", "parents", "role"
+    __slots__ = ("birth", "data", "grad", "has_grad", "label", "local_grads", "op", "operands",
+                 "parents", "role")  # fmt: skip
 
     def __init__(self, data: float, label: str = "", *, role: str = "input") -> None:
         """A leaf: a number that is given, not computed. `make_node` makes all other nodes."""
         self.data = faults.leaf_number(data, label)
-        self.grad: float = 0  # ∂result/∂self, once result.backward() has run
+        self.grad = 0.0  # ∂result/∂self, once result.backward() has run
+        self.has_grad = False  # whether it has run, since a gradient may well be 0
         self.parents: tuple[Value, ...] = ()  # the Values that this one was computed from
         self.local_grads: Sequence[float] = ()  # ∂self/∂parent, for each parent
         self.op: Op | None = None  # the operation that computed it
@@ -69,6 +71,7 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
         order = topological_order(self)
         earlier = [node.grad for node in order]
         for node in order:
+            node.has_grad = True
             if node.parents:  # a leaf keeps what it has, so that several examples can add up
                 node.grad = 0.0
 
@@ -165,6 +168,12 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
         self.label = str(label)
         return self
 
+    def __copy__(self) -> Value:
+        """Another node, with the same number and the same parents."""
+        twin = make_node(self.op, self.operands, self.parents, self.data, self.local_grads)
+        twin.grad, twin.label, twin.role = self.grad, self.label, self.role
+        return twin
+
     def __repr__(self) -> str:
         label = f", label={self.label!r}" if self.label else ""
         return f"Value(data={self.data}, grad={float(self.grad)}{label})"
@@ -241,7 +250,7 @@ def binary(op: Op, a: Any, b: Any) -> Value:
 
 
 def make_node(
-    op: Op,
+    op: Op | None,
     operands: tuple[Any, ...],
     parents: tuple[Value, ...],
     data: float,
@@ -250,7 +259,8 @@ def make_node(
     """The node for a result that has been worked out. `__init__` says what each field holds."""
     node = _blank(Value)
     node.data = data
-    node.grad = 0
+    node.grad = 0.0
+    node.has_grad = False
     node.parents = parents
     node.local_grads = local_grads
     node.op = op

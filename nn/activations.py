@@ -6,8 +6,7 @@ from math import sqrt
 from typing import Any
 
 from autograd import Value, leaky_relu, ops, softmax
-from autograd.support.faults import LostGradientError
-from autograd.tape.placeholder import peek
+from autograd.support.faults import LostGradientError, peek
 
 Activation = str | Callable[[Any], Any]
 Seed = int | random.Random | None

@@ -29,7 +29,7 @@ class Module(Habits):  # Habits adds only helpful errors, for slips such as mode
 
     def zero_grad(self) -> None:
         for parameter in self.parameters():
-            parameter.grad = 0
+            parameter.grad, parameter.has_grad = 0.0, False
 
     def predict(self, X: Any, *, engine: str = "auto") -> Array:
         """The output for each row of X as a plain number, or a row of them if there are several."""

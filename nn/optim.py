@@ -49,7 +49,7 @@ class Optimizer(Bookkeeping):
 
     def zero_grad(self) -> None:
         for parameter in self.parameters:
-            parameter.grad = 0
+            parameter.grad, parameter.has_grad = 0.0, False
 
 
 class SGD(Optimizer):

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from autograd import ops
 from autograd.value import Value, topological_order
 
-_fields = attrgetter("data", "grad", "label", "role", "op", "local_grads")
+_fields = attrgetter("data", "grad", "has_grad", "label", "role", "op", "local_grads")
 
 
 class _Record:
@@ -38,7 +38,7 @@ def _record(node: Value) -> _Record:
 
 def _restore(operands: list[Value | float], *fields: Any) -> Value:
     node = Value(0.0)
-    node.data, node.grad, node.label, node.role, node.op, node.local_grads = fields
+    node.data, node.grad, node.has_grad, node.label, node.role, node.op, node.local_grads = fields
     node.operands = tuple(operands)
     node.parents = tuple(x for x in operands if isinstance(x, Value))
     return node
@@ -46,10 +46,6 @@ def _restore(operands: list[Value | float], *fields: Any) -> Value:
 
 def _last(nodes: list[Value]) -> Value:
     return nodes[-1]
-
-
-def _shallow_copy(node: Value) -> Value:
-    return _restore(list(node.operands), *_fields(node))
 
 
 def _table_row(name: str) -> Any:
@@ -65,4 +61,3 @@ def _save_operation(op: ops.Op) -> tuple[Any, ...]:
 
 copyreg.pickle(ops.Op, _save_operation)
 copyreg.pickle(Value, lambda root: (_last, ([_record(n) for n in topological_order(root)],)))
-Value.__copy__ = _shallow_copy  # type: ignore[attr-defined]

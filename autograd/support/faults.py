@@ -4,7 +4,7 @@ The engine imports this file, so nodes and operations go untyped here.
 """
 
 from collections.abc import Callable, Sequence
-from math import isfinite
+from math import isfinite, nan
 from numbers import Real
 from typing import Any
 
@@ -41,8 +41,15 @@ def leaf_number(data: Any, label: object) -> float:
 
 
 def has_gradient(node: Any) -> bool:
-    """Whether a backward pass has reached the node. That leaves a float, even if it is 0.0."""
-    return bool(isinstance(node.grad, float) or node.grad != 0)
+    """Whether a backward pass has reached the node, or its gradient has been set by hand."""
+    return bool(node.has_grad or node.grad != 0)
+
+
+def peek(x: Any) -> float:
+    """The number in x, for a check that cannot change the result. NaN if x has none yet."""
+    if hasattr(x, "parents"):
+        return float(x.data) if x.has_number else nan
+    return number(x)
 
 
 def describe(op: Any, numbers: Sequence[float]) -> str:
@@ -96,7 +103,7 @@ def require_finite(order: Sequence[Any], earlier: Sequence[float]) -> None:
     else:
         error = first_fault(order, lambda node: node.grad)
     for node, grad in zip(order, earlier, strict=True):
-        node.grad = grad
+        node.grad, node.has_grad = grad, False
     raise error
 
 

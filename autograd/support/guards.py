@@ -21,6 +21,7 @@ class Guarded:
     """The base class of `Value`. Nothing here takes part in working out a gradient."""
 
     __slots__ = ()
+    has_number = True  # a subclass may stand for a number that is not known yet
 
     _prev = _children = children = Instead("node.parents")
     _op = Instead("node.op")

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from autograd import derivatives
 from autograd.ops import Op
 from autograd.support.faults import number
-from autograd.value import Value, clock, data_of
+from autograd.value import Value, clock
 
 _ADVICE = "Use maximum, minimum or relu in place of `if`, or run it on the eager engine."
 
@@ -34,13 +34,14 @@ class Placeholder(Value):
     """An input of the function that is being recorded, or anything computed from one."""
 
     __slots__ = ()
+    has_number = False
 
     def __init__(self, op: Op | None = None, operands: tuple[Any, ...] = ()) -> None:
         self.op = op
         self.parents = self.operands = operands
         if float in map(type, operands):
             self.parents = tuple([x for x in operands if type(x) is not float])
-        self.local_grads, self.grad, self.label = (), 0, ""
+        self.local_grads, self.grad, self.has_grad, self.label = (), 0.0, False, ""
         self.role = "result" if op else "input"
         self.birth = next(clock)
 
@@ -128,8 +129,3 @@ def settle(nodes: list[Value]) -> None:
             node.__class__ = Value  # type: ignore[assignment]
             node.data = nan
             pending += node.parents
-
-
-def peek(x: Value | float) -> float:
-    """`data_of`, for a check that cannot change the result. NaN where there is no number yet."""
-    return nan if isinstance(x, Placeholder) else data_of(x)

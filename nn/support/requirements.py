@@ -13,8 +13,7 @@ from typing import Any, SupportsFloat
 from autograd import Value
 from autograd.derivatives import as_list
 from autograd.functions import Scalar, is_masked, scores_behind
-from autograd.support.faults import has_gradient
-from autograd.tape.placeholder import peek
+from autograd.support.faults import has_gradient, peek
 from nn.activations import Activation, standard
 
 MAX_PARAMETERS = 5_000_000  # each is a Python object, and this many take about a gigabyte

@@ -7,7 +7,7 @@ from typing import Any
 
 from autograd import Value, ops
 from autograd.functions import scores_behind
-from autograd.tape.placeholder import peek
+from autograd.support.faults import peek
 
 
 def _has_digits(p: Any) -> bool:

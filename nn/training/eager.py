@@ -58,7 +58,7 @@ class EagerTrainer:
             total += data_of(summed)
         self._require_gradients(len(rows) if total else 0)
         for parameter in task.optimizer.parameters:
-            parameter.grad += 0.0  # a batch whose loss is a constant still counts as an update
+            parameter.has_grad = True  # a batch whose loss is a constant still counts as an update
         task.optimizer.step()
         return total
 

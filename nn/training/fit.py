@@ -120,7 +120,7 @@ def fit(
         bar.close()
         history.engine = trainer.engine
         for parameter in [*optimizer.parameters, *arguments.weights_of(model)]:
-            parameter.grad = 0
+            parameter.grad, parameter.has_grad = 0.0, False
     return history
 
 
