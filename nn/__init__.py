@@ -12,8 +12,8 @@ from nn.losses import (
     squared_error,
 )
 from nn.optim import SGD, AdaGrad, Adam, LinearDecay, Optimizer, RMSprop
-from nn.support.bookkeeping import DivergenceError
 from nn.support.reference import reference_network
+from nn.support.updates import DivergenceError
 from nn.tabular.compare import compare
 from nn.tabular.learn import learn
 from nn.tabular.predictor import Predictor

@@ -3,25 +3,28 @@
 import random
 from collections.abc import Callable
 from math import sqrt
-from typing import Any
 
-from autograd import Value, leaky_relu, ops, softmax
-from autograd.support.faults import LostGradientError, peek
+from autograd import ops
+from autograd.functions import Scalar, leaky_relu, softmax
+from autograd.value import Value
+from nn.support import checks
 
-Activation = str | Callable[[Any], Any]
+Activation = str | Callable[[Value], Scalar]  # a name from the table, or a function of your own
 Seed = int | random.Random | None
 
 ELEMENTWISE: dict[str, Callable[[Value], Value]] = {
-    "linear": Value.__pos__,
-    "sigmoid": Value.sigmoid,
+    "linear": Value.__pos__,  # u
+    "sigmoid": Value.sigmoid,  # 1 / (1 + e⁻ᵘ)
     "tanh": Value.tanh,
-    "relu": Value.relu,
-    "leaky_relu": Value.leaky_relu,
-    "softplus": Value.softplus,
+    "relu": Value.relu,  # max(0, u)
+    "leaky_relu": Value.leaky_relu,  # u where it is positive, and 0.01·u elsewhere
+    "softplus": Value.softplus,  # log(1 + eᵘ)
 }
-ACTIVATIONS = (*ELEMENTWISE, "softmax")
+ACTIVATIONS = (*ELEMENTWISE, "softmax")  # softmax acts on a whole layer
+
+# The same activations as functions, so that `autograd.relu` means what "relu" does.
 _FUNCTIONS = (ops.identity, ops.sigmoid, ops.tanh, ops.relu, leaky_relu, ops.softplus, softmax)
-_KNOWN = [*ELEMENTWISE.items(), *zip(ACTIVATIONS, _FUNCTIONS, strict=True)]  # relu is "relu"
+_NAMES = [*ELEMENTWISE.items(), *zip(ACTIVATIONS, _FUNCTIONS, strict=True)]
 
 # Networks made without a seed differ from each other, yet a program gives the same bits every run.
 _unseeded = random.Random(0)
@@ -29,26 +32,11 @@ _unseeded = random.Random(0)
 
 def activate(activation: Activation, u: Value) -> Value:
     """A neuron's output, from its activation level. It is always a new node."""
-    if not callable(activation):  # a name, which may have been assigned in any spelling
-        f = ELEMENTWISE.get(activation) or ELEMENTWISE[str(standard(activation, neurons=1))]
-        return f(u)
-    h: Value | float = activation(u)
-    if isinstance(h, Value) and (h.parents or h is u):
-        return +u if h is u else h
-    _require_flat(activation, u, peek(h))
-    return 0 * u + h  # as when a hand-written ReLU returns 0
-
-
-def _require_flat(activation: Callable[[Any], Any], u: Value, h: float) -> None:
-    """An output with no edge to u has no slope. If it follows u even so, it came from u.data."""
-    if h % 1 == 0:  # a step's or a ReLU's usual output, which needs no second call
-        return
-    nearby = activation(u + 1e-7)
-    if not getattr(nearby, "parents", ()) and 0 < abs(peek(nearby) - h) < 1e-5:
-        raise LostGradientError(
-            "The activation is worked out from its input's .data, so no gradient can pass "
-            "through it. Compute it from the Value itself, as in u.tanh()."
-        )
+    if callable(activation):
+        return checks.own_output(activation, u)
+    if activation not in ELEMENTWISE:  # as after `neuron.activation = "ReLU"`
+        activation = str(recognised(activation, neurons=1))
+    return ELEMENTWISE[activation](u)
 
 
 def first_weights(
@@ -64,9 +52,9 @@ def first_weights(
     return [rng.uniform(-limit, limit) for _ in range(nin)], bias
 
 
-def standard(activation: Activation | None, neurons: int) -> Activation:
+def recognised(activation: Activation | None, neurons: int) -> Activation:
     """For a layer of so many neurons: a built-in activation's name, or a user's own function."""
-    activation = next((name for name, f in _KNOWN if f is activation), activation)
+    activation = next((name for name, f in _NAMES if f is activation), activation)
     if callable(activation):
         return activation
     name = str(activation or "linear").lower()

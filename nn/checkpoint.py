@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from autograd import Value
 from autograd.support.writing import PathLike, write_whole
 from autograd.value import data_of
-from nn.activations import Activation, standard
+from nn.activations import Activation, recognised
 from nn.support.provenance import is_own
 
 FORMAT, VERSION = "retrograd-model", 1
@@ -68,7 +68,7 @@ def _require_plain(model: Any) -> None:
 
 
 def _activation(layer: Any) -> Activation:
-    return standard(layer.activation, len(layer.neurons))
+    return recognised(layer.activation, len(layer.neurons))
 
 
 def load(path: PathLike, mlp: Callable[..., Network]) -> tuple[Network, Any]:

@@ -1,25 +1,20 @@
 """Neurons, layers and networks, made of `Value`s that carry their textbook names."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from autograd import Picture, Value, dot, softmax, vector
-from autograd.support.writing import PathLike
-from nn import checkpoint
-from nn.activations import Activation, Seed, activate, first_weights, generator, standard
-from nn.data.arrays import Array
-from nn.support import requirements
-from nn.support.diagram import diagram
-from nn.support.habits import Habits
-from nn.support.naming import ALONE, Place, as_inputs, layer_names
-from nn.training.prediction import predict
+from autograd.functions import Scalar, dot, softmax, vector
+from autograd.value import Value
+from nn.activations import Activation, Seed, activate, first_weights, generator, recognised
+from nn.support import checks
+from nn.support.conveniences import ModuleConveniences, NetworkConveniences
+from nn.support.naming import ALONE, Names, as_inputs, layer_names
+
+Inputs = Scalar | Iterable[Scalar]  # of one example
 
 
-class Module(Habits):  # Habits adds only helpful errors, for slips such as model.forward(x)
+class Module(ModuleConveniences):  # the base class adds `predict`, and helpful errors
     """Anything with parameters. Give a subclass `__call__` and `parameters` to train it."""
-
-    fitted_columns: Sequence[str] = ()  # the names of its inputs, if `fit` was given a data frame
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"Give {type(self).__name__} a __call__(self, x) method.")
@@ -30,10 +25,6 @@ class Module(Habits):  # Habits adds only helpful errors, for slips such as mode
     def zero_grad(self) -> None:
         for parameter in self.parameters():
             parameter.grad, parameter.has_grad = 0.0, False
-
-    def predict(self, X: Any, *, engine: str = "auto") -> Array:
-        """The output for each row of X as a plain number, or a row of them if there are several."""
-        return predict(self, X, engine=engine)
 
 
 class Neuron(Module):
@@ -46,20 +37,24 @@ class Neuron(Module):
         *,
         bias: bool = True,
         seed: Seed = None,
-        place: Place = ALONE,  # where it stands in a network, which gives its quantities' names
+        names: Names = ALONE,  # what pictures call its quantities, such as u1[2] and h[2]
     ) -> None:
-        requirements.sizes(nin, 1)
-        self.activation = standard(activation, place.neurons)
-        weights, b = first_weights(nin, place.neurons, self.activation, generator(seed))
-        self.w = [Value(w, place.weight(j), role="parameter") for j, w in enumerate(weights, 1)]
-        self.b = Value(b, place.bias, role="parameter") if bias else None
-        self.place = place
+        checks.sizes(nin, 1)
+        self.activation = recognised(activation, names.neurons)
+        weights, b = first_weights(nin, names.neurons, self.activation, generator(seed))
+        self.w = [Value(w, names.weight(j), role="parameter") for j, w in enumerate(weights, 1)]
+        self.b = Value(b, names.bias, role="parameter") if bias else None
+        self.names = names
 
-    def __call__(self, x: Any) -> Value:
-        u: Value = dot(self.w, as_inputs(x, len(self.w)), self.b).named(self.place.level)
+    def __call__(self, x: Inputs) -> Value:
+        x = as_inputs(x, len(self.w))
+        u: Value = dot(self.w, x, self.b)  # w₁·x₁ + w₂·x₂ + … + b, as one node
+        u.label = self.names.level
         if self.activation == "softmax":
             return u  # softmax needs every neuron's level, so the layer applies it
-        return activate(self.activation, u).named(self.place.output)
+        h = activate(self.activation, u)
+        h.label = self.names.output
+        return h
 
     def parameters(self) -> list[Value]:
         return [*self.w] if self.b is None else [*self.w, self.b]
@@ -82,10 +77,10 @@ class Layer(Module):
         number: int | str = "",
         name: str = "h",
     ) -> None:
-        requirements.sizes(nin, nout)
+        checks.sizes(nin, nout)
         self.name, rng = name, generator(seed)
         self.neurons = [
-            Neuron(nin, activation, bias=bias, seed=rng, place=Place(number, name, k, nout))
+            Neuron(nin, activation, bias=bias, seed=rng, names=Names(number, name, k, nout))
             for k in range(1, nout + 1)
         ]
         # One of two opposite ReLUs always fires, so the layer is never dead at birth.
@@ -93,7 +88,7 @@ class Layer(Module):
             for w, opposite in zip(self.neurons[0].w, self.neurons[1].w, strict=True):
                 opposite.data = -w.data
 
-    def __call__(self, x: Any) -> list[Value]:
+    def __call__(self, x: Inputs) -> list[Value]:
         x = as_inputs(x)
         outputs = [neuron(x) for neuron in self.neurons]
         if self.activation == "softmax":
@@ -112,13 +107,13 @@ class Layer(Module):
     @activation.setter
     def activation(self, activation: Activation | None) -> None:
         for neuron in self.neurons:
-            neuron.activation = standard(activation, len(self.neurons))
+            neuron.activation = recognised(activation, len(self.neurons))
 
     def __repr__(self) -> str:
         return f"Layer({len(self.neurons[0].w)}, {len(self.neurons)}, {self.activation!r})"
 
 
-class MLP(Module):
+class MLP(Module, NetworkConveniences):  # the second adds `diagram`, `save` and `load`
     """A chain of layers: x → u1 → h → u2 → ŷ when there is one hidden layer.
 
     `activation` serves every hidden layer, or is a list with one for each. `output` is the last
@@ -139,19 +134,21 @@ class MLP(Module):
         bias: bool = True,
         seed: Seed = None,
     ) -> None:
-        requirements.network(nin, nouts)
-        activations = requirements.activation_per_layer(activation, output, len(nouts))
+        checks.network(nin, nouts)
+        if isinstance(activation, str):  # a misspelt one is refused, even with no hidden layer
+            activation = recognised(activation, neurons=2)
+        activations = checks.activation_per_layer(activation, output, len(nouts))
         sizes, rng = [nin, *nouts], generator(seed)
         self.layers = [
             Layer(sizes[i], sizes[i + 1], activations[i], bias=bias, seed=rng, number=n, name=name)
             for i, (n, name) in enumerate(layer_names(len(nouts)))
         ]
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, x: Inputs) -> Any:
         """One `Value` if the network has one output, and a list of them otherwise."""
         for layer in self.layers:
-            x = layer(x)
-        return x[0] if len(x) == 1 else x
+            x = outputs = layer(x)
+        return outputs[0] if len(outputs) == 1 else outputs
 
     def parameters(self) -> list[Value]:
         return [p for layer in self.layers for p in layer.parameters()]
@@ -160,20 +157,6 @@ class MLP(Module):
     def sizes(self) -> list[int]:
         """The number of inputs, then the size of each layer."""
         return [len(self.layers[0].neurons[0].w), *(len(layer.neurons) for layer in self.layers)]
-
-    def diagram(self, digits: int = 3) -> Picture:
-        """Circles and wires, with each weight shown by its wire's colour and width."""
-        return diagram(self, digits)
-
-    def save(self, path: PathLike) -> Path:
-        return checkpoint.save(path, self)
-
-    @staticmethod
-    def load(path: PathLike) -> "MLP":
-        return checkpoint.load(path, MLP)[0]
-
-    def _repr_html_(self) -> str:
-        return self.diagram()._repr_html_()
 
     def __repr__(self) -> str:
         activations = [layer.activation for layer in self.layers]

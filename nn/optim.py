@@ -1,6 +1,7 @@
 """Gradient descent and its relatives. Each is one `rule`, in plain arithmetic.
 
-In the equations, w is a weight, g its gradient and μ the learning rate.
+In the equations, w is a weight, g its gradient and μ the learning rate. A rule is written for one
+weight, and NumPy runs it on arrays that hold them all.
 """
 
 from collections.abc import Callable, Iterable
@@ -9,47 +10,82 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Value
+from autograd.value import Value
 from nn.data.arrays import Array
-from nn.support import requirements
-from nn.support.bookkeeping import Bookkeeping
-from nn.support.requirements import setting
+from nn.support import checks
+from nn.support.checks import Guarded, setting
+from nn.support.updates import all_or_nothing
 
-Rate = float | Callable[[int], float]
+Rate = float | Callable[[int], float | Array]
+State = tuple[Array, ...]  # the weights, and then each thing that is remembered about them
 
 
-class Optimizer(Bookkeeping):
+class Optimizer(Guarded):  # Guarded adds only helpful errors, for slips such as learning_rate=
     """Moves parameters against their gradients.
 
     `lr` is a number, or a function of the update's number t = 0, 1, …. `weight_decay` adds
     λ·w to each gradient. A subclass names what it `remembers` about each weight, and gives `rule`.
     """
 
+    remembers: tuple[str, ...] = ()
+
     def __init__(self, parameters: Iterable[Value], lr: Rate, weight_decay: float = 0.0) -> None:
-        self.parameters = requirements.leaves(parameters)
+        self.parameters = checks.leaves(parameters)
         self.lr = lr if callable(lr) else setting("lr", lr)
         self.weight_decay = setting("weight_decay", weight_decay)
-        self.memory = np.zeros((len(self.remembers), len(self.parameters)))
-        self.updates = 0
+        self.memory = np.zeros((len(self.remembers), len(self.parameters)))  # a row for each thing
+        self.updates = 0  # made so far
 
     def step(self) -> None:
-        """Move every parameter by the rule, and use its gradient up."""
-        weights = [p.data for p in self.parameters]
-        new = self.next_state(weights, requirements.gradients(self.parameters))
-        self.adopt(weights=new[0], memory=new[1:], updates=self.updates + 1)
+        """One update: work out every new weight, store it, and reset its gradient to 0."""
+        weights, memory = self.next_state(checks.gradients(self.parameters))
+        with all_or_nothing(self, weights, memory, self.updates + 1):
+            for p, new in zip(self.parameters, weights.tolist(), strict=True):
+                p.data = new
+                p.grad, p.has_grad = 0.0, False
+            self.memory = memory
+            self.updates += 1
 
-    def update(self, w: Any, g: Any, *rest: Any) -> tuple[Any, ...]:
+    def next_state(self, gradients: Iterable[float]) -> tuple[Array, Array]:
+        """The weights and the memory that these gradients lead to. Nothing is changed."""
+        w, g = np.array([p.data for p in self.parameters]), np.fromiter(gradients, float)
+        factors = self.factors(np.array([self.updates]))
+        with np.errstate(all="ignore"):  # an overflow gets its error when the state is stored
+            state = np.array(self.update(w, g, *self.memory, *factors))
+        return state[0], state[1:]
+
+    def update(self, w: Array, g: Array, *rest: Array) -> State:
         if self.weight_decay:
             g = g + self.weight_decay * w
         return self.rule(w, g, *rest)
 
-    def rule(self, *arguments: Any, **_: Any) -> tuple[Any, ...]:
-        """From w, g, what is remembered, and the rate: the new w, and what to remember next."""
+    def rule(self, *arguments: Any, **_: Any) -> State:
+        """From w, g, what is remembered, and the `factors`: the new w, and what to remember."""
         raise NotImplementedError(f"Give {type(self).__name__} a rule(self, w, g, …, rate) method.")
 
+    def factors(self, t: Array) -> list[Array]:
+        """The numbers in the rule that change from update to update, for each update in `t`."""
+        return [self.rates(t)]
+
+    def rates(self, t: Array) -> Array:
+        """The learning rate of each update in `t`."""
+        if not callable(self.lr):
+            return np.full(len(t), self.lr)
+        if isinstance(self.lr, LinearDecay):
+            return self.lr(t)
+        return np.array([setting(f"lr({i})", self.lr(i)) for i in t.tolist()])
+
+    def preview(self, gradients: Iterable[float]) -> dict[str, list[float]]:
+        """The next update as the columns of a table, for `steps`. Nothing is changed."""
+        weights, memory = self.next_state(gradients)
+        columns = dict(zip(self.remembers, memory, strict=True))
+        columns["rate"] = np.repeat(self.rates(np.array([self.updates])), len(weights))
+        columns["new weight"] = weights
+        return {name: column.tolist() for name, column in columns.items()}
+
     def zero_grad(self) -> None:
-        for parameter in self.parameters:
-            parameter.grad, parameter.has_grad = 0.0, False
+        for p in self.parameters:
+            p.grad, p.has_grad = 0.0, False
 
 
 class SGD(Optimizer):
@@ -75,7 +111,7 @@ class SGD(Optimizer):
         super().__init__(parameters, lr, weight_decay)
         self.momentum = setting("momentum", momentum, below=1)
 
-    def rule(self, w: Any, g: Any, v: Any, rate: Any) -> tuple[Any, ...]:
+    def rule(self, w: Array, g: Array, v: Array, rate: Array) -> State:
         v = self.momentum * v - rate * g
         return w + v, v
 
@@ -96,7 +132,7 @@ class AdaGrad(Optimizer):
         super().__init__(parameters, lr, weight_decay)
         self.eps = setting("eps", eps)
 
-    def rule(self, w: Any, g: Any, s: Any, rate: Any) -> tuple[Any, ...]:
+    def rule(self, w: Array, g: Array, s: Array, rate: Array) -> State:
         s = s + g * g
         return w - rate * g / (s**0.5 + self.eps), s
 
@@ -118,7 +154,7 @@ class RMSprop(Optimizer):
         super().__init__(parameters, lr, weight_decay)
         self.alpha, self.eps = setting("alpha", alpha, below=1), setting("eps", eps)
 
-    def rule(self, w: Any, g: Any, s: Any, rate: Any) -> tuple[Any, ...]:
+    def rule(self, w: Array, g: Array, s: Array, rate: Array) -> State:
         s = self.alpha * s + (1 - self.alpha) * g * g
         return w - rate * g / (s**0.5 + self.eps), s
 
@@ -148,8 +184,8 @@ class Adam(Optimizer):
         return [self.rates(t), 1 / (1 - self.beta1 ** (t + 1)), 1 / (1 - self.beta2 ** (t + 1))]
 
     def rule(
-        self, w: Any, g: Any, m: Any, s: Any, rate: Any, m_scale: Any, s_scale: Any
-    ) -> tuple[Any, ...]:
+        self, w: Array, g: Array, m: Array, s: Array, rate: Array, m_scale: Array, s_scale: Array
+    ) -> State:
         m = self.beta1 * m + (1 - self.beta1) * g
         s = self.beta2 * s + (1 - self.beta2) * g * g
         return w - rate * (m_scale * m) / ((s_scale * s) ** 0.5 + self.eps), m, s
@@ -166,16 +202,16 @@ class LinearDecay:
     start: float
     end: float
     updates: int
-    takes_arrays = True  # so a whole epoch's rates can be worked out in one call
 
     def __post_init__(self) -> None:
         setting("start", self.start)
         setting("end", self.end)
         setting("updates", self.updates, least=1)
 
-    def __call__(self, t: Any) -> Any:
+    def __call__(self, t: int | Array) -> Array:
         done = np.minimum(t / self.updates, 1.0)
-        return (1 - done) * self.start + done * self.end
+        rate: Array = (1 - done) * self.start + done * self.end
+        return rate
 
 
 OPTIMIZERS: dict[str, Callable[..., Optimizer]] = {

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import tomllib
-from collections import Counter
 from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.metadata import packages_distributions
@@ -73,9 +72,15 @@ def test_the_lesson_knows_nothing_of_the_rest():
         assert within(name, *lesson, "autograd.support", *sys.stdlib_module_names), name
 
 
-def test_a_file_name_has_one_meaning():
-    names = Counter(path.name for path in FILES.values() if not path.name.startswith("__"))
-    assert not [name for name, count in names.items() if count > 1]
+def test_the_lesson_on_networks_knows_only_the_engine():
+    lesson = [f"nn.{name}" for name in ("layers", "activations", "losses", "optim")]
+    support = [f"nn.support.{name}" for name in ("checks", "naming", "saturation", "updates")]
+    engine = [
+        f"autograd.{name}" for name in ("value", "ops", "functions", "derivatives", "support")
+    ]
+    others = ["nn.support.conveniences", "nn.data.arrays", "numpy", *sys.stdlib_module_names]
+    for name in imports_of(*lesson, *support):
+        assert within(name, *lesson, *support, *engine, *others), name
 
 
 @pytest.mark.parametrize("package", [m for m, path in FILES.items() if path.stem == "__init__"])

@@ -16,6 +16,7 @@ import nn
 from autograd import NotRecordableError, Value, grad, primitive, record
 from nn import MLP, SGD, Adam, Layer, Module, Neuron, fit, squared_error
 from nn.training import engines
+from nn.training.choice_of_loss import for_labels
 
 X = np.random.default_rng(0).integers(0, 3, (60, 2)).astype(float)
 Y = X[:, 0] % 2
@@ -312,8 +313,7 @@ def test_a_change_to_another_models_weights_is_an_error(engine):
     [
         ("step", lambda self: None),
         ("zero_grad", lambda self: setattr(self.parameters[0], "grad", 1.0)),
-        ("next_state", lambda self, w, g: SGD.next_state(self, w, g).clip(-0.2, 0.2)),
-        ("adopt", lambda self, weights, **rest: SGD.adopt(self, weights.clip(0), **rest)),
+        ("next_state", lambda self, g: SGD.next_state(self, g).clip(-0.2, 0.2)),
     ],
 )
 def test_a_method_that_is_replaced_between_epochs_is_followed_or_refused(name, method):
@@ -353,7 +353,7 @@ def test_the_default_takes_the_tape_for_the_librarys_own_code_alone(monkeypatch)
     assert engine(model, optimizer=decaying) == engine(Neuron(2)) == engine(Layer(2, 2)) == "tape"
     assert engine(Wrapped(model)) == engine(MLP(2, [3, 1], lambda u: u * u)) == "eager"
     assert engine(model, optimizer=SGD(model.parameters(), lambda t: 0.1)) == "eager"
-    assert engine(model, loss=nn.losses.for_labels(lambda p, y: (p - y) ** 2)) == "eager"
+    assert engine(model, loss=for_labels(lambda p, y: (p - y) ** 2)) == "eager"
     model.layers[0].neurons[1] = type("Mine", (Neuron,), {})(2)
     assert engine(model) == "eager"
     call = Layer.__call__

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from autograd import Value, ops, vector
+from autograd import ops
 from autograd.derivatives import as_list
+from autograd.functions import vector
+from autograd.value import Value
 
 
-class Place:
-    """Neuron k of a layer's `neurons`. The layer has this number, and its output this name."""
+class Names:
+    """The labels for neuron k of `neurons`, in the layer with this number and this output."""
 
     def __init__(self, number: int | str, name: str, k: int, neurons: int) -> None:
         index = f"[{k}]" if neurons > 1 else ""
@@ -20,7 +22,7 @@ class Place:
         return f"{self._row}{j}]"
 
 
-ALONE = Place("", "ŷ", 1, 1)
+ALONE = Names("", "ŷ", 1, 1)
 
 
 def layer_names(depth: int) -> list[tuple[int | str, str]]:
@@ -31,20 +33,20 @@ def layer_names(depth: int) -> list[tuple[int | str, str]]:
     return list(enumerate([*hidden, "ŷ"], 1))
 
 
-class Inputs(list[Value]):
+class _Prepared(list[Value]):
     """One example that is ready for a neuron, so that a layer prepares it once for them all."""
 
 
-def as_inputs(x: Any, expected: int | None = None) -> Inputs:
+def as_inputs(x: Any, expected: int | None = None) -> list[Value]:
     """One example as `Value`s. Those that have no name or history yet are named x[1], x[2], …."""
-    if type(x) is not Inputs:
-        x = Inputs([item if isinstance(item, Value) else _input(item) for item in as_list(x)])
+    if type(x) is not _Prepared:
+        x = _Prepared([item if isinstance(item, Value) else _input(item) for item in as_list(x)])
         for j, item in enumerate(x, 1):
             if not item.label and not item.parents:
                 item.label = f"x[{j}]" if len(x) > 1 else "x"
     if expected is not None and len(x) != expected:
         raise ValueError(f"Expected {expected} inputs, one per weight, but got {len(x)}.")
-    ready: Inputs = x
+    ready: list[Value] = x
     return ready
 
 

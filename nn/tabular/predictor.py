@@ -17,9 +17,10 @@ from nn import checkpoint
 from nn.data.arrays import Array
 from nn.data.tables import DataTable
 from nn.layers import MLP
-from nn.losses import LOSSES, for_labels
+from nn.losses import LOSSES
 from nn.tabular.codes import RARE, Categories, Code
 from nn.tabular.encoding import Encoding
+from nn.training.choice_of_loss import for_labels
 
 
 class Predictions(dict[str, list[Any]]):

@@ -6,9 +6,10 @@ from typing import Any
 
 from autograd import Value
 from nn.activations import ACTIVATIONS
-from nn.losses import LOSSES, default_loss
+from nn.losses import LOSSES
 from nn.optim import OPTIMIZERS, SGD, LinearDecay, Optimizer
 from nn.training.arguments import no_such_option
+from nn.training.choice_of_loss import default_loss
 
 CODES = ("one-hot", "binary", "level")
 TASKS = ("classification", "regression")

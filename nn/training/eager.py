@@ -13,6 +13,7 @@ from autograd.support.faults import first_fault, has_gradient
 from autograd.value import data_of
 from nn.data.arrays import Array
 from nn.optim import Optimizer
+from nn.support.updates import diverged
 
 Model = Callable[[Any], Any]
 
@@ -54,7 +55,7 @@ class EagerTrainer:
                 if isinstance(summed, Value):
                     (summed / len(rows) if task.mean else summed).backward()
             except UndefinedError as error:
-                raise task.optimizer.diverged(str(error)) from None
+                raise diverged(task.optimizer, str(error)) from None
             total += data_of(summed)
         self._require_gradients(len(rows) if total else 0)
         for parameter in task.optimizer.parameters:

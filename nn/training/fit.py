@@ -11,6 +11,7 @@ from autograd import UndefinedError
 from nn.data.arrays import Array, as_examples
 from nn.losses import Loss
 from nn.optim import Optimizer
+from nn.support.updates import diverged
 from nn.training import arguments, audit, engines
 from nn.training.eager import Task
 from nn.training.progress import Progress
@@ -81,7 +82,7 @@ def fit(
     try:
         of_row, graph = example_loss(model, loss, X, np.vstack([Y, held_out[1]]) if held_out else Y)
     except UndefinedError as error:
-        raise optimizer.diverged(str(error)) from None
+        raise diverged(optimizer, str(error)) from None
     require_matching(optimizer, model, graph)
     if columns:
         with suppress(AttributeError):  # a bound method, for one, has no room for them

@@ -20,13 +20,14 @@ from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
 from nn.optim import Optimizer
 from nn.support.provenance import is_own
+from nn.support.updates import store
 from nn.training.audit import without_schedule
 from nn.training.eager import EagerTrainer, Model, Task, numbers
 
 MANY_ROWS = 32
 PLANNED = 512  # updates whose factors are worked out at once
 _STATE = ("parameters", "memory", "updates")  # the rest of an optimiser is its settings
-_NOT_REPLAYED = ("zero_grad", "step", "next_state", "adopt")  # its methods that the tape replaces
+_NOT_REPLAYED = ("zero_grad", "step", "next_state")  # its methods that the tape replaces
 
 
 class TapeTrainer:
@@ -109,7 +110,7 @@ class TapeTrainer:
     def publish(self) -> None:
         if self._ahead:
             weights = self._machine.weights[self._places]
-            self.task.optimizer.adopt(weights, self._memory[:, self._places], self._updates)
+            store(self.task.optimizer, weights, self._memory[:, self._places], self._updates)
             self._ahead = False
 
     def train(self, rows: Array) -> float:

@@ -1,5 +1,6 @@
 """One example's loss, tried out before any weight moves, so that mistakes show early."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from typing import Any
@@ -12,10 +13,12 @@ from autograd.functions import scores_behind
 from autograd.value import data_of
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
-from nn.losses import Loss, default_loss, for_labels
 from nn.optim import Optimizer
 from nn.training.arguments import weights_of
+from nn.training.choice_of_loss import default_loss, for_labels
 from nn.training.eager import Model
+
+Loss = Callable[[Any, Any], Value]  # a user's own may take anything
 
 
 def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> tuple[Loss, list[Value]]:

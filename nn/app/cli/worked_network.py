@@ -5,8 +5,9 @@ from typing import Any
 from autograd import Value
 from nn import MLP, one_hot, squared_error
 from nn.app.cli.graph_options import numbers, refuse, sizes
-from nn.losses import LOSSES, Loss, default_loss, for_labels
+from nn.losses import LOSSES, Loss
 from nn.support.reference import WEIGHTS
+from nn.training.choice_of_loss import default_loss, for_labels
 
 
 def half_squared_error(prediction: Any, target: Any) -> Value:

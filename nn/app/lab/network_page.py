@@ -20,7 +20,7 @@ from nn.app.lab.live_network import (
 from nn.app.lab.network_sight import sight_of
 from nn.app.lab.showing import saved
 from nn.optim import LinearDecay
-from nn.support.bookkeeping import DivergenceError
+from nn.support.updates import DivergenceError, store
 
 MOST_LAYERS, MOST_NEURONS = 6, 8  # hidden layers, and neurons in each
 LARGEST_WEIGHT = 1e6  # below this, no value or gradient of such a network can overflow
@@ -83,7 +83,7 @@ def _restored(fields: Fields) -> LiveNetwork:
     memory = np.zeros(optimizer.memory.shape)
     if fields.given.get("memory"):
         memory = np.reshape(fields.numbers("memory", memory.size), memory.shape)
-    optimizer.adopt(np.array(weights), memory, fields.whole("updates", 0, MOST_COUNTED, "0"))
+    store(optimizer, np.array(weights), memory, fields.whole("updates", 0, MOST_COUNTED, "0"))
     optimizer.lr = rate = fields.between("rate", 0, 1000)
     if epochs := fields.whole("decay", 0, 10**6):
         in_epoch = ceil(TRAINING_ROWS / network.design.batch)

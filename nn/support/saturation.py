@@ -5,9 +5,10 @@ While the tape is recording there are no numbers, so it always takes the scores.
 
 from typing import Any
 
-from autograd import Value, ops
+from autograd import ops
 from autograd.functions import scores_behind
 from autograd.support.faults import peek
+from autograd.value import Value
 
 
 def _has_digits(p: Any) -> bool:

@@ -4,19 +4,43 @@ The checks on numbers use `peek`, and are written so that NaN passes them: that 
 the tape is recording.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from math import inf
 from numbers import Integral
-from typing import Any, SupportsFloat
+from typing import Any, Self, SupportsFloat
 
-from autograd import Value
 from autograd.derivatives import as_list
 from autograd.functions import Scalar, is_masked, scores_behind
-from autograd.support.faults import has_gradient, peek
-from nn.activations import Activation, standard
+from autograd.support.faults import LostGradientError, has_gradient, peek
+from autograd.support.guards import Instead
+from autograd.value import Value
 
 MAX_PARAMETERS = 5_000_000  # each is a Python object, and this many take about a gigabyte
+
+_OUR_OPTIONS = {
+    "nonlin": "activation='relu' or activation='linear'",
+    "random_state": "seed=…",
+    "learning_rate": "lr=…",
+    "params": "parameters=…",
+}
+
+
+class Guarded:
+    """The base class of modules and optimisers: errors for habits from other libraries."""
+
+    forward = Instead("model(x)")
+    fit = Instead("fit(model, X, Y)")
+    backward = Instead("loss.backward()")
+
+    def __new__(cls, *_: Any, **options: Any) -> Self:
+        if cls.__module__.startswith("nn."):  # a user's subclass may have such an option
+            for name in options.keys() & _OUR_OPTIONS.keys():
+                raise TypeError(
+                    f"{name} is from another library. Here, write {_OUR_OPTIONS[name]}."
+                )
+        return super().__new__(cls)
+
 
 # ---- Networks
 
@@ -39,11 +63,9 @@ def sizes(*counts: int) -> None:
         )
 
 
-def activation_per_layer(
-    hidden: Activation | Sequence[Activation], output: Activation | None, depth: int
-) -> list[Activation | None]:
+def activation_per_layer(hidden: Any, output: Any, depth: int) -> list[Any]:
     if isinstance(hidden, str) or not isinstance(hidden, Sequence):
-        hidden = [standard(hidden, neurons=2)] * (depth - 1)  # misspelt is refused, even if unused
+        hidden = [hidden] * (depth - 1)
     if len(hidden) == depth - 1:
         return [*hidden, output]
     if len(hidden) == depth and output is None:
@@ -51,6 +73,21 @@ def activation_per_layer(
     raise ValueError(
         f"There are {depth - 1} hidden layers but {len(hidden)} activations. Give one for each."
     )
+
+
+def own_output(activation: Callable[[Any], Any], u: Value) -> Value:
+    """What a user's activation gives, as a new node that has an edge to u."""
+    h: Scalar = activation(u)
+    if isinstance(h, Value) and (h.parents or h is u):
+        return +u if h is u else h
+    if peek(h) % 1 != 0:  # 0 and 1 are the usual outputs of a flat part, and need no second call
+        nearby = activation(u + 1e-7)
+        if not getattr(nearby, "parents", ()) and 0 < abs(peek(nearby) - peek(h)) < 1e-5:
+            raise LostGradientError(
+                "The activation is worked out from its input's .data, so no gradient can pass "
+                "through it. Compute it from the Value itself, as in u.tanh()."
+            )
+    return 0 * u + h  # as when a hand-written ReLU returns 0
 
 
 # ---- Losses
@@ -65,7 +102,7 @@ def paired(prediction: Any, target: Any) -> tuple[list[Any], list[Any]]:
     return outputs, targets
 
 
-def probabilities(prediction: Any, target: list[Any]) -> list[Any]:
+def probabilities(prediction: Any, target: Any) -> list[Any]:
     ps = _prediction_first(prediction, target)
     if len(ps) == 1:
         raise ValueError(
@@ -79,7 +116,7 @@ def probabilities(prediction: Any, target: list[Any]) -> list[Any]:
     return ps
 
 
-def scores(prediction: Any, target: list[Any]) -> list[Any]:
+def scores(prediction: Any, target: Any) -> list[Any]:
     us = _prediction_first(prediction, target)
     if len(us) == 1:
         raise ValueError("softmax_cross_entropy needs a score per class, but got only one.")
@@ -113,8 +150,7 @@ def class_number(label: Scalar, classes: int) -> None:
 
 
 def binary(prediction: Any, target: Any) -> tuple[list[Any], list[Any]]:
-    ys = as_list(target)
-    ps, ys = paired(_prediction_first(prediction, ys), ys)
+    ps, ys = paired(_prediction_first(prediction, target), target)
     for p, y in zip(map(peek, ps), map(peek, ys), strict=True):
         if y < 0 or y > 1:
             raise ValueError(f"binary_cross_entropy takes targets from 0 to 1, not {y:g}.")
@@ -135,15 +171,15 @@ def signs(targets: list[Any]) -> list[Any]:
     return targets
 
 
-def _is_no_distribution(shares: list[Any]) -> bool:
-    numbers = list(map(peek, shares))
+def _is_no_distribution(ps: list[Any]) -> bool:
+    numbers = list(map(peek, ps))
     return min(numbers) < 0 or abs(sum(numbers) - 1) > 1e-6
 
 
-def _prediction_first(prediction: Any, target: list[Any]) -> list[Any]:
+def _prediction_first(prediction: Any, target: Any) -> list[Any]:
     outputs = as_list(prediction)
     if all(type(x) in (int, float) and x in (0, 1) for x in outputs) and all(
-        isinstance(y, Value) and y.parents and peek(y) > 0 for y in target
+        isinstance(y, Value) and y.parents and peek(y) > 0 for y in as_list(target)
     ):
         raise ValueError("A loss takes the prediction first, and then the target. Swap them.")
     return outputs
@@ -152,8 +188,8 @@ def _prediction_first(prediction: Any, target: list[Any]) -> list[Any]:
 # ---- Optimisers
 
 
-def setting(name: str, x: float, least: float = 0, below: float = inf) -> float:
-    if not isinstance(x, SupportsFloat) or not least <= x < below:
+def setting(name: str, x: Any, least: float = 0, below: float = inf) -> float:
+    if not isinstance(x, SupportsFloat) or not least <= float(x) < below:
         limit = f" and below {below}" if below < inf else ""
         raise ValueError(f"{name} must be a number of at least {least}{limit}, but it is {x!r}.")
     return float(x)
