@@ -10,6 +10,7 @@ from autograd import ops
 from autograd.check.finding import TOLERANCE
 from autograd.check.probe import BUILT_IN, EPS
 from autograd.check.slopes import Kink, Measurement, Obstacle, Slope
+from autograd.graph import fold
 from autograd.support.faults import UndefinedError
 from autograd.support.retarget import retarget
 from autograd.value import Value
@@ -39,17 +40,13 @@ class Replay:
 
     def __init__(self, order: Sequence[Value], nudge: float = 0.0) -> None:
         self.order, self.nudge = order, nudge
-        self.numbers: dict[Value, Any] = {}
-        for node in order:
-            self.numbers[node] = self._work_out(node, self.numbers)
+        self.numbers: dict[Value, Any] = fold(order, self._work_out)
         self.result = self.numbers[order[-1]]
 
-    def _work_out(self, node: Value, numbers: Mapping[Value, Any]) -> Any:
+    def _work_out(self, node: Value, given: Sequence[Any]) -> Any:
         if node.op is None:
             return self._constant(node.data)
-        operands = [
-            numbers[x] if isinstance(x, Value) else self._constant(x) for x in node.operands
-        ]
+        operands = [self._constant(x) if type(x) is float else x for x in given]
         try:
             return _context().mpf(_values()[node.op](*operands))
         except TypeError:  # mpmath answers log(−1) with a complex number
@@ -65,12 +62,16 @@ class Replay:
     def along(self, direction: Mapping[Value, float], step: Any) -> float:
         """The one-sided difference as several inputs move together."""
         step, changed = _context().mpf(step), direction.keys() & self.numbers.keys()
-        numbers = self.numbers | {x: self.numbers[x] + step * direction[x] for x in changed}
-        for node in self.order:
-            if not changed.isdisjoint(node.parents):  # so the work stops at a dead ReLU
-                numbers[node] = self._work_out(node, numbers)
-                if numbers[node] != self.numbers[node]:
-                    changed.add(node)
+        moved = {x: self.numbers[x] + step * direction[x] for x in changed}
+
+        def redo(node: Value, operands: Sequence[Any]) -> Any:
+            if changed.isdisjoint(node.parents):  # so the work stops at a dead ReLU
+                return self.numbers[node]
+            if (number := self._work_out(node, operands)) != self.numbers[node]:
+                changed.add(node)
+            return number
+
+        numbers = fold(self.order, redo, moved)
         return float((numbers[self.order[-1]] - self.result) / step)
 
     def measure(self, x: Value) -> Measurement:

@@ -5,6 +5,7 @@ from functools import partial, reduce
 from typing import Any, NamedTuple
 
 from autograd import ops
+from autograd.graph import fold
 from autograd.ops import Op
 from autograd.tape.expressions import expression_of
 from autograd.tape.placeholder import NotRecordableError
@@ -67,11 +68,11 @@ class Calculations:
 
     def copy(self, graph: Trace, inputs: Sequence[Quantity]) -> list[Quantity]:
         """The outputs of a traced function at these inputs."""
-        found = dict(zip(graph.inputs, inputs, strict=True))
-        for node in graph.order:
-            if node not in found:
-                operands = (found[x] if isinstance(x, Value) else x for x in node.operands)
-                found[node] = self.value(node.op, *operands) if node.op else node.data
+
+        def calculate(node: Value, operands: list[Quantity]) -> Quantity:
+            return self.value(node.op, *operands) if node.op else node.data
+
+        found = fold(graph.order, calculate, dict(zip(graph.inputs, inputs, strict=True)))
         return [found[y] for y in graph.outputs]
 
     def _shared(self, op: Op | PythonCall, operands: tuple[Quantity, ...]) -> Quantity:
