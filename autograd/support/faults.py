@@ -8,6 +8,9 @@ from math import isfinite, nan
 from numbers import Real
 from typing import Any
 
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import short
+
 MOST_SHOWN = 6  # operands in a message
 
 
@@ -54,18 +57,21 @@ def peek(x: Any) -> float:
 
 def describe(op: Any, numbers: Sequence[float]) -> str:
     """An operation at these numbers, for a message."""
-    shown = [f"{x:.6g}" for x in numbers[:MOST_SHOWN]]
+    shown = [short(x, 6) for x in numbers[:MOST_SHOWN]]
     if len(numbers) > MOST_SHOWN:
         shown.append("…")
     return f"{op.name}({', '.join(shown)})"
 
 
 def undefined(op: Any, numbers: Sequence[float], cause: Exception) -> UndefinedError:
+    what = describe(op, numbers)
     if isinstance(cause, OverflowError):
-        fault = "is too large for a float. Scale its input down"
-    else:
-        fault = "has no real value. Keep its input where it is defined"
-    return UndefinedError(f"{describe(op, numbers)} {fault}.")
+        return UndefinedError(
+            tr("{what} is too large for a float. Scale its input down.", what=what)
+        )
+    return UndefinedError(
+        tr("{what} has no real value. Keep its input where it is defined.", what=what)
+    )
 
 
 def miscounted(op: Any, operands: Sequence[Any]) -> TypeError:
@@ -111,18 +117,21 @@ def first_fault(order: Sequence[Any], gradient: Callable[[Any], float]) -> Undef
     """The error for the first operation whose value, slope or gradient is not finite."""
     for node in order:
         if not isfinite(node.data):
-            return _blame(node, f"is {node.data}, which has no gradient. Scale its inputs down.")
+            fault = tr_later("{what} is {number}, which has no gradient. Scale its inputs down.")
+            return _blame(node, fault)
         if not all(map(isfinite, node.local_grads)):
-            return _blame(node, "has no finite slope. Move its input away from that point.")
+            fault = tr_later("{what} has no finite slope. Move its input away from that point.")
+            return _blame(node, fault)
     at_fault = (n for n in reversed(order) if not all(isfinite(gradient(p)) for p in n.parents))
     return _blame(
-        next(at_fault, order[-1]), "passes back a gradient too large for a float. Scale it down."
+        next(at_fault, order[-1]),
+        tr_later("{what} passes back a gradient too large for a float. Scale it down."),
     )
 
 
 def _blame(node: Any, fault: str) -> UndefinedError:
     numbers = [getattr(x, "data", x) for x in node.operands]
-    what = describe(node.op, numbers) if node.op else "a leaf"
+    what = describe(node.op, numbers) if node.op else tr("a leaf")
     if node.label:
         what = f"{node.label} = {what}"
-    return UndefinedError(f"{what} {fault}")
+    return UndefinedError(tr(fault, what=what, number=node.data))

@@ -12,15 +12,16 @@ from autograd.check.engine.snippets import Line, Snippet
 from autograd.check.engine.trials import close
 from autograd.explain.example import Example
 from autograd.render import Picture, draw
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import printable, short
 from autograd.support.text_table import Table
 from autograd.value import Value
 
 
 class Mark(StrEnum):
-    PASSED = "passed"
-    FAILED = "failed"
-    WAITING = "not reached"
+    PASSED = tr_later("passed")
+    FAILED = tr_later("failed")
+    WAITING = tr_later("not reached")
 
     __repr__ = str.__repr__
 
@@ -56,18 +57,20 @@ class EngineReport:
 
     def __repr__(self) -> str:
         if self.problem:
-            return f"Engine check: not run. {printable(self.problem)}"
-        lines = [f"Engine check: {self.score} of {len(self.stages)} stages passed"]
+            return tr("Engine check: not run. {problem}", problem=printable(self.problem))
+        lines = [
+            tr("Engine check: {n} of {total} stages passed", n=self.score, total=len(self.stages))
+        ]
         for number, (stage, mark) in enumerate(self.stages.items(), 1):
-            lines.append(f"  {number}  {stage:<21}{mark}")
-        lines.append(f"Operations: {' '.join(self.operations)}")
+            lines.append(f"  {number}  {tr(stage):<21}{tr(mark)}")
+        lines.append(tr("Operations: {operations}", operations=" ".join(self.operations)))
         if unwritten := [f.method for f in self.faults if f.bug is Bug.NOT_WRITTEN]:
-            lines += ["", f"Not written yet: {', '.join(unwritten)}"]
+            lines += ["", tr("Not written yet: {methods}", methods=", ".join(unwritten))]
         for fault in self.faults:
             if fault.snippet:
                 lines += ["", *_evidence(fault, fault.snippet)]
         if self.remarks:
-            lines += ["", *(f"Remark: {remark}" for remark in self.remarks)]
+            lines += ["", *(tr("Remark: {remark}", remark=remark) for remark in self.remarks)]
         return "\n".join(map(printable, lines))
 
     def _repr_html_(self) -> str:
@@ -83,7 +86,11 @@ class EngineReport:
         nodes = fault.snippet.run_on(_captioned_leaves(fault, fault.snippet, wrong))
         for name, node in nodes.items():
             got = wrong.get(f"{name}.data")
-            node.label = name if got is None else f"{name} (yours: {_shown(got)})"
+            node.label = (
+                name
+                if got is None
+                else tr("{name} (yours: {number})", name=name, number=_shown(got))
+            )
         result = nodes[fault.snippet.result]
         if fault.backward:
             result.backward()
@@ -104,18 +111,18 @@ class EngineReport:
 
 
 def _title(method: str, bug: Bug) -> str:
-    return f"{method}: {bug}" if method else str(bug)
+    return tr("{method}: {bug}", method=method, bug=tr(bug)) if method else tr(bug)
 
 
 def _shown(x: float) -> str:
-    return "not a number" if isnan(x) else short(x, 6)
+    return tr("not a number") if isnan(x) else short(x, 6)
 
 
 def _captioned_leaves(fault: Fault, snippet: Snippet, wrong: dict[str, float]) -> dict[str, Value]:
     """The leaves, each with the student's gradient under its name if that differs."""
     leaves = {name: Value(x) for name, x in snippet.leaves.items()}
     names = [name for name in leaves if f"{name}.grad" in wrong]
-    cells = [(f"your {name}.grad", _shown(wrong[f"{name}.grad"])) for name in names]
+    cells = [(tr("your {name}.grad", name=name), _shown(wrong[f"{name}.grad"])) for name in names]
     captioned = Example(_title(fault.method, fault.bug), cells).values(
         snippet.leaves[name] for name in names
     )
@@ -127,9 +134,9 @@ def _evidence(fault: Fault, snippet: Snippet) -> list[str]:
     if fault.backward:
         shown.append(f"{snippet.result}.backward()")
     rows = [
-        [quantity, _shown(right), _shown(got), "" if close(right, got) else "← differs"]
+        [quantity, _shown(right), _shown(got), "" if close(right, got) else tr("← differs")]
         for quantity, right, got in fault.rows
     ]
-    outcome = fault.error or repr(Table(["", "right", "got", ""], rows))
+    outcome = fault.error or repr(Table(["", tr("right"), tr("got"), ""], rows))
     indented = [f"    {line}".rstrip() for line in (*shown, "", *outcome.split("\n"))]
-    return [_title(fault.method, fault.bug), *indented, HINTS[fault.bug]]
+    return [_title(fault.method, fault.bug), *indented, tr(HINTS[fault.bug])]

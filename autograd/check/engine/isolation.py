@@ -14,6 +14,8 @@ from types import ModuleType
 from autograd.check.engine.engine_report import EngineReport
 from autograd.check.engine.examine import check_engine, stages_up_to
 from autograd.check.engine.trials import described
+from autograd.support.language import tr
+from autograd.support.notation import short
 
 SECONDS = 20.0
 MOST_BYTES = 4 * 2**30  # an endless loop that appends to a list would soon fill the computer
@@ -39,9 +41,11 @@ def check_file(
                 cwd=folder,
                 timeout=seconds,
             )
-            problem = "Python stopped before the tests were over. Look for an exit or a crash."
+            problem = tr("Python stopped before the tests were over. Look for an exit or a crash.")
         except subprocess.TimeoutExpired:
-            problem = f"It was still running after {seconds:g} s. Look for an endless loop."
+            problem = tr(
+                "It was still running after {n} s. Look for an endless loop.", n=short(seconds)
+            )
         with suppress(FileNotFoundError, json.JSONDecodeError):
             return EngineReport.from_json(json.loads(answer.read_text("utf-8")))
     return EngineReport.spoilt(problem, stages)
@@ -63,16 +67,18 @@ def _report(path: Path, stage: str, require: str) -> EngineReport:
     try:
         module = _load(path)
     except (Exception, SystemExit) as error:
-        problem = f"The file stops with {described(error)}."
+        problem = tr("The file stops with {error}.", error=described(error))
         return EngineReport.spoilt(problem, stages_up_to(stage))
     classes = {kind for kind in vars(module).values() if isinstance(kind, type)}
     engines = [kind for kind in classes if hasattr(kind, "backward")]
     engine = getattr(module, "Value", engines[0] if len(engines) == 1 else None)
     if not isinstance(engine, type):
-        return EngineReport.spoilt("The file has no class named Value.", stages_up_to(stage))
+        return EngineReport.spoilt(tr("The file has no class named Value."), stages_up_to(stage))
     report = check_engine(engine, stage, require=require)
     if engine.__module__ != module.__name__:
-        report.remarks.append(f"The class is imported from {engine.__module__}, not written here.")
+        report.remarks.append(
+            tr("The class is imported from {module}, not written here.", module=engine.__module__)
+        )
     return report
 
 

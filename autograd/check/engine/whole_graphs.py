@@ -7,6 +7,8 @@ from autograd.check.engine.bugs import Bug, Stage
 from autograd.check.engine.examination import Examination
 from autograd.check.engine.snippets import ADD, MUL, Form, Line, Snippet, snippet, written
 from autograd.check.engine.trials import Trial, close, first_failure, gradient_of, run
+from autograd.support.language import tr
+from autograd.support.notation import short, whole
 from autograd.value import Value
 
 DIAMONDS = [
@@ -76,9 +78,10 @@ def remarks(engine: type) -> Iterator[str]:
     """What micrograd does too, and so is no failure, but is worth knowing."""
     chain = [Line(f"v{i + 1}", "+", [f"v{i}", "a"]) for i in range(DEPTH)]
     if isinstance(run(engine, snippet(*chain, v0=1.0)).error, RecursionError):
-        yield (
-            f"backward runs out of recursion on a chain of {DEPTH:,} operations. A loop with a "
-            "stack of its own would not."
+        yield tr(
+            "backward runs out of recursion on a chain of {n} operations. A loop with a stack of "
+            "its own would not.",
+            n=whole(DEPTH),
         )
     nodes = written("u = a * b; f = u * c").build(engine)
     try:
@@ -86,10 +89,12 @@ def remarks(engine: type) -> Iterator[str]:
         first = gradient_of(nodes["a"])
         nodes["f"].backward()
     except Exception:
-        yield "A second backward() on one graph raises an error."
+        yield tr("A second backward() on one graph raises an error.")
         return
     if not close(second := gradient_of(nodes["a"]), first):
-        yield (
-            f"A second backward() on (a * b) * c takes a.grad from {first:g} to {second:g}. Set "
-            "the gradients to 0 between passes."
+        yield tr(
+            "A second backward() on (a * b) * c takes a.grad from {first} to {second}. Set the "
+            "gradients to 0 between passes.",
+            first=short(first, 6),
+            second=short(second, 6),
         )
