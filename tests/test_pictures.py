@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from io import BytesIO
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -113,6 +114,19 @@ def test_fit_for_a_slide(make, computed):
     scene = draw(differentiated(make()) if computed else make()).scene
     assert 14 * min(960 / scene.width, 540 / scene.height) >= 13
     assert_nothing_overlaps(scene)
+
+
+def test_a_wide_network_has_large_letters_on_a_slide():
+    scene = draw(differentiated(network([30, 12, 4], "softmax", cross_entropy)), "layers").scene
+    assert 14 * min(960 / scene.width, 540 / scene.height) >= 18
+
+
+def test_the_weights_of_a_small_network_stand_apart():
+    scene = draw(differentiated(network([2, 3, 1], "linear", squared_error))).scene
+    weights = [shape for shape in scene.shapes if shape.role == "parameter"]
+    column = sorted((s for s in weights if s.x < min(w.x for w in weights) + 40), key=lambda s: s.y)
+    assert len(column) == 6
+    assert all(b.y - a.y - a.height >= 12 for a, b in pairwise(column))
 
 
 @pytest.mark.parametrize("make", CLASSROOM)

@@ -313,7 +313,7 @@ def test_a_change_to_another_models_weights_is_an_error(engine):
     [
         ("step", lambda self: None),
         ("zero_grad", lambda self: setattr(self.parameters[0], "grad", 1.0)),
-        ("next_state", lambda self, g: SGD.next_state(self, g).clip(-0.2, 0.2)),
+        ("next_state", lambda self, g: SGD.next_state(self, np.clip(g, -0.02, 0.02))),
     ],
 )
 def test_a_method_that_is_replaced_between_epochs_is_followed_or_refused(name, method):

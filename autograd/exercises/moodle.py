@@ -17,7 +17,7 @@ from autograd.exercises.follow_on import expected
 from autograd.exercises.mistakes import Diagnosis
 from autograd.exercises.questions import Question
 from autograd.support.language import tr, tr_later
-from autograd.support.notation import printable
+from autograd.support.notation import printable, rounded
 from autograd.typeset.mathml import html_line
 
 # Written as entities: the signs of a blank, since Moodle has no escape for ~, and the bracket with
@@ -66,9 +66,9 @@ def _question(sheet: Exercise) -> str:
 
 def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
     yield _answer("=", question.value, tr("Correct."))
-    alike = defaultdict[str, dict[str, Diagnosis]](dict)
+    alike = defaultdict[float, dict[str, Diagnosis]](dict)
     for slip in question.slips:
-        alike[f"{slip.value:.4g}"].setdefault(slip.id, slip)
+        alike[rounded(slip.value, 4)].setdefault(slip.id, slip)
     for likeliest, *others in map(dict.values, alike.values()):
         mark = Mark(question, "wrong", mistakes=(likeliest, *others[:1]))
         yield _answer("", likeliest.value, mark.comment.replace("\n", " "))

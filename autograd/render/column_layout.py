@@ -24,7 +24,8 @@ def in_columns(kit: Kit) -> list[Part] | None:
         if any(link in wiring.weights or kit.label(link) for link in wiring.wires_into(column))
     ]
     fans = list(map(wiring.fan, ridden))
-    pitch = (TAG + 4) * max(3 if any(wiring.hanging.values()) else 2, max(fans, default=1) + 1)
+    apart = 7 if kit.purpose == "steps" else 12  # from one weight to the next
+    pitch = (TAG + apart) * max(3 if any(wiring.hanging.values()) else 2, max(fans, default=1) + 1)
     if kit.view.captions:
         pitch = max(pitch, 3 * TAG + 2 * LINE)
     room = TALLEST_STEP if kit.purpose == "steps" else TALLEST

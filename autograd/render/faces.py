@@ -12,7 +12,7 @@ from autograd.support.notation import listed, pretty, split_name
 from autograd.typeset.text import text
 from autograd.typeset.tree import Math, Word, name, row
 
-MOST_WHOLE = 12  # numbers in a vector or matrix; a larger one is drawn as colours
+MOST_WHOLE, MOST_ROWS = 12, 8  # numbers and rows in a box; a larger one is drawn as colours
 MOST_CELLS = 16  # along each side of such a grid
 CELL, LONGEST_CAPTION = 7, 24
 NARROWEST = 56  # so that a box seldom changes size when its number does
@@ -46,7 +46,8 @@ class Face:
         self.title = title or name(box.name)
         self.role = "output" if box.members[0] in view.roots else box.role
         self.columns = prod(box.shape[1:])
-        self.is_whole = len(box.members) <= (4 if self._is_bias_like else MOST_WHOLE)
+        most_rows = 4 if self._is_bias_like else MOST_ROWS
+        self.is_whole = len(box.members) <= min(MOST_WHOLE, most_rows * self.columns)
         self.cell = CELL if len(box.members) // self.columns <= MOST_CELLS / 2 else CELL - 2
         self.cell_widths = [
             self._cell_width([reading.values for reading in readings]),

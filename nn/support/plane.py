@@ -9,6 +9,7 @@ from matplotlib.contour import ContourSet
 
 from autograd.render.figure import MARKERS, PALETTE, Plot, as_label
 from autograd.support.language import tr
+from autograd.support.notation import short
 from nn.data.arrays import Array, as_examples
 from nn.training.arguments import input_columns, inputs
 from nn.training.prediction import predict
@@ -46,7 +47,7 @@ class Plane:
         if (every := max(1, len(self.points) // MOST_POINTS)) > 1:
             axes.set_title(tr("1 row in {n} is shown", n=every), loc="right", size="small")
         for k, label in enumerate(self.classes):
-            name = self.names[int(label)] if self.names is not None else f"{label:g}"
+            name = self.names[int(label)] if self.names is not None else short(label, 6)
             own = self.points[self.labels == label][::every].T
             axes.scatter(
                 *own,

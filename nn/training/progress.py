@@ -4,6 +4,8 @@ import sys
 from time import monotonic
 from typing import Any, TextIO
 
+from autograd.support.notation import short
+
 QUIET_SECONDS = 1.0
 
 
@@ -32,7 +34,9 @@ class Progress:
         self._done += amount
         if self._bar is not None:
             if losses:
-                self._bar.set_postfix_str(f"epoch {len(losses)}, loss {losses[-1]:.4g}", False)
+                self._bar.set_postfix_str(
+                    f"epoch {len(losses)}, loss {short(losses[-1], 4)}", False
+                )
             self._bar.update(amount)
         elif self._wanted and monotonic() >= self._due:
             from tqdm import tqdm
