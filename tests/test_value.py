@@ -126,14 +126,14 @@ def test_a_graph_is_freed_without_the_collector():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Value(-4) ** 0.5, r"power\(-4, 0.5\)"),
-        (lambda: (-4) ** Value(0.5), r"\(-4, 0.5\)"),
+        (lambda: Value(-4) ** 0.5, r"power\(−4, 0.5\)"),
+        (lambda: (-4) ** Value(0.5), r"\(−4, 0.5\)"),
         (lambda: log(Value(0)), r"log\(0\)"),
         (lambda: log(0), r"log\(0\)"),
         (lambda: 1 / Value(0), r"div\(1, 0\)"),
         (lambda: Value(1000).exp(), r"exp\(1000\) is too large"),
         (lambda: Value(math.nan), "finite"),
-        (lambda: primitive("root", lambda x: x**0.5, lambda x, y: 1)(Value(-1)), r"root\(-1\)"),
+        (lambda: primitive("root", lambda x: x**0.5, lambda x, y: 1)(Value(-1)), r"root\(−1\)"),
     ],
 )
 def test_no_real_value(make, message):
@@ -145,9 +145,9 @@ def test_no_real_value(make, message):
     ("f", "message"),
     [
         (lambda x: (x - 2).sqrt().exp(), r"sqrt\(0\) has no finite slope"),
-        (lambda x: (x * 1e200 * 1e200).tanh(), r"mul\(2e\+200, 1e\+200\)"),
+        (lambda x: (x * 1e200 * 1e200).tanh(), r"mul\(2e200, 1e200\)"),
         (lambda x: (x - 2) * 1e200 * 1e200, "mul.* too large"),
-        (lambda x: (-3 * x) ** x, r"pow\(-6, 2\)"),
+        (lambda x: (-3 * x) ** x, r"pow\(−6, 2\)"),
     ],
 )
 def test_no_finite_slope_leaves_the_gradients_alone(f, message):

@@ -74,9 +74,9 @@ def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
         yield _answer("", likeliest.value, mark.comment.replace("\n", " "))
     # This comes last, so that its wide tolerance hides no mistake.
     if question.name in (route := sheet.routes[0]):
-        for rounded in expected(route, question.name, {}):
-            if rounded.radius > TOLERANCE * abs(question.value):
-                radius = min(rounded.radius, max(WIDEST * abs(question.value), 1e-12))
+        for estimate in expected(route, question.name, {}):
+            if estimate.radius > TOLERANCE * abs(question.value):
+                radius = min(estimate.radius, max(WIDEST * abs(question.value), 1e-12))
                 yield _answer("%100%", question.value, tr("Right, but for rounding."), radius)
 
 
