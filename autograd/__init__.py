@@ -9,10 +9,10 @@ from autograd.explain.jacobians import jacobians
 from autograd.explain.order import wrong_order
 from autograd.explain.paths import paths
 from autograd.explain.update import mark_parameters
+from autograd.formula.algebra.derivative import derivative
+from autograd.formula.algebra.printer import to_latex, to_text
 from autograd.formula.parse import parse
-from autograd.formula.symbolic import derivative
-from autograd.formula.tokens import FormulaError
-from autograd.formula.write import to_latex, to_text
+from autograd.formula.read.tokens import FormulaError
 from autograd.functions import dot, leaky_relu, logsumexp, mean, softmax, vector
 from autograd.graph import find
 from autograd.ops import (

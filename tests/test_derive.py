@@ -11,7 +11,7 @@ from in_process import command
 from pytest import approx
 
 from autograd import FormulaError, Value, dot, parse, primitive
-from autograd.formula.symbolic import as_read, derivation, derivative
+from autograd.formula.algebra.derivative import as_read, derivation, derivative
 
 FORMULAS = int(os.environ.get("FORMULAS", 400))
 

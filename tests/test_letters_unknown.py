@@ -12,9 +12,9 @@ from pytest import approx
 
 from autograd import FormulaError, derivative, exercise, parse
 from autograd.exercises.first_release import as_printed
+from autograd.formula.algebra.derivative import derivation
 from autograd.formula.parse import letters
-from autograd.formula.symbolic import derivation
-from autograd.formula.tokens import spelling
+from autograd.formula.read.tokens import spelling
 
 SPELLINGS = int(os.environ.get("SPELLINGS", 1500))
 POINT = spellings.POINT | spellings.MORE_LETTERS

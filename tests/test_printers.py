@@ -6,7 +6,7 @@ import pytest
 from read_back import from_drawing, from_latex, from_mathml, structure
 
 from autograd import derivative, parse, steps
-from autograd.formula.symbolic import as_read
+from autograd.formula.algebra.derivative import as_read
 from autograd.render.math_layout import Pen
 from autograd.typeset.breaks import wrapped
 from autograd.typeset.equations import equation

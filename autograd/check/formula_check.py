@@ -12,7 +12,7 @@ from autograd.check.verdicts import gradcheck
 from autograd.exercises.answers import agrees
 from autograd.exercises.mistakes import diagnose
 from autograd.formula.parse import likely_letters, parse
-from autograd.formula.tokens import spelling
+from autograd.formula.read.tokens import spelling
 from autograd.support.language import tr
 from autograd.support.other_points import far_points
 

@@ -12,9 +12,9 @@ from autograd.check.finding import Finding, Verdict
 from autograd.check.gauge import Gauge, VariesError
 from autograd.check.gradient_report import MOST_ROWS, Report
 from autograd.check.subject import MAX_EDGES, Subject, require_at_most
+from autograd.formula.algebra.derivative import as_read
+from autograd.formula.algebra.printer import to_text
 from autograd.formula.parse import likely_letters
-from autograd.formula.symbolic import as_read
-from autograd.formula.write import to_text
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import exact, listed, pretty
 from autograd.value import Value, topological_order

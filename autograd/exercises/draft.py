@@ -8,8 +8,8 @@ from typing import Any
 from autograd import ops
 from autograd.exercises.questions import Gradient, Quantity, Question
 from autograd.exercises.routes import Route, backpropagation
-from autograd.formula.symbolic import as_read
-from autograd.formula.write import Printer
+from autograd.formula.algebra.derivative import as_read
+from autograd.formula.algebra.printer import Printer
 from autograd.support.language import tr
 from autograd.typeset.tree import Line, Math, between, matrix, name, row, tr_line
 from autograd.value import Value, topological_order

@@ -17,7 +17,7 @@ from autograd.exercises.marking import Marker
 from autograd.exercises.routes import Route
 from autograd.exercises.worked import Worked
 from autograd.formula.parse import letters, likely_letters
-from autograd.formula.tokens import FormulaError
+from autograd.formula.read.tokens import FormulaError
 from autograd.graph import is_on_a_kink, rerun
 from autograd.render import Picture, Steps, draw, steps
 from autograd.render.boxes import blank

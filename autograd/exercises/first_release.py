@@ -8,8 +8,8 @@ import re
 
 from autograd import ops
 from autograd.formula.parse import likely_letters
-from autograd.formula.tokens import FormulaError
-from autograd.formula.vocabulary import FUNCTIONS
+from autograd.formula.read.tokens import FormulaError
+from autograd.formula.read.vocabulary import FUNCTIONS
 from autograd.graph import fold
 from autograd.value import Value, topological_order
 

@@ -9,9 +9,9 @@ from autograd.exercises.mistakes import MISTAKES
 from autograd.exercises.network_mistakes import transpose_missing
 from autograd.exercises.questions import Gradient, Question
 from autograd.exercises.routes import backpropagation
+from autograd.formula.algebra.derivative import as_read
+from autograd.formula.algebra.printer import Printer
 from autograd.formula.parse import parse
-from autograd.formula.symbolic import as_read
-from autograd.formula.write import Printer
 from autograd.graph import find
 from autograd.support.language import tr, tr_lazy
 from autograd.support.notation import pretty, spare_names

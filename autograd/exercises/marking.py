@@ -23,7 +23,7 @@ from autograd.exercises.mistakes import Diagnosis, matching
 from autograd.exercises.only_here import where_it_fails
 from autograd.exercises.questions import Quantity, Question
 from autograd.exercises.routes import Route
-from autograd.formula.tokens import FormulaError
+from autograd.formula.read.tokens import FormulaError
 from autograd.graph import rerun
 from autograd.support.language import tr
 from autograd.value import topological_order

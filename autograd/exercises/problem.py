@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.derivatives import forward_sweep, gradients_of, merged_edges, numeric_edges, sweep
-from autograd.formula.write import Printer, Term
+from autograd.formula.algebra.printer import Printer, Term
 from autograd.graph import downstream, fold, require_value
 from autograd.support.language import Phrase, tr, tr_lazy
 from autograd.support.notation import pretty, short, spare_names, split_index

@@ -13,9 +13,8 @@ from typing import NamedTuple
 from autograd import ops
 from autograd.derivatives import merged_edges, symbolic_edges
 from autograd.exercises.questions import gradient_name
-from autograd.formula import algebra
-from autograd.formula.conversion import as_graph
-from autograd.formula.local_formulas import local_formulas, textbook_edges
+from autograd.formula.algebra import expressions as algebra
+from autograd.formula.algebra.conversion import as_graph, local_formulas, textbook_edges
 from autograd.functions import Scalar
 from autograd.graph import fold
 from autograd.typeset.tree import Math, name, partial

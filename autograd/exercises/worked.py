@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from autograd.exercises.routes import Entry, Route
-from autograd.formula.write import Printer, Term
+from autograd.formula.algebra.printer import Printer, Term
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import pretty
 from autograd.typeset.equations import equation

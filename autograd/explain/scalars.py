@@ -8,11 +8,10 @@ from math import isclose, log
 from autograd import ops
 from autograd.explain import softmax_forms as forms
 from autograd.explain.views import View
-from autograd.formula import algebra
-from autograd.formula.algebra import Expression
-from autograd.formula.conversion import GentleExpressions, as_graph
-from autograd.formula.local_formulas import local_formulas
-from autograd.formula.write import Printer, Term
+from autograd.formula.algebra import expressions as algebra
+from autograd.formula.algebra.conversion import GentleExpressions, as_graph, local_formulas
+from autograd.formula.algebra.expressions import Expression
+from autograd.formula.algebra.printer import Printer, Term
 from autograd.functions import Scalar, scores_behind
 from autograd.graph import region
 from autograd.support.notation import split_index

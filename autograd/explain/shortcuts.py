@@ -7,8 +7,8 @@ from autograd.derivatives import gradients_of
 from autograd.explain import softmax_forms as forms
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, View
-from autograd.formula.symbolic import derivative_by
-from autograd.formula.write import Printer
+from autograd.formula.algebra.derivative import derivative_by
+from autograd.formula.algebra.printer import Printer
 from autograd.graph import is_on_a_kink
 from autograd.support.language import tr
 from autograd.support.notation import pretty, split_index

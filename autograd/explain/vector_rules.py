@@ -15,7 +15,7 @@ from autograd.explain import softmax_forms as forms
 from autograd.explain.scalars import Scalars, Style
 from autograd.explain.symbols import Symbols
 from autograd.explain.views import Box, Link
-from autograd.formula.write import Term
+from autograd.formula.algebra.printer import Term
 from autograd.support.matrices import Rows, agree, can_multiply, product, transpose
 from autograd.typeset.tree import (
     WHOLE,

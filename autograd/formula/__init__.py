@@ -1,1 +1,1 @@
-"""Text to graph, graph to text and LaTeX, and derivatives as formulas."""
+"""Formulas. `parse` and `read/` turn text into a graph, and `algebra/` a graph into a formula."""

@@ -7,11 +7,11 @@ from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.formula.cursor import Cursor
-from autograd.formula.grammar import Grammar, Instruction, written
-from autograd.formula.tokens import FormulaError, spelling, without_latex
-from autograd.formula.unclear import require_clear
-from autograd.formula.vocabulary import CONSTANTS
+from autograd.formula.read.cursor import Cursor
+from autograd.formula.read.grammar import Grammar, Instruction, written
+from autograd.formula.read.tokens import FormulaError, spelling, without_latex
+from autograd.formula.read.unclear import require_clear
+from autograd.formula.read.vocabulary import CONSTANTS
 from autograd.functions import Scalar
 from autograd.graph import require_value
 from autograd.ops import Op

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from autograd.formula.symbolic import derivation
+from autograd.formula.algebra.derivative import derivation
 from autograd.support.language import tr, tr_later
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from autograd import Value, topological_order
 from autograd.explain.update import mark_parameters
-from autograd.formula.tokens import spelling
+from autograd.formula.read.tokens import spelling
 from nn import MLP, Predictor
 from nn.app.cli.graph_options import At, from_formula, listed_in, point, refuse
 from nn.app.cli.recipe_options import with_options

@@ -5,8 +5,8 @@ from math import isfinite
 from autograd.check.finding import Verdict
 from autograd.check.formula_check import FormulaCheck
 from autograd.check.gradient_report import HEADER
-from autograd.formula.symbolic import as_read
-from autograd.formula.tokens import FormulaError
+from autograd.formula.algebra.derivative import as_read
+from autograd.formula.read.tokens import FormulaError
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty, short
 from autograd.typeset.mathml import line

@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from autograd.exercises.answers import readings
-from autograd.formula.tokens import FormulaError
+from autograd.formula.read.tokens import FormulaError
 from autograd.support.notation import short
 
 MOST_CHARACTERS = 600  # in anything typed

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 from autograd.derivatives import gradients_of
 from autograd.explain.update import mark_parameters
-from autograd.formula.algebra import TooLongError
+from autograd.formula.algebra.derivative import derivative
+from autograd.formula.algebra.expressions import TooLongError
 from autograd.formula.parse import letters as letters_in
 from autograd.formula.parse import likely_letters, parse, without_a_point
-from autograd.formula.symbolic import derivative
 from autograd.graph import find
 from autograd.render.walkthrough import Steps, steps
 from autograd.support.notation import pretty

@@ -8,9 +8,16 @@ import re
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.formula.cursor import Cursor
-from autograd.formula.tokens import CLOSERS, OPERAND_STARTS, FormulaError, Token, spelling, two_ways
-from autograd.formula.vocabulary import FUNCTIONS, logarithm_base
+from autograd.formula.read.cursor import Cursor
+from autograd.formula.read.tokens import (
+    CLOSERS,
+    OPERAND_STARTS,
+    FormulaError,
+    Token,
+    spelling,
+    two_ways,
+)
+from autograd.formula.read.vocabulary import FUNCTIONS, logarithm_base
 from autograd.ops import Op
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import printable

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 from unicodedata import normalize
 
-from autograd.formula.cursor import Cursor
-from autograd.formula.tokens import OPERAND_STARTS, FormulaError, Token, spelling, two_ways
-from autograd.formula.vocabulary import (
+from autograd.formula.read.cursor import Cursor
+from autograd.formula.read.tokens import OPERAND_STARTS, FormulaError, Token, spelling, two_ways
+from autograd.formula.read.vocabulary import (
     is_a_word,
     is_one_letter,
     looks_like_a_function,

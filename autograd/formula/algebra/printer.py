@@ -10,7 +10,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.formula.vocabulary import Vocabulary
+from autograd.formula.read.vocabulary import Vocabulary
 from autograd.graph import fold, region, require_value
 from autograd.ops import Op
 from autograd.support.notation import pretty, scientific, spare_names, written

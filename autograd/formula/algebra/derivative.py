@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from autograd import ops
-from autograd.formula import algebra
-from autograd.formula.algebra import MINUS_ONE, ONE, ZERO, Expression
-from autograd.formula.conversion import Expressions, as_term
-from autograd.formula.local_formulas import textbook_edges
+from autograd.formula.algebra import expressions as algebra
+from autograd.formula.algebra.conversion import Expressions, as_term, textbook_edges
+from autograd.formula.algebra.expressions import MINUS_ONE, ONE, ZERO, Expression, simplify
+from autograd.formula.algebra.printer import Printer
 from autograd.formula.parse import letters, likely_letters, unknown, without_a_point
-from autograd.formula.simplify import simplify
-from autograd.formula.tokens import spelling, tokenise
-from autograd.formula.write import Printer
+from autograd.formula.read.tokens import spelling, tokenise
 from autograd.functions import Scalar
 from autograd.graph import downstream, find, fold
 from autograd.support.language import tr

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import cache
 
 from autograd import ops
-from autograd.formula.tokens import Token, spelling
+from autograd.formula.read.tokens import Token, spelling
 
 CONSTANTS = {"e": math.e, "π": math.pi}
 NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, *ops.OF_AN_ANGLE, *ops.TO_AN_ANGLE, ops.sinh,

@@ -1,0 +1,1 @@
+"""From a graph to a formula: the printer, expressions that can be tidied, and derivatives."""

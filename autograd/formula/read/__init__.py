@@ -1,0 +1,1 @@
+"""From text to instructions: tokens, the meaning of words, and the grammar. `parse` runs them."""
