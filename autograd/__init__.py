@@ -6,9 +6,9 @@ from autograd.derivatives import grad, hessian, jacobian, jvp
 from autograd.exercises.exercise import exercise
 from autograd.exercises.mistakes import MISTAKES, Mistake, diagnose
 from autograd.explain.jacobians import jacobians
-from autograd.explain.order import wrong_order
 from autograd.explain.paths import paths
 from autograd.explain.update import mark_parameters
+from autograd.explain.wrong_order import wrong_order
 from autograd.formula.algebra.derivative import derivative
 from autograd.formula.algebra.printer import to_latex, to_text
 from autograd.formula.parse import parse

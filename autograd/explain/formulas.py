@@ -1,7 +1,7 @@
 """The formula of each box and each link in a view."""
 
 from autograd.explain import softmax_forms as forms
-from autograd.explain.scalars import Scalars
+from autograd.explain.scalar_formulas import Scalars
 from autograd.explain.symbols import Symbols, twin_number
 from autograd.explain.vector_rules import VectorRules, small_matrix
 from autograd.explain.views import Box, Link, View

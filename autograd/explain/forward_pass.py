@@ -7,8 +7,7 @@ from autograd.explain.example import Reading
 from autograd.explain.formulas import Formulas
 from autograd.explain.remarks import on_example, on_merging, on_vectors
 from autograd.explain.shortcuts import one_hot_target
-from autograd.explain.stages import title_of
-from autograd.explain.steps import Step, together
+from autograd.explain.steps import Step, title_of, together
 from autograd.explain.views import Box
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import pretty, printable

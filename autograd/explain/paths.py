@@ -8,8 +8,7 @@ from math import inf, log, prod
 from typing import Any
 
 from autograd.derivatives import grad_along
-from autograd.explain.lookup import quantity
-from autograd.explain.views import View
+from autograd.explain.views import View, quantity
 from autograd.graph import downstream
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import pretty, short, whole

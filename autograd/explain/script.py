@@ -6,17 +6,14 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from autograd.explain.backward_pass import ByEdge
-from autograd.explain.backward_stages import ByStage
+from autograd.explain.backward_pass import ByEdge, ByStage
 from autograd.explain.formulas import Formulas
+from autograd.explain.forward_mode import Tangents
 from autograd.explain.forward_pass import forward, given
-from autograd.explain.lookup import quantity
 from autograd.explain.shortcuts import closing_formulas
-from autograd.explain.stages import stages
-from autograd.explain.steps import Step, together
-from autograd.explain.tangents import Tangents
+from autograd.explain.steps import Step, stages, together
 from autograd.explain.update import Optimizer, updates
-from autograd.explain.views import VIEWS, Box, Link, View, choose_view
+from autograd.explain.views import VIEWS, Box, Link, View, choose_view, quantity
 from autograd.graph import is_stale, region, require_value
 from autograd.support.language import tr
 from autograd.value import Value

@@ -5,9 +5,9 @@ from math import isclose, isfinite
 from typing import Protocol
 
 from autograd.derivatives import gradients_of
-from autograd.explain.lookup import quantities
 from autograd.explain.steps import Step, together
 from autograd.explain.symbols import Symbols
+from autograd.explain.views import quantities
 from autograd.graph import rerun
 from autograd.support.faults import UndefinedError
 from autograd.support.language import tr, tr_later

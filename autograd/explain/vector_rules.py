@@ -12,7 +12,7 @@ from typing import Literal
 
 from autograd import ops
 from autograd.explain import softmax_forms as forms
-from autograd.explain.scalars import Scalars, Style
+from autograd.explain.scalar_formulas import Scalars, Style
 from autograd.explain.symbols import Symbols
 from autograd.explain.views import Box, Link
 from autograd.formula.algebra.printer import Term

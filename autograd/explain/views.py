@@ -13,9 +13,8 @@ from functools import cached_property
 from autograd import ops
 from autograd.derivatives import merged_edges, numeric_edges
 from autograd.explain.example import Example, example_behind
-from autograd.explain.grouping import vectors
-from autograd.explain.names import families
-from autograd.graph import require_value
+from autograd.explain.names import families, vectors
+from autograd.graph import find, find_all, require_value
 from autograd.support.matrices import Rows
 from autograd.support.notation import short, split_index
 from autograd.value import Value, topological_order
@@ -243,3 +242,14 @@ def _most_readable(results: Value | Sequence[Value], digits: int) -> View:
         return neurons if neurons.fits(12) else named.regrouped("layers")
     has_names = any(node.parents and node not in named.roots for node in named.names)
     return named if has_names or len(named.order) > 10 else named.regrouped("operations")
+
+
+# ---- `find`, by the names that a picture shows. These include v₁ for an unnamed node, and h⁽²⁾
+
+
+def quantities(f: Value, name: Value | str) -> list[Value]:
+    return find_all(f, name, View(f, "operations").names if isinstance(name, str) else None)
+
+
+def quantity(f: Value, name: Value | str) -> Value:
+    return find(f, name, View(f, "operations").names if isinstance(name, str) else None)

@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Option
 
 import autograd
-from autograd.explain.lookup import quantities
 from autograd.explain.paths import MOST_LISTED, MOST_RANKED
+from autograd.explain.views import quantities
 from autograd.render.documents import document
 from autograd.support.language import tr
 from autograd.support.writing import write_whole
