@@ -9,9 +9,9 @@ from reference_numbers import REFERENCE
 
 from autograd import Value, draw, parse, steps
 from autograd.explain.steps import Step
-from autograd.render.beamer import beamer
+from autograd.render.formats.beamer import beamer
+from autograd.render.formats.tikz import tikz
 from autograd.render.scene import Label, Scene, Shape, Wire
-from autograd.render.tikz import tikz
 from autograd.typeset.latex import escape, latex
 from autograd.typeset.tree import Word, name, row
 

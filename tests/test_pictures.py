@@ -14,7 +14,7 @@ from pypdf import PdfReader
 from autograd import Value, draw, parse, steps, topological_order, vector
 from autograd.explain.example import Example
 from autograd.render import dot_engine
-from autograd.render.boxes import blank
+from autograd.render.picture import blank
 from nn import MLP, Layer, cross_entropy, softmax_cross_entropy, squared_error
 from nn.support.reference import reference_network
 

@@ -7,7 +7,7 @@ from read_back import from_drawing, from_latex, from_mathml, structure
 
 from autograd import derivative, parse, steps
 from autograd.formula.algebra.derivative import as_read
-from autograd.render.math_layout import Pen
+from autograd.render.formats.math_layout import Pen
 from autograd.typeset.breaks import wrapped
 from autograd.typeset.equations import equation
 from autograd.typeset.latex import latex

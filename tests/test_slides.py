@@ -10,7 +10,7 @@ from random_graphs import random_graph
 from rich.console import Console
 
 from autograd import draw, parse, steps
-from autograd.render.terminal import screens
+from autograd.render.formats.terminal import screens
 from autograd.typeset.text import text
 
 

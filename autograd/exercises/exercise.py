@@ -20,7 +20,7 @@ from autograd.formula.parse import letters, likely_letters
 from autograd.formula.read.tokens import FormulaError
 from autograd.graph import is_on_a_kink, rerun
 from autograd.render import Picture, Steps, draw, steps
-from autograd.render.boxes import blank
+from autograd.render.picture import blank
 from autograd.support.language import tr
 from autograd.support.notation import exact
 from autograd.typeset.mathml import html_line

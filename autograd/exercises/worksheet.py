@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Literal
 
 from autograd.exercises.exercise import Exercise
-from autograd.render import Picture, tikz
+from autograd.render import Picture
 from autograd.render.documents import document
+from autograd.render.formats import tikz
 from autograd.typeset.text import text_line
 
 Format = Literal["html", "tex"]

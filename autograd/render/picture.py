@@ -1,4 +1,4 @@
-"""A scene that can save itself and show itself in a notebook."""
+"""`draw`, and the `Picture` that it gives, which can save itself and show itself in a notebook."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -8,15 +8,20 @@ from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
-from autograd.render.digraph import digraph
+from autograd.explain.remarks import for_picture
+from autograd.explain.views import choose_view
 from autograd.render.dot_engine import run
-from autograd.render.dot_layout import laid_out
-from autograd.render.lettering import words
-from autograd.render.scene import Scene, framed
-from autograd.render.svg import svg
-from autograd.render.tikz import tikz
+from autograd.render.formats.dot import digraph
+from autograd.render.formats.svg import svg
+from autograd.render.formats.tikz import tikz
+from autograd.render.layout.any_graph import laid_out
+from autograd.render.layout.boxes import Reading
+from autograd.render.layout.drawing import Drawing
+from autograd.render.layout.parts import PartMaker
+from autograd.render.scene import Scene, framed, words
 from autograd.support.language import tr
 from autograd.support.writing import PathLike, write_whole
+from autograd.value import Value
 
 FORMATS = ("svg", "png", "pdf", "dot", "tex")
 LONGEST_LINE = 90  # letters, in the notes beneath a picture
@@ -94,3 +99,41 @@ class Picture:
 
     def __repr__(self) -> str:
         return "<Picture: .save('name.svg') writes it>"
+
+
+# ---- `draw`: a graph as boxes and arrows
+
+GAP, ROOM = "_" * 6, "_" * 8  # where an answer goes; the width kept for it, in any typeface
+
+
+def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
+    """A picture of the graph behind a `Value` or a list of them, or a network's wiring diagram.
+
+    `view` is "operations", "named", "neurons" or "layers". Left out, it is the most detailed one
+    that can be read on a slide. A box shows its value and, after ∂, its gradient; an arrow shows
+    the local derivative.
+    """
+    if hasattr(root, "diagram") and view in (None, "wires"):
+        picture: Picture = root.diagram(digits=digits)
+        return picture
+    if view == "wires":
+        raise ValueError("The wires view shows a network, and not a result. Draw the model itself.")
+    chosen = choose_view(root, view, digits)
+    gradients, notes = for_picture(chosen)
+    readings = {
+        box: Reading(box.values, [gradients[m] for m in box.members] if gradients else None)
+        for box in chosen.boxes
+    }
+    drawing = Drawing(PartMaker(chosen, lambda box: [readings[box]], "picture"))
+    if drawing.maker.weighted:
+        notes.append(tr("A blue wire has a positive weight, and a wider one a larger weight."))
+    return Picture(drawing.scene(drawing.filled(readings, labelled=True)), notes)
+
+
+def blank(root: Value, view: str | None = None) -> Picture:
+    """The graph with only its names and given numbers, for a student to fill in."""
+    chosen = choose_view(root, view)
+    readings = {box: Reading(GAP if box.incoming else box.values, GAP) for box in chosen.boxes}
+    maker = PartMaker(chosen, lambda box: [readings[box], Reading(ROOM, ROOM)], "sheet")
+    drawing = Drawing(maker)
+    return Picture(drawing.scene(drawing.filled(readings, labelled=False)))

@@ -1,6 +1,11 @@
-"""The data that the player in `web/` is fed. `web/data.js` describes each field."""
+"""The player in `web/`: the data that it is fed, which `web/data.js` describes, and its page."""
 
+import gzip
+import json
+import re
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
 from itertools import islice, pairwise
 from typing import Any, Protocol
 
@@ -8,10 +13,11 @@ from autograd.explain.paths import Paths
 from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
-from autograd.render.faces import Reading
+from autograd.render.documents import document
+from autograd.render.formats.svg import markup
+from autograd.render.layout.boxes import Reading
 from autograd.render.scene import PALETTE, Shape
 from autograd.render.storyboard import Change, Storyboard
-from autograd.render.svg import markup
 from autograd.support.language import tr, tr_later, tr_plural
 from autograd.support.notation import pretty, whole
 from autograd.typeset.mathml import line
@@ -78,7 +84,7 @@ def _outline(board: Storyboard, views: Sequence[str]) -> Data:
         "width": round(drawing.empty.width),
         "height": round(drawing.empty.height),
         "parts": list(_parts(board)),
-        "boxes": [_box(board, box) for box in drawing.kit.faces],
+        "boxes": [_box(board, box) for box in drawing.maker.faces],
         "steps": [
             _step(board, *each) for each in zip(script, board.changes, board.readings, strict=True)
         ],
@@ -102,14 +108,14 @@ def _details(board: Storyboard, scripts: Iterable[Script]) -> Data:
 
 
 def _parts(board: Storyboard) -> Iterator[tuple[str, str, str]]:
-    weighted = {id for ids in board.drawing.kit.weighted.values() for id in ids}
+    weighted = {id for ids in board.drawing.maker.weighted.values() for id in ids}
     for id, part in board.first.items():
         kind = "shape" if isinstance(part, Shape) else "wire weighted" if id in weighted else "wire"
         yield id, kind, markup(part, THEMED)
 
 
 def _box(board: Storyboard, box: Box) -> Data:
-    close_up = board.drawing.kit.close_ups[box]
+    close_up = board.drawing.maker.close_ups[box]
     return {
         "name": pretty(box.name),
         "ids": board.drawing.shapes_of([box]),
@@ -120,7 +126,7 @@ def _box(board: Storyboard, box: Box) -> Data:
 
 
 def _step(board: Storyboard, step: Step, change: Change, readings: dict[Box, Reading]) -> Data:
-    light, drawn = board.spotlight(step), list(board.drawing.kit.faces)
+    light, drawn = board.spotlight(step), list(board.drawing.maker.contents)
     numbers = {box: _numbers(board, box, reading) for box, reading in readings.items()}
     return {
         "kind": step.kind,
@@ -141,8 +147,8 @@ def _step(board: Storyboard, step: Step, change: Change, readings: dict[Box, Rea
 
 def _numbers(board: Storyboard, box: Box, reading: Reading) -> list[str]:
     """The numbers behind a box that shows only colours."""
-    faces = board.drawing.kit.faces.get(box, {}).values()
-    if all(face.is_whole for face in faces):
+    contents = board.drawing.maker.contents.get(box, {}).values()
+    if all(content.is_whole for content in contents):
         return []
     sides = ((name(box.name), reading.values), (Word(reading.sign), reading.gradient or ""))
     return [
@@ -154,7 +160,7 @@ def _numbers(board: Storyboard, box: Box, reading: Reading) -> list[str]:
 
 def _paths(board: Storyboard) -> list[list[Data]]:
     """For each box, the paths from each of its members. Of a huge vector, only from the first."""
-    view, boxes = board.view, board.drawing.kit.faces
+    view, boxes = board.view, board.drawing.maker.contents
     most_members = min(max(MOST_WORK // (len(view.order) * len(boxes)), 1), MOST_MEMBERS)
     starts = [[] if box.role == "target" else box.members[:most_members] for box in boxes]
     found = [[Paths(member, view) for member in members] for members in starts]
@@ -183,3 +189,31 @@ def _listed(board: Storyboard, paths: Paths, most: int) -> Data:
         "list": [(line(path.line), lit(path.nodes)) for path in islice(paths, most)],
         "note": note if rest > 0 else "",
     }
+
+
+# ---- The player as one page that needs no network, and that page in a notebook
+
+# Each comes after those that it imports. They share one scope, so no two may declare one name.
+MODULES = "language markup panel stage room controls inspect player notebook page"
+
+
+def page(views: Sequence[dict[str, Any]], first: str) -> str:
+    """The modules are joined as they are, less the lines with which they import each other."""
+    script = "\n".join(
+        re.sub(r"(?m)^import .*\n", "", _asset(f"{name}.js")) for name in MODULES.split()
+    )
+    data = json.dumps({"views": views, "first": first}, ensure_ascii=False, separators=(",", ":"))
+    packed = b64encode(gzip.compress(data.encode(errors="replace"), 6, mtime=0)).decode()
+    return document("player.html", style=_asset("player.css"), script=script, data=packed)
+
+
+def in_notebook(page: str, still: str) -> str:
+    """A frame keeps a player's keys and styles apart from the notebook's.
+
+    A notebook that is not trusted drops the frame and shows `still`, which a player removes.
+    """
+    return document("player_in_notebook.html", page=page, still=still)
+
+
+def _asset(filename: str) -> str:
+    return files("autograd.render").joinpath("web", filename).read_text("utf-8")

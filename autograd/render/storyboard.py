@@ -9,10 +9,10 @@ from typing import NamedTuple
 from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
-from autograd.render.dot_layout import laid_out
-from autograd.render.drawing import Drawing
-from autograd.render.faces import Reading
-from autograd.render.kit import Kit
+from autograd.render.layout.any_graph import laid_out
+from autograd.render.layout.boxes import Reading
+from autograd.render.layout.drawing import Drawing
+from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Part, Scene, Wire
 from autograd.support.notation import pretty
 
@@ -76,7 +76,7 @@ class Storyboard:
         for readings in (self.opening, *self.readings):
             for box, reading in readings.items():
                 ever[box].append(reading)
-        drawing = Drawing(Kit(self.view, ever.__getitem__, "steps"))
+        drawing = Drawing(PartMaker(self.view, ever.__getitem__, "steps"))
         drawing.empty = laid_out(drawing.empty)
         return drawing
 

@@ -8,11 +8,10 @@ from typing import Any
 from autograd.explain.script import Script, script
 from autograd.explain.steps import Step
 from autograd.explain.update import Optimizer
-from autograd.render.beamer import beamer
-from autograd.render.frames import as_pdf, slides
-from autograd.render.page import in_notebook, page
+from autograd.render.formats.beamer import beamer
+from autograd.render.formats.slides import as_pdf, slides
 from autograd.render.picture import Picture
-from autograd.render.player import every_view
+from autograd.render.player import every_view, in_notebook, page
 from autograd.render.scene import Scene
 from autograd.render.storyboard import Storyboard
 from autograd.support.writing import PathLike, write_whole
@@ -80,7 +79,7 @@ class Steps(Sequence[Step]):
 
     def play(self) -> None:
         """Step through with the keys in a terminal; print plain text anywhere else."""
-        from autograd.render.terminal import play  # rich and typer are slow to load
+        from autograd.render.formats.terminal import play  # rich and typer are slow to load
 
         play(self.storyboard)
 

@@ -6,9 +6,8 @@ from math import hypot
 from typing import Any
 
 from autograd import Picture
-from autograd.render.drawing import weighted
-from autograd.render.lettering import line, words
-from autograd.render.scene import LINE, Part, Shape, Wire, framed
+from autograd.render.layout.drawing import weighted
+from autograd.render.scene import LINE, Part, Shape, Wire, framed, line, words
 from autograd.support.notation import short
 from autograd.typeset.text import text
 from autograd.typeset.tree import name

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 from typer import getchar
 
-from autograd.render.faces import Numbers
+from autograd.render.layout.boxes import Numbers
 from autograd.render.storyboard import Storyboard
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty

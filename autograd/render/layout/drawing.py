@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from autograd.explain.views import Box, Link
-from autograd.render.chain_layout import as_chain
-from autograd.render.column_layout import in_columns
-from autograd.render.faces import Reading
-from autograd.render.kit import Kit
+from autograd.render.layout.boxes import Reading
+from autograd.render.layout.chain import as_chain
+from autograd.render.layout.network import in_columns
+from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Part, Scene, Shape, Wire, framed, scene_of
 from autograd.support.notation import pretty
 
@@ -15,38 +15,38 @@ MOST_LOOSE_WEIGHTS = 40  # that get a box each, in a network that is not in laye
 
 
 class Drawing:
-    def __init__(self, kit: Kit) -> None:
-        self.kit = kit
-        placed = in_columns(kit) or as_chain(kit)
-        self.empty = framed(placed) if placed else scene_of(_unplaced(kit))
-        self._extras = {id for close_up in kit.close_ups.values() for id in close_up.shows}
-        self._heaviest = max((abs(box.members[0].data) for box in kit.weighted), default=0) or 1
+    def __init__(self, maker: PartMaker) -> None:
+        self.maker = maker
+        placed = in_columns(maker) or as_chain(maker)
+        self.empty = framed(placed) if placed else scene_of(_unplaced(maker))
+        self._extras = {id for close_up in maker.close_ups.values() for id in close_up.shows}
+        self._heaviest = max((abs(box.members[0].data) for box in maker.weighted), default=0) or 1
 
     def shapes_of(self, boxes: Iterable[Box | None]) -> list[str]:
-        return [id for box in boxes if box for id in self.kit.faces.get(box, ())]
+        return [id for box in boxes if box for id in self.maker.contents.get(box, ())]
 
     def parts_of(self, links: Iterable[Link]) -> list[str]:
-        return [id for link in links for id in self.kit.lit_by.get(link, ())]
+        return [id for link in links for id in self.maker.lit_by.get(link, ())]
 
     def showing(self, parts: Mapping[str, Part], box: Box, reading: Reading) -> Iterator[Part]:
         """Those of `parts` that show the box, with these numbers."""
-        for id, face in self.kit.faces.get(box, {}).items():
+        for id, content in self.maker.contents.get(box, {}).items():
             shape = parts[id]
             assert isinstance(shape, Shape)
-            yield face.showing(shape, reading)
-        for id in self.kit.weighted.get(box, ()):
+            yield content.showing(shape, reading)
+        for id in self.maker.weighted.get(box, ()):
             wire = parts[id]
             assert isinstance(wire, Wire) and not isinstance(reading.values, str)
             yield weighted(wire, reading.values[0], self._heaviest, self._tooltip(box, reading))
 
     def _tooltip(self, box: Box, reading: Reading) -> str:
         named = ((f"{pretty(box.name)} =", reading.values), (reading.sign, reading.gradient or ""))
-        show = self.kit.view.show
+        show = self.maker.view.show
         return ", ".join(f"{name} {show(xs[0])}" for name, xs in named if not isinstance(xs, str))
 
     def labelling(self, parts: Mapping[str, Part], link: Link, known: bool) -> Iterator[Part]:
         """Those of `parts` that carry the link's local derivative, with it or without."""
-        for id, label in self.kit.labels.get(link, {}).items():
+        for id, label in self.maker.labels.get(link, {}).items():
             part = parts[id]
             if not known:
                 label = label._replace(text="", math=None)
@@ -60,14 +60,14 @@ class Drawing:
         parts = {part.id: part for part in self.empty.parts}
         for box, reading in readings.items():
             parts |= {part.id: part for part in self.showing(parts, box, reading)}
-        for link in self.kit.labels:
+        for link in self.maker.labels:
             parts |= {part.id: part for part in self.labelling(parts, link, labelled)}
         return parts
 
     def scene(self, parts: Mapping[str, Part], in_hand: Collection[Box] = ()) -> Scene:
         """What is in sight while these neurons are in hand."""
         unseen, stand_ins = set(self._extras), dict[str, str]()
-        for close_up in (self.kit.close_ups[box] for box in in_hand):
+        for close_up in (self.maker.close_ups[box] for box in in_hand):
             unseen = unseen.difference(close_up.shows).union(close_up.hides)
             stand_ins |= close_up.stand_ins
         # An enlarged box takes the id of the small one, to which the wires are joined.
@@ -92,12 +92,12 @@ def weighted(wire: Wire, weight: float, heaviest: float, tooltip: str) -> Wire:
     )
 
 
-def _unplaced(kit: Kit) -> Iterator[Part]:
+def _unplaced(maker: PartMaker) -> Iterator[Part]:
     """A shape for each box and a wire for each link, for Graphviz to place."""
-    view = kit.view
+    view = maker.view
     too_many = sum(box.hidden for box in view.boxes) > MOST_LOOSE_WEIGHTS
     shapes = {
-        box: kit.shape(
+        box: maker.shape(
             box,
             "tag" if box.role in ("parameter", "target") else "box",
             formula=view.kind in ("operations", "named"),
@@ -108,4 +108,6 @@ def _unplaced(kit: Kit) -> Iterator[Part]:
     yield from shapes.values()
     for link in view.links:
         if link.source in shapes:
-            yield kit.labelled_wire(link, kit.wire(link, shapes[link.source], shapes[link.target]))
+            yield maker.labelled_wire(
+                link, maker.wire(link, shapes[link.source], shapes[link.target])
+            )

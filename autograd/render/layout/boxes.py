@@ -6,8 +6,7 @@ from math import ceil, hypot, isfinite, prod
 from typing import Literal, NamedTuple
 
 from autograd.explain.views import Box, View
-from autograd.render.lettering import line, shortened, stacked, width_of
-from autograd.render.scene import Label, Outline, Shape
+from autograd.render.scene import Label, Outline, Shape, line, shortened, stacked, width_of
 from autograd.support.notation import listed, pretty, split_name
 from autograd.typeset.text import text
 from autograd.typeset.tree import Math, Word, name, row
@@ -36,7 +35,7 @@ class Reading(NamedTuple):
     sign: str = "∂"
 
 
-class Face:
+class BoxContent:
     """One way to draw a box, with room for each of `readings`, so that nothing ever moves."""
 
     def __init__(

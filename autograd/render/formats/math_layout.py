@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, assert_never
 
-from autograd.render.faces import shades
-from autograd.render.lettering import stacked, width_of
-from autograd.render.scene import Label, Part, Point, Shape, Wire
+from autograd.render.layout.boxes import shades
+from autograd.render.scene import Label, Part, Point, Shape, Wire, stacked, width_of
 from autograd.typeset.text import text
 from autograd.typeset.tree import (
     COLOURS,

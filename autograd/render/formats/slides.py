@@ -7,7 +7,7 @@ from math import ceil
 from textwrap import wrap
 
 from autograd.explain.steps import Step
-from autograd.render.math_layout import Block, Pen, above, beside
+from autograd.render.formats.math_layout import Block, Pen, above, beside
 from autograd.render.picture import Picture
 from autograd.render.scene import Part, Scene, Shape, scene_of
 from autograd.render.storyboard import Storyboard

@@ -10,9 +10,8 @@ from typing import Literal
 
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import Box, Link, View
-from autograd.render.faces import Face, Reading, Style
-from autograd.render.lettering import line
-from autograd.render.scene import LINE, Label, Point, Shape, Wire
+from autograd.render.layout.boxes import BoxContent, Reading, Style
+from autograd.render.scene import LINE, Label, Point, Shape, Wire, line
 from autograd.typeset.text import text
 from autograd.typeset.tree import Math, Word, name, row
 
@@ -29,7 +28,7 @@ class CloseUp:
     stand_ins: dict[str, str] = field(default_factory=dict)  # a shape's id, by its enlargement's
 
 
-class Kit:
+class PartMaker:
     """`readings(box)` is all that a box will ever show.
 
     Only steps have close-ups, and a sheet, which is to be filled in, has no labels on its wires.
@@ -43,7 +42,9 @@ class Kit:
     ) -> None:
         self.view, self.readings, self.purpose = view, readings, purpose
         self.formulas, self._serial = Formulas(view), count()
-        self.faces = defaultdict[Box, dict[str, Face]](dict)  # by the id of each of its shapes
+        self.contents = defaultdict[Box, dict[str, BoxContent]](
+            dict
+        )  # by the id of each of its shapes
         self.lit_by = defaultdict[Link, list[str]](list)  # the ids that light up with each link
         self.labels = defaultdict[Link, dict[str, Label]](dict)  # by the id of what carries it
         self.weighted = defaultdict[Box, list[str]](list)  # wires whose width shows this weight
@@ -55,9 +56,12 @@ class Kit:
 
     def shape(self, box: Box, style: Style = "box", formula: bool = False) -> Shape:
         title = self._with_formula(box) if formula else None
-        face, id = Face(self.view, box, style, self.readings(box), title), self.new_id("box")
-        self.faces[box][id] = face
-        return face.shape(id)
+        content, id = (
+            BoxContent(self.view, box, style, self.readings(box), title),
+            self.new_id("box"),
+        )
+        self.contents[box][id] = content
+        return content.shape(id)
 
     def _with_formula(self, box: Box) -> Math | None:
         formula, op = self.formulas.of_box(box), box.members[0].op

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from autograd.explain.steps import Step
 from autograd.render.documents import document
+from autograd.render.formats.tikz import fitted
 from autograd.render.scene import Scene
-from autograd.render.tikz import fitted
 from autograd.typeset.breaks import wrapped
 from autograd.typeset.latex import MOST_ENTRIES, latex
 from autograd.typeset.text import text
