@@ -1,7 +1,7 @@
 """Backpropagation on single numbers, with every step on show. Start at `value.py` and `ops.py`."""
 
-from autograd.check.engine.examine import check_engine
-from autograd.check.verdicts import assert_gradients, gradcheck
+from autograd.assignment.check_engine import check_engine
+from autograd.check.gradcheck import assert_gradients, gradcheck
 from autograd.derivatives import grad, hessian, jacobian, jvp
 from autograd.exercises.exercise import exercise
 from autograd.exercises.mistakes import MISTAKES, Mistake, diagnose

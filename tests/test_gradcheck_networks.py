@@ -6,7 +6,8 @@ import random
 import pytest
 
 from autograd import gradcheck, primitive
-from autograd.check import subject, verdicts
+from autograd.check import gradcheck as verdicts
+from autograd.check import subject
 from nn import MLP, cross_entropy, squared_error
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
-from autograd.check.gauge import Gauge
+from autograd.check.gauge import Measurer
 from autograd.check.precise import Replay, can_replay
 from autograd.check.probe import EPS, probe
 from autograd.check.subject import Subject
@@ -19,16 +19,16 @@ from autograd.value import Value, data_of, topological_order
 class EngineClaim:
     """What the backward pass gives."""
 
-    def numbers(self, gauge: Gauge) -> list[float]:
-        return gauge.engine
+    def numbers(self, measurer: Measurer) -> list[float]:
+        return measurer.engine
 
-    def slack(self, gauge: Gauge, i: int) -> float:
+    def slack(self, measurer: Measurer, i: int) -> float:
         """How far rounding may have moved the claim from what its rules give."""
-        if can_replay(gauge.order):
+        if can_replay(measurer.order):
             with suppress(ArithmeticError, ValueError):
-                between = downstream(gauge.order, [gauge.inputs[i]]) or gauge.order
-                return _rounding_in(sweep(between, symbolic_edges).get(gauge.inputs[i], 0.0))
-        return gauge.cancellation(i)
+                between = downstream(measurer.order, [measurer.inputs[i]]) or measurer.order
+                return _rounding_in(sweep(between, symbolic_edges).get(measurer.inputs[i], 0.0))
+        return measurer.cancellation(i)
 
 
 class UserClaim:
@@ -59,32 +59,34 @@ class UserClaim:
             except AttributeError:  # written with methods, as in x.exp()
                 return list(map(data_of, self._flat(self.claimed, list(map(Value, point)))))
 
-    def numbers(self, gauge: Gauge) -> list[float]:
-        every = self._given if gauge.point == self.subject.point else self.at(gauge.point)
-        return self._row(every, gauge)
+    def numbers(self, measurer: Measurer) -> list[float]:
+        every = self._given if measurer.point == self.subject.point else self.at(measurer.point)
+        return self._row(every, measurer)
 
-    def graphs(self, gauge: Gauge, inputs: Sequence[Value] = ()) -> list[Value | float] | None:
+    def graphs(
+        self, measurer: Measurer, inputs: Sequence[Value] = ()
+    ) -> list[Value | float] | None:
         """The claims as `Value`s where they use an input, or None if they take only numbers."""
-        inputs = inputs or list(map(Value, gauge.point, self.subject.names))
+        inputs = inputs or list(map(Value, measurer.point, self.subject.names))
         try:
-            return self._row(self._flat(self.claimed, inputs), gauge)
+            return self._row(self._flat(self.claimed, inputs), measurer)
         except (TypeError, ArithmeticError):
             return None
 
-    def slack(self, gauge: Gauge, i: int) -> float:
+    def slack(self, measurer: Measurer, i: int) -> float:
         """How far rounding may have moved a claim that is a formula, such as 1 − tanh(20)²."""
         if not self.is_formula:
             return 0.0
-        if graphs := self.graphs(gauge):
+        if graphs := self.graphs(measurer):
             with suppress(ArithmeticError, ValueError):
                 return _rounding_in(graphs[i])
         # With no graph to go by, allow for terms the size of the function's, cancelling.
-        size = abs(gauge.centre.value) / max(abs(gauge.point[i]), 1.0)
-        return max(64 * EPS * size, gauge.cancellation(i))
+        size = abs(measurer.centre.value) / max(abs(measurer.point[i]), 1.0)
+        return max(64 * EPS * size, measurer.cancellation(i))
 
-    def _row(self, every: list[Any], gauge: Gauge) -> list[Any]:
-        inputs = len(gauge.point)
-        return every[gauge.k * inputs : (gauge.k + 1) * inputs]
+    def _row(self, every: list[Any], measurer: Measurer) -> list[Any]:
+        inputs = len(measurer.point)
+        return every[measurer.k * inputs : (measurer.k + 1) * inputs]
 
     def _parts(self, claimed: Any) -> list[Any] | None:
         """The single claims within a collection, in order. None if it is itself a single one."""

@@ -13,7 +13,7 @@ from math import fsum, inf, isfinite, log10
 
 from autograd.check.claims import Claim
 from autograd.check.finding import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
-from autograd.check.gauge import Gauge
+from autograd.check.gauge import Measurer
 from autograd.check.judging import judge
 from autograd.check.precise import FINE
 from autograd.check.slopes import RUNG, USUAL_STEP, Line, Slope, bending, ladder
@@ -32,24 +32,24 @@ UNSETTLED = tr_later("not settled by the check of many together")
 class Direction:
     """One random direction, along which any of the inputs can be moved."""
 
-    def __init__(self, gauge: Gauge, claims: Sequence[float]) -> None:
-        self.gauge, self.claims = gauge, claims
+    def __init__(self, measurer: Measurer, claims: Sequence[float]) -> None:
+        self.measurer, self.claims = measurer, claims
         rng = random.Random(0)
-        self.v = [rng.choice((-1, 1)) * rng.uniform(1, 2) * max(abs(x), 1) for x in gauge.point]
+        self.v = [rng.choice((-1, 1)) * rng.uniform(1, 2) * max(abs(x), 1) for x in measurer.point]
 
     def moved(self, group: Sequence[int], t: float) -> list[float]:
-        point = self.gauge.point.copy()
+        point = self.measurer.point.copy()
         for i in group:
             point[i] += t * self.v[i]
         return point
 
     def line(self, group: Sequence[int]) -> Line:
-        return lambda t: self.gauge.evaluate(self.moved(group, t), rough=True)
+        return lambda t: self.measurer.evaluate(self.moved(group, t), rough=True)
 
     def precisely(self, group: Sequence[int]) -> Slope | None:
         """A second opinion with many digits, where there can be one."""
-        if replay := self.gauge.replay(self.moved(group, t) for t in (-USUAL_STEP, USUAL_STEP)):
-            v = {self.gauge.inputs[i]: self.v[i] for i in group}
+        if replay := self.measurer.replay(self.moved(group, t) for t in (-USUAL_STEP, USUAL_STEP)):
+            v = {self.measurer.inputs[i]: self.v[i] for i in group}
             with suppress(ArithmeticError, ValueError):
                 left, right = replay.along(v, -FINE), replay.along(v, FINE)
                 return Slope(right, abs(right - left), FINE, in_floats=False)
@@ -58,7 +58,9 @@ class Direction:
     def measure(self, group: Sequence[int], first: float, top: float) -> Slope:
         """The slope as the group moves, by the best of these steps."""
         best = Slope(0.0, inf, first)
-        for fine, coarse in pairwise(ladder(self.line(group), 0.0, self.gauge.centre, first, top)):
+        for fine, coarse in pairwise(
+            ladder(self.line(group), 0.0, self.measurer.centre, first, top)
+        ):
             error = fine.rounding + bending(fine, coarse)
             if error > best.error:
                 break
@@ -70,7 +72,7 @@ class Direction:
 
     def suspect(self, group: Sequence[int], whole: Slope) -> int:
         """The input that adds most to a mismatch, or to the error if it sits on a kink."""
-        rounding = self.gauge.centre.noise / whole.step
+        rounding = self.measurer.centre.noise / whole.step
 
         def trouble(part: Sequence[int], slope: Slope) -> float:
             return self.mismatch(part, slope) + slope.error - rounding
@@ -87,9 +89,9 @@ class Survey:
     """A finding for every input of a large function. `judge_one(i)` measures one alone."""
 
     def __init__(
-        self, gauge: Gauge, claims: Sequence[float], judge_one: Callable[[int], Finding]
+        self, measurer: Measurer, claims: Sequence[float], judge_one: Callable[[int], Finding]
     ) -> None:
-        self.claims, self.judge, self.direction = claims, judge_one, Direction(gauge, claims)
+        self.claims, self.judge, self.direction = claims, judge_one, Direction(measurer, claims)
         unsettled, no_slope = tr(UNSETTLED), tr(NO_SLOPE)
         self.findings = [Finding(g, reason=unsettled if isfinite(g) else no_slope) for g in claims]
         self.directions = self.setbacks = self.alone = self.together = 0
@@ -165,14 +167,16 @@ class Survey:
         return " ".join(sentence for sentence in sentences if sentence)
 
 
-def judge_all(gauge: Gauge, claim: Claim, numbers: Sequence[float]) -> tuple[list[Finding], str]:
+def judge_all(
+    measurer: Measurer, claim: Claim, numbers: Sequence[float]
+) -> tuple[list[Finding], str]:
     """A finding for each input, and a word on the method if they were checked many at a time."""
 
     def judge_one(i: int) -> Finding:
-        return judge(gauge, i, numbers[i], claim.slack)
+        return judge(measurer, i, numbers[i], claim.slack)
 
-    if len(numbers) > MOST_ALONE and gauge.work > MOST_WORK:
-        survey = Survey(gauge, numbers, judge_one)
+    if len(numbers) > MOST_ALONE and measurer.work > MOST_WORK:
+        survey = Survey(measurer, numbers, judge_one)
         return survey.findings, survey.method()
     return list(map(judge_one, range(len(numbers)))), ""
 

@@ -13,7 +13,7 @@ from autograd import ops
 from autograd.check.claims import UserClaim
 from autograd.check.directions import MOST_WORK, judge_all
 from autograd.check.finding import ZERO, Counterexample, Finding, Verdict
-from autograd.check.gauge import Gauge, VariesError
+from autograd.check.gauge import Measurer, VariesError
 from autograd.check.precise import Replay, can_replay
 from autograd.check.slopes import Slope
 from autograd.support.faults import UndefinedError
@@ -38,12 +38,12 @@ _FALSE = tr_later("at {point} the formula gives {claimed}, and the slope is {slo
 _UNDEFINED = tr_later("at {point} the formula has no value, and the slope is {slope}")
 
 
-def try_elsewhere(gauge: Gauge, claim: UserClaim, findings: list[Finding]) -> None:
+def try_elsewhere(measurer: Measurer, claim: UserClaim, findings: list[Finding]) -> None:
     """Amend the findings on formulas that fail at another point."""
-    weights = gauge.subject.given if gauge.subject.in_place else []
+    weights = measurer.subject.given if measurer.subject.in_place else []
     gradients = [weight.grad for weight in weights]  # the claim may run a backward pass
-    trial = _Trial(gauge, claim, findings)
-    most = min(max(FEWEST_POINTS, 5 * MOST_WORK // gauge.work), MOST_POINTS)
+    trial = _Trial(measurer, claim, findings)
+    most = min(max(FEWEST_POINTS, 5 * MOST_WORK // measurer.work), MOST_POINTS)
     for point, distance in islice(trial.points(), most):
         trial.try_at(point, distance)
     for weight, gradient in zip(weights, gradients, strict=True):
@@ -57,15 +57,15 @@ class _Distance(Enum):
 
 
 class _Trial:
-    def __init__(self, gauge: Gauge, claim: UserClaim, findings: list[Finding]) -> None:
-        self.gauge, self.claim, self.findings = gauge, claim, findings
-        self.subject = subject = gauge.subject
-        self.inputs = list(map(Value, gauge.point, subject.names))
-        graphs = () if subject.in_place else claim.graphs(gauge, self.inputs) or ()
+    def __init__(self, measurer: Measurer, claim: UserClaim, findings: list[Finding]) -> None:
+        self.measurer, self.claim, self.findings = measurer, claim, findings
+        self.subject = subject = measurer.subject
+        self.inputs = list(map(Value, measurer.point, subject.names))
+        graphs = () if subject.in_place else claim.graphs(measurer, self.inputs) or ()
         self.graphs = {i: graph for i, graph in enumerate(graphs) if isinstance(graph, Value)}
 
     def points(self) -> Iterator[tuple[Point, _Distance]]:
-        here = self.gauge.point
+        here = self.measurer.point
         if self.subject.in_place:
             # Weights keep their sizes, or the network would saturate. Its claim may be one that
             # was worked out from stored activations, which is right, but only here.
@@ -76,7 +76,7 @@ class _Trial:
         yield from ((point, _Distance.SAME_SIGNS) for point in far_points(here))
         yield from ((point, _Distance.NEAR) for point in near_points(here))
         past_kinks = chain(
-            points_past_kinks([self.gauge.output], self.gauge.inputs),
+            points_past_kinks([self.measurer.output], self.measurer.inputs),
             points_past_kinks(list(self.graphs.values()), self.inputs),
         )
         for point in chain(scattered_points(here), past_kinks):
@@ -91,7 +91,7 @@ class _Trial:
             return
         try:
             with self.subject.standing_at(point):
-                there = Gauge(self.subject, self.gauge.k, point)
+                there = Measurer(self.subject, self.measurer.k, point)
                 failures = self._failures(there, pending) if isfinite(there.centre.value) else {}
                 if failures:
                     there.require_repeatable(4)
@@ -104,7 +104,7 @@ class _Trial:
         for i, (claimed, slope) in failures.items():
             _amend(self.findings[i], Counterexample(where, claimed, slope), is_luck)
 
-    def _failures(self, there: Gauge, pending: list[int]) -> dict[int, tuple[float, float]]:
+    def _failures(self, there: Measurer, pending: list[int]) -> dict[int, tuple[float, float]]:
         """What is claimed and what is measured, for each formula that fails there."""
         try:
             numbers = self.claim.numbers(there)
@@ -119,7 +119,7 @@ class _Trial:
         wrong = (i for i in pending if found[i].verdict is Verdict.WRONG)
         return {i: (numbers[i], found[i].measured) for i in wrong}
 
-    def _has_no_value(self, i: int, there: Gauge) -> bool:
+    def _has_no_value(self, i: int, there: Measurer) -> bool:
         """Whether the claim is outside its domain, and not merely too large for floats."""
         if self.subject.is_code or i not in self.graphs:  # code may take another branch there
             return False
@@ -132,18 +132,18 @@ class _Trial:
             return True
         return False
 
-    def _is_same_piece(self, there: Gauge, distance: _Distance) -> bool:
+    def _is_same_piece(self, there: Measurer, distance: _Distance) -> bool:
         if distance is _Distance.ANYWHERE:
             return False
         if self.subject.opaque:
             return distance is _Distance.NEAR
-        return _piece(there) == _piece(self.gauge)
+        return _piece(there) == _piece(self.measurer)
 
 
-def _piece(gauge: Gauge) -> Sequence[object]:
+def _piece(measurer: Measurer) -> Sequence[object]:
     """What tells one smooth piece of a function from the next."""
-    ties = [node.data for node in gauge.order if node.op is ops.equal]
-    return [gauge.outline, sides_of_kinks(gauge.order), ties]
+    ties = [node.data for node in measurer.order if node.op is ops.equal]
+    return [measurer.outline, sides_of_kinks(measurer.order), ties]
 
 
 def _amend(finding: Finding, failure: Counterexample, is_luck: bool) -> None:

@@ -3,55 +3,57 @@
 from math import ulp
 
 from autograd.check.finding import ZERO
-from autograd.check.gauge import Gauge
+from autograd.check.gauge import Measurer
 from autograd.check.precise import FINE, Replay, nudged
 from autograd.check.slopes import RUNG, Line, Slope, rung_at
 
 NUDGE, GROWTH = 1e-9, 1e6  # so a few roundings, of 1e-15 in all, would account for the slope
 
 
-def residue(gauge: Gauge, i: int, slope: Slope) -> float:
+def residue(measurer: Measurer, i: int, slope: Slope) -> float:
     """If the slope is 0 but for rounded numbers, as sin's is at π/2: how much they can leave.
 
     Such a slope grows enormously when those numbers are moved in their ninth digit.
     """
-    least = min(abs(_nudged_slope(gauge, i, share)) for share in (NUDGE, -NUDGE)) / GROWTH
+    least = min(abs(_nudged_slope(measurer, i, share)) for share in (NUDGE, -NUDGE)) / GROWTH
     return least if abs(slope.value) <= least else 0.0
 
 
-def _nudged_slope(gauge: Gauge, i: int, share: float) -> float:
+def _nudged_slope(measurer: Measurer, i: int, share: float) -> float:
     try:
-        if gauge.replay_for(i):
-            return Replay(gauge.order, share).quotient(gauge.inputs[i], FINE)
-        found = Gauge(gauge.subject, gauge.k, [nudged(x, share) for x in gauge.point]).measure(i)
+        if measurer.replay_for(i):
+            return Replay(measurer.order, share).quotient(measurer.inputs[i], FINE)
+        found = Measurer(
+            measurer.subject, measurer.k, [nudged(x, share) for x in measurer.point]
+        ).measure(i)
     except (ArithmeticError, ValueError):
         return 0.0
     return found.value if isinstance(found, Slope) and found.is_sharp else 0.0
 
 
-def is_flat(gauge: Gauge, i: int, slope: Slope) -> bool:
+def is_flat(measurer: Measurer, i: int, slope: Slope) -> bool:
     """In floats a slope that is lost in rounding, as σ's is at 60, also looks like 0."""
     if not slope.in_floats:
         return slope.value == 0
     if not abs(slope.value) <= slope.error <= ZERO:
         return False
-    if not gauge.subject.opaque:
-        return not abs(gauge.engine[i]) > gauge.cancellation(i)  # the engine has a veto
-    return _turns(gauge, i, slope) or _is_level(gauge, i)
+    if not measurer.subject.opaque:
+        return not abs(measurer.engine[i]) > measurer.cancellation(i)  # the engine has a veto
+    return _turns(measurer, i, slope) or _is_level(measurer, i)
 
 
-def _turns(gauge: Gauge, i: int, slope: Slope) -> bool:
+def _turns(measurer: Measurer, i: int, slope: Slope) -> bool:
     """Whether both sides are far steeper a little way off, as for x² and x³ at 0."""
-    rung = rung_at(gauge.line(i), gauge.point[i], gauge.centre, RUNG**2 * slope.step)
+    rung = rung_at(measurer.line(i), measurer.point[i], measurer.centre, RUNG**2 * slope.step)
     if not rung or abs(slope.value) > slope.error / 32:  # with no graph, that bound is a wide guess
         return False
     gentler, steeper = sorted([abs(rung.left), abs(rung.right)])
     return gentler > max(1000 * abs(slope.value), rung.rounding, steeper / 2)
 
 
-def _is_level(gauge: Gauge, i: int) -> bool:
+def _is_level(measurer: Measurer, i: int) -> bool:
     """Whether the function is constant up to a clean edge, as a dead ReLU is, on each side."""
-    line, x, level = gauge.line(i, rough=True), gauge.point[i], gauge.centre.value
+    line, x, level = measurer.line(i, rough=True), measurer.point[i], measurer.centre.value
     rises = [_first_rise(line, x, level, side * max(abs(x), 1.0)) for side in (-1, 1)]
     return all(rise == 0 or rise > 64 * ulp(level) for rise in rises)
 

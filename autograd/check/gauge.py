@@ -35,7 +35,7 @@ class VariesError(Exception):
     """The function gave two different values at one point."""
 
 
-class Gauge:
+class Measurer:
     """Output k of the subject, at its own point or at another."""
 
     def __init__(self, subject: Subject, k: int, point: Sequence[float] | None = None) -> None:

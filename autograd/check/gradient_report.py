@@ -5,7 +5,7 @@ from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple
 
 from autograd.check.finding import SEVERITY, Finding, Verdict
-from autograd.check.gauge import Gauge
+from autograd.check.gauge import Measurer
 from autograd.check.slopes import rung_at
 from autograd.check.subject import Subject
 from autograd.support.language import tr, tr_later, tr_plural
@@ -83,9 +83,9 @@ class Report(ShownAsTable):
         """The relative difference against the step, for one derivative or else for the worst."""
         finding = finding or self.worst
         k, i = finding.place
-        gauge, x = Gauge(self._subject, k), self._subject.point[i]
+        measurer, x = Measurer(self._subject, k), self._subject.point[i]
         steps = [max(abs(x), 1.0) * 10 ** (-power / 4) for power in range(64)]
-        rungs = [rung_at(gauge.line(i, rough=True), x, gauge.centre, step) for step in steps]
+        rungs = [rung_at(measurer.line(i, rough=True), x, measurer.centre, step) for step in steps]
         taken = [rung for rung in rungs if rung and isfinite(finding.claimed)]
 
         def off(slope: float) -> float:

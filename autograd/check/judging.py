@@ -6,7 +6,7 @@ from math import isfinite
 
 from autograd.check.finding import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
 from autograd.check.flatness import is_flat, residue
-from autograd.check.gauge import Gauge
+from autograd.check.gauge import Measurer
 from autograd.check.precise import DIGITS
 from autograd.check.slopes import Kink, Obstacle, Slope, bending
 from autograd.support.language import tr, tr_later
@@ -15,21 +15,27 @@ from autograd.support.notation import short
 Judgement = tuple[Verdict, str]
 
 
-def judge(gauge: Gauge, i: int, claimed: float, slack: Callable[[Gauge, int], float]) -> Finding:
+def judge(
+    measurer: Measurer, i: int, claimed: float, slack: Callable[[Measurer, int], float]
+) -> Finding:
     """`slack` gives how far rounding may have moved the claim, and is asked only when needed."""
-    match found := gauge.measure(i):
+    match found := measurer.measure(i):
         case Obstacle():
             return Finding(claimed, Verdict.INCONCLUSIVE, tr(found.value))
         case Kink(left, right, step):
             reason = _both_slopes(left, right)
             return Finding(claimed, Verdict.KINK, reason, step=step, left=left, right=right)
         case Slope():
-            verdict, reason = _compare(gauge, i, found, claimed, slack)
+            verdict, reason = _compare(measurer, i, found, claimed, slack)
             return Finding(claimed, verdict, reason, found.value, found.error, found.step)
 
 
 def _compare(
-    gauge: Gauge, i: int, slope: Slope, claimed: float, slack: Callable[[Gauge, int], float]
+    measurer: Measurer,
+    i: int,
+    slope: Slope,
+    claimed: float,
+    slack: Callable[[Measurer, int], float],
 ) -> Judgement:
     if not isfinite(claimed):
         return Verdict.INCONCLUSIVE, tr(NO_SLOPE)
@@ -37,14 +43,14 @@ def _compare(
     if slope.value and difference + slope.error <= allowed:
         precisely = tr("measured with {n} digits", n=DIGITS)
         return Verdict.CORRECT, "" if slope.in_floats else precisely
-    if not claimed and is_flat(gauge, i, slope):
+    if not claimed and is_flat(measurer, i, slope):
         return Verdict.CORRECT, _zero_within(slope)
 
-    rounding = slack(gauge, i)
+    rounding = slack(measurer, i)
     if max(abs(claimed), abs(slope.value)) <= ZERO or not claimed:
-        if 0 < abs(claimed) <= rounding and is_flat(gauge, i, slope):
+        if 0 < abs(claimed) <= rounding and is_flat(measurer, i, slope):
             return Verdict.CORRECT, _zero_within(slope) or tr("0, but for rounding in the claim")
-        if (left := residue(gauge, i, slope)) and abs(claimed) <= min(left, ZERO) + rounding:
+        if (left := residue(measurer, i, slope)) and abs(claimed) <= min(left, ZERO) + rounding:
             return Verdict.CORRECT, tr("the slope is 0, but for the rounding of the numbers given")
     if difference <= allowed + 2 * slope.error:
         return Verdict.INCONCLUSIVE, tr(
@@ -52,7 +58,7 @@ def _compare(
         )
     if difference <= allowed + 2 * slope.error + rounding:
         return Verdict.INCONCLUSIVE, tr("rounding swamps this derivative as floats work it out")
-    if slope.in_floats and _step_matters(gauge, i, slope, claimed):
+    if slope.in_floats and _step_matters(measurer, i, slope, claimed):
         return Verdict.INCONCLUSIVE, tr(
             "the measurement changes with the step, so it proves nothing"
         )
@@ -64,14 +70,14 @@ def _zero_within(slope: Slope) -> str:
     return within if slope.in_floats else ""
 
 
-def _step_matters(gauge: Gauge, i: int, slope: Slope, claimed: float) -> bool:
+def _step_matters(measurer: Measurer, i: int, slope: Slope, claimed: float) -> bool:
     """Whether some other step bears the claim out, as when code that we cannot see rounds badly."""
-    if abs(slope.value - gauge.engine[i]) <= TOLERANCE * abs(slope.value) and slope.is_sharp:
+    if abs(slope.value - measurer.engine[i]) <= TOLERANCE * abs(slope.value) and slope.is_sharp:
         return False
     close = abs(claimed - slope.value) / 8
     return any(
         abs(fine.centred - claimed) + bending(fine, coarse) + fine.rounding < close
-        for fine, coarse in pairwise(gauge.rungs(i, top=2.0**-7))
+        for fine, coarse in pairwise(measurer.rungs(i, top=2.0**-7))
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from autograd.check.engine.engine_report import EngineReport, Mark
+from autograd.assignment.report import EngineReport, Mark
 from autograd.support.text_table import Table
 
 Reports = Mapping[Path, EngineReport]

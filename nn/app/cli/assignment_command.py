@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from autograd.check.engine.assignment import write_assignment
+from autograd.assignment.handing_out import write_assignment
 
 
 def assignment(folder: Annotated[Path, Argument(help="Where to put the files.")]) -> None:

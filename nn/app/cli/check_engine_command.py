@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from autograd.check.engine.examine import methods_for
-from autograd.check.engine.isolation import SECONDS, check_file
+from autograd.assignment.check_engine import methods_for
+from autograd.assignment.runner import SECONDS, check_file
 from nn.app import engine_marks
 from nn.data.csv_output import save_csv, to_csv
 

@@ -3,13 +3,20 @@
 import io
 from contextlib import redirect_stdout, suppress
 
-from autograd.check.engine.bugs import Stage
-from autograd.check.engine.engine_report import EngineReport, Mark
-from autograd.check.engine.examination import BlockedError, Examination
-from autograd.check.engine.one_operation import check_local, check_values
-from autograd.check.engine.snippets import BINARY, FORMS, Form
-from autograd.check.engine.two_operations import check_chain, check_compounds, check_paths
-from autograd.check.engine.whole_graphs import check_neuron, check_order, remarks
+from autograd.assignment.bugs import Stage
+from autograd.assignment.examination import BlockedError, Examination
+from autograd.assignment.report import EngineReport, Mark
+from autograd.assignment.snippets import BINARY, FORMS, Form
+from autograd.assignment.stages import (
+    check_chain,
+    check_compounds,
+    check_local,
+    check_neuron,
+    check_order,
+    check_paths,
+    check_values,
+    remarks,
+)
 
 
 def check_engine(

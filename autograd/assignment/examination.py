@@ -5,9 +5,19 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
-from autograd.check.engine.bugs import Bug, Stage
-from autograd.check.engine.snippets import ADD, FORMS, MUL, OPTIONAL, Form, Snippet, snippet
-from autograd.check.engine.trials import Trial, described, run
+from autograd.assignment.bugs import Bug, Stage
+from autograd.assignment.snippets import (
+    ADD,
+    FORMS,
+    MUL,
+    OPTIONAL,
+    Form,
+    Snippet,
+    Trial,
+    described,
+    run,
+    snippet,
+)
 
 Failures = dict[Form, tuple[Bug, Trial]]
 

@@ -11,9 +11,9 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
 
-from autograd.check.engine.engine_report import EngineReport
-from autograd.check.engine.examine import check_engine, stages_up_to
-from autograd.check.engine.trials import described
+from autograd.assignment.check_engine import check_engine, stages_up_to
+from autograd.assignment.report import EngineReport
+from autograd.assignment.snippets import described
 from autograd.support.language import tr
 from autograd.support.notation import short
 

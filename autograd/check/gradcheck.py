@@ -1,23 +1,26 @@
 """`gradcheck`, and `assert_gradients` for a test suite."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
+from autograd import ops
 from autograd.check.claims import Claim, EngineClaim, UserClaim
-from autograd.check.culprit import culprit
 from autograd.check.directions import judge_all
 from autograd.check.elsewhere import try_elsewhere
 from autograd.check.finding import Finding, Verdict
-from autograd.check.gauge import Gauge, VariesError
+from autograd.check.gauge import Measurer, VariesError
 from autograd.check.gradient_report import MOST_ROWS, Report
+from autograd.check.judging import judge
+from autograd.check.probe import BUILT_IN, CORNERED
 from autograd.check.subject import MAX_EDGES, Subject, require_at_most
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.algebra.printer import to_text
 from autograd.formula.parse import likely_letters
+from autograd.support.faults import describe
 from autograd.support.language import tr, tr_later
-from autograd.support.notation import exact, listed, pretty
-from autograd.value import Value, topological_order
+from autograd.support.notation import exact, listed, pretty, short
+from autograd.value import Value, data_of, topological_order
 
 VARIES = tr_later(
     "the function varies between calls at one point. Fix its random numbers, such as a dropout "
@@ -40,11 +43,11 @@ def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
     findings: list[Finding] = []
     methods = []
     for k in range(len(subject.outputs)):
-        gauge = Gauge(subject, k)
+        measurer = Measurer(subject, k)
         try:
-            row, method = _check(gauge, claim)
+            row, method = _check(measurer, claim)
         except VariesError:
-            row, method = [Finding(g, reason=tr(VARIES)) for g in claim.numbers(gauge)], ""
+            row, method = [Finding(g, reason=tr(VARIES)) for g in claim.numbers(measurer)], ""
         top = _output_name(subject, k)
         for i, finding in enumerate(row):
             finding.name, finding.place = f"∂{top}/∂{pretty(subject.names[i])}", (k, i)
@@ -64,16 +67,16 @@ def assert_gradients(f: Any, at: Any, claimed: Any = None, *, allow: Collection[
         raise AssertionError(f"\n{report}")
 
 
-def _check(gauge: Gauge, claim: Claim) -> tuple[list[Finding], str]:
+def _check(measurer: Measurer, claim: Claim) -> tuple[list[Finding], str]:
     """The findings on one output, and a word on the method if it was not the usual one."""
-    edges = gauge.edges * len(gauge.subject.outputs)
+    edges = measurer.edges * len(measurer.subject.outputs)
     require_at_most(MAX_EDGES, edges, "edges, over all its outputs")
-    gauge.require_repeatable(2)
-    findings, method = judge_all(gauge, claim, claim.numbers(gauge))
+    measurer.require_repeatable(2)
+    findings, method = judge_all(measurer, claim, claim.numbers(measurer))
     if isinstance(claim, UserClaim) and claim.is_formula:
-        try_elsewhere(gauge, claim, findings)
+        try_elsewhere(measurer, claim, findings)
     if any(finding.verdict is not Verdict.CORRECT for finding in findings):
-        gauge.require_repeatable(16)  # two calls may have agreed by chance
+        measurer.require_repeatable(16)  # two calls may have agreed by chance
     return findings, method
 
 
@@ -92,7 +95,7 @@ def _reading(subject: Subject, claim: Claim, findings: list[Finding]) -> list[st
     point = listed([f"{pretty(name)} = {exact(x)}" for name, x in values], MOST_ROWS)
     lines = [tr("Read as {formula}, at {point}", formula=_as_typed(subject), point=point)]
     if isinstance(claim, UserClaim) and claim.is_formula:
-        claims = zip(findings, claim.graphs(Gauge(subject, 0)) or (), strict=False)
+        claims = zip(findings, claim.graphs(Measurer(subject, 0)) or (), strict=False)
         lines += [
             tr("Claimed {name}: {formula}", name=f.name, formula=to_text(g, ln=True))
             for f, g in claims
@@ -108,3 +111,47 @@ def _as_typed(subject: Subject) -> str:
         if set(likely_letters(subject.f)) == used:
             return as_read(subject.f).text
     return to_text(subject.outputs[0], ln=True)
+
+
+# ---- When the engine's gradient is wrong: which rule is to blame
+
+MOST_SUSPECTS = 500
+
+
+def culprit(outputs: Sequence[Value]) -> str:
+    """Check operations alone, at the numbers that they met in the function."""
+    order = topological_order(*outputs)
+    own = [node for node in order if node.op and node.op not in BUILT_IN]
+    faults: dict[tuple[ops.Op, int], str] = {}
+    corners = []
+    for node in [*own, *(node for node in order if node.op in CORNERED)][:MOST_SUSPECTS]:
+        assert node.op
+        numbers = [data_of(x) for x in node.operands]
+        alone = Measurer(Subject(node.op, numbers), 0)
+        for i, local in enumerate(alone.engine):
+            if isinstance(node.operands[i], Value) and (node.op, i) not in faults:
+                finding = judge(alone, i, local, Measurer.cancellation)
+                if finding.verdict is Verdict.KINK:
+                    corners.append(describe(node.op, numbers))
+                elif finding.verdict is Verdict.WRONG:
+                    faults[node.op, i] = tr(
+                        "The rule of {name} is wrong for input {n}: at {call} it gives {claimed}, "
+                        "but the slope is {slope}.",
+                        name=node.op.name,
+                        n=i + 1,
+                        call=describe(node.op, numbers),
+                        claimed=short(local, 6),
+                        slope=short(finding.measured, 6),
+                    )
+    if faults:
+        return "\n".join(faults.values())
+    if corners:
+        return tr(
+            "{call} is on its kink, where the engine's slope is only a convention. The whole "
+            "function is smooth here, so that convention can spoil its gradient.",
+            call=corners[0],
+        )
+    return tr(
+        "No operation's rule is at fault. Look for a use of .data, which cuts a path out of the "
+        "graph."
+    )

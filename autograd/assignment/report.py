@@ -6,10 +6,9 @@ from html import escape
 from math import isnan
 from typing import Any
 
-from autograd.check.engine.bugs import HINTS, Bug, Stage
-from autograd.check.engine.examination import Fault
-from autograd.check.engine.snippets import Line, Snippet
-from autograd.check.engine.trials import close
+from autograd.assignment.bugs import HINTS, Bug, Stage
+from autograd.assignment.examination import Fault
+from autograd.assignment.snippets import Line, Snippet, close
 from autograd.explain.example import Example
 from autograd.render import Picture, draw
 from autograd.support.language import tr, tr_later

@@ -1,1 +1,0 @@
-"""Testing a student's own engine from outside, and naming what is wrong with it."""
