@@ -1,1 +1,1 @@
-"""Checking derivatives: `gradcheck` for a function, and `check_engine` for a student's engine."""
+"""Is this derivative right, and if not, why not? Start at `gradcheck.py`."""

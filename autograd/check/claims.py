@@ -5,9 +5,9 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
-from autograd.check.gauge import Measurer
+from autograd.check.measurer import Measurer
 from autograd.check.precise import Replay, can_replay
-from autograd.check.probe import EPS, probe
+from autograd.check.slopes import EPS, probe
 from autograd.check.subject import Subject
 from autograd.derivatives import sweep, symbolic_edges
 from autograd.formula.parse import evaluate, quantities

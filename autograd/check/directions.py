@@ -12,11 +12,11 @@ from itertools import pairwise
 from math import fsum, inf, isfinite, log10
 
 from autograd.check.claims import Claim
-from autograd.check.finding import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
-from autograd.check.gauge import Measurer
 from autograd.check.judging import judge
+from autograd.check.measurer import Measurer
 from autograd.check.precise import FINE
 from autograd.check.slopes import RUNG, USUAL_STEP, Line, Slope, bending, ladder
+from autograd.check.verdicts import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
 from autograd.support.language import tr, tr_later, tr_plural
 from autograd.support.notation import short
 

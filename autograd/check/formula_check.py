@@ -6,9 +6,9 @@ from contextlib import suppress
 from math import isfinite
 from typing import Any
 
-from autograd.check.finding import Finding, Verdict
 from autograd.check.gradcheck import gradcheck
-from autograd.check.gradient_report import HEADER, Report, cells
+from autograd.check.report import HEADER, Report, cells
+from autograd.check.verdicts import Finding, Verdict
 from autograd.exercises.answers import agrees
 from autograd.exercises.mistakes import diagnose
 from autograd.formula.parse import likely_letters, parse

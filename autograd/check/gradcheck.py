@@ -7,13 +7,13 @@ from typing import Any
 from autograd import ops
 from autograd.check.claims import Claim, EngineClaim, UserClaim
 from autograd.check.directions import judge_all
-from autograd.check.elsewhere import try_elsewhere
-from autograd.check.finding import Finding, Verdict
-from autograd.check.gauge import Measurer, VariesError
-from autograd.check.gradient_report import MOST_ROWS, Report
 from autograd.check.judging import judge
-from autograd.check.probe import BUILT_IN, CORNERED
+from autograd.check.measurer import Measurer, VariesError
+from autograd.check.other_points import try_elsewhere
+from autograd.check.report import MOST_ROWS, Report
+from autograd.check.slopes import BUILT_IN, CORNERED
 from autograd.check.subject import MAX_EDGES, Subject, require_at_most
+from autograd.check.verdicts import Finding, Verdict
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.algebra.printer import to_text
 from autograd.formula.parse import likely_letters

@@ -7,9 +7,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from autograd import ops
-from autograd.check.finding import TOLERANCE
-from autograd.check.probe import BUILT_IN, EPS
-from autograd.check.slopes import Kink, Measurement, Obstacle, Slope
+from autograd.check.slopes import BUILT_IN, EPS, Kink, Measurement, Obstacle, Slope
+from autograd.check.verdicts import TOLERANCE
 from autograd.graph import fold
 from autograd.support.faults import UndefinedError
 from autograd.support.retarget import retarget

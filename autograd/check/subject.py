@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from math import isfinite
 from typing import Any
 
-from autograd.check.probe import Probe, probe
+from autograd.check.slopes import Probe, probe
 from autograd.derivatives import as_list
 from autograd.formula.parse import evaluate
 from autograd.graph import rerun

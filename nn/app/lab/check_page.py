@@ -2,9 +2,9 @@
 
 from math import isfinite
 
-from autograd.check.finding import Verdict
 from autograd.check.formula_check import FormulaCheck
-from autograd.check.gradient_report import HEADER
+from autograd.check.report import HEADER
+from autograd.check.verdicts import Verdict
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.read.tokens import FormulaError
 from autograd.support.language import tr, tr_later

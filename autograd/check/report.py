@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple
 
-from autograd.check.finding import SEVERITY, Finding, Verdict
-from autograd.check.gauge import Measurer
+from autograd.check.measurer import Measurer
 from autograd.check.slopes import rung_at
 from autograd.check.subject import Subject
+from autograd.check.verdicts import SEVERITY, Finding, Verdict
 from autograd.support.language import tr, tr_later, tr_plural
 from autograd.support.notation import short
 from autograd.support.text_table import ShownAsTable, Table

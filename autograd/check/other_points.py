@@ -12,10 +12,10 @@ from math import isclose, isfinite, isnan, nan
 from autograd import ops
 from autograd.check.claims import UserClaim
 from autograd.check.directions import MOST_WORK, judge_all
-from autograd.check.finding import ZERO, Counterexample, Finding, Verdict
-from autograd.check.gauge import Measurer, VariesError
+from autograd.check.measurer import Measurer, VariesError
 from autograd.check.precise import Replay, can_replay
 from autograd.check.slopes import Slope
+from autograd.check.verdicts import ZERO, Counterexample, Finding, Verdict
 from autograd.support.faults import UndefinedError
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import exact, listed, pretty, short

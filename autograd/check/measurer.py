@@ -9,15 +9,15 @@ from contextlib import suppress
 from functools import cached_property
 from math import isclose, isfinite, nan
 
-from autograd.check.finding import TOLERANCE
 from autograd.check.precise import Replay, can_replay
-from autograd.check.probe import EPS, Probe
 from autograd.check.slopes import (
+    EPS,
     USUAL_STEP,
     Kink,
     Line,
     Measurement,
     Obstacle,
+    Probe,
     Rung,
     climb,
     finest_step,
@@ -26,6 +26,7 @@ from autograd.check.slopes import (
     ladder,
 )
 from autograd.check.subject import Subject
+from autograd.check.verdicts import TOLERANCE
 from autograd.derivatives import numeric_edges, sweep
 from autograd.graph import outline
 from autograd.value import Value, topological_order
