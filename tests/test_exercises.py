@@ -6,7 +6,7 @@ import pytest
 from students import given, three_digits
 
 from autograd import MISTAKES, Mistake, diagnose, exercise, gradcheck, parse
-from autograd.exercises.kinds import KINDS
+from autograd.exercises.draws.kinds import KINDS
 
 
 def statuses(sheet, answers):

@@ -9,7 +9,7 @@ import pytest
 from read_back import as_typed, from_mathml
 
 from autograd import exercise
-from autograd.exercises.kinds import KINDS
+from autograd.exercises.draws.kinds import KINDS
 from nn import MLP, SGD, Adam, LinearDecay, binary_cross_entropy, fit, hinge, squared_error
 from nn.app.lab import catalogue
 from nn.app.lab.calls import answer

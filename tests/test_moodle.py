@@ -11,8 +11,8 @@ from read_back import as_typed, from_mathml
 from students import PLAIN, Pencil, asked, solve
 
 from autograd import MISTAKES, Mistake, exercise
-from autograd.exercises.kinds import KINDS
-from autograd.exercises.moodle import question_bank
+from autograd.exercises.draws.kinds import KINDS
+from autograd.exercises.sheets.moodle import question_bank
 
 # An answer runs to the first ~, # or } that does not follow \ or &. Feedback runs to ~ or }.
 ANSWER = r"(=|%-?[0-9]+%)?(.+?(?<![\\&])(?<!&amp;)(?=[~#}]|$))(?:#(.*?(?<!\\)(?=[~}]|$)))?"

@@ -11,8 +11,8 @@ from read_back import as_typed, from_mathml
 from students import PLAIN, asked, solve
 
 from autograd import exercise
-from autograd.exercises import worksheet
-from autograd.exercises.kinds import KINDS
+from autograd.exercises.draws.kinds import KINDS
+from autograd.exercises.sheets import paper as worksheet
 from autograd.explain.views import View
 from autograd.typeset.tree import Symbol, rewritten
 

@@ -9,7 +9,7 @@ import pytest
 from students import Pencil, solve
 
 from autograd import MISTAKES, exercise
-from autograd.exercises.kinds import KINDS
+from autograd.exercises.draws.kinds import KINDS
 
 SEEDS = range(int(os.environ.get("SEEDS", "6")))
 OWN = [

@@ -9,8 +9,8 @@ from typing import Any
 from autograd.check.gradcheck import gradcheck
 from autograd.check.report import HEADER, Report, cells
 from autograd.check.verdicts import Finding, Verdict
-from autograd.exercises.answers import agrees
-from autograd.exercises.mistakes import diagnose
+from autograd.exercises.marking.answers import agrees
+from autograd.exercises.mistakes.table import diagnose
 from autograd.formula.parse import likely_letters, parse
 from autograd.formula.read.tokens import spelling
 from autograd.support.language import tr

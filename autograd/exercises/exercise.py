@@ -6,16 +6,15 @@ from random import Random
 from typing import Any
 from unicodedata import normalize
 
-from autograd.exercises.answers import plain_name
-from autograd.exercises.draft import Draft, leaves
-from autograd.exercises.fairness import is_fair
-from autograd.exercises.feedback import Feedback
-from autograd.exercises.first_release import spelled_out
-from autograd.exercises.formula_kinds import own_formula
-from autograd.exercises.kinds import KINDS
-from autograd.exercises.marking import Marker
-from autograd.exercises.routes import Route
-from autograd.exercises.worked import Worked
+from autograd.exercises.draws.draft import Draft, leaves
+from autograd.exercises.draws.fairness import is_fair
+from autograd.exercises.draws.formulas import own_formula
+from autograd.exercises.draws.kinds import KINDS
+from autograd.exercises.draws.old_sheets import spelled_out
+from autograd.exercises.marking.answers import plain_name
+from autograd.exercises.marking.feedback import Feedback
+from autograd.exercises.marking.marker import Marker
+from autograd.exercises.marking.working import Route, Worked
 from autograd.formula.parse import letters, likely_letters
 from autograd.formula.read.tokens import FormulaError
 from autograd.graph import is_on_a_kink, rerun

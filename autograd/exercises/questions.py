@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import starmap
 from math import isclose
 
-from autograd.exercises.calculator_mistakes import WrongKey
-from autograd.exercises.mistakes import MISTAKES, Diagnosis, Rule, outcomes, wrong_answers
-from autograd.exercises.problem import Problem
+from autograd.exercises.mistakes.calculator import WrongKey
+from autograd.exercises.mistakes.problem import Problem
+from autograd.exercises.mistakes.table import MISTAKES, Diagnosis, Rule, outcomes, wrong_answers
 from autograd.graph import find
 from autograd.support.language import tr
 from autograd.typeset.text import text

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
+from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
-from autograd.exercises.feedback import Feedback, Mark
-from autograd.exercises.kinds import KINDS
+from autograd.exercises.marking.feedback import Feedback, Mark
 from autograd.formula.parse import likely_letters
 from autograd.support.notation import listed
 from autograd.support.text_table import ShownAsTables, Table

@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import autograd
+from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
-from autograd.exercises.kinds import KINDS
-from autograd.exercises.moodle import question_bank
-from autograd.exercises.worksheet import Format, answer_key, worksheets
+from autograd.exercises.sheets.moodle import question_bank
+from autograd.exercises.sheets.paper import Format, answer_key, worksheets
 from autograd.support.language import tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole

@@ -6,7 +6,7 @@ from functools import lru_cache
 from math import inf
 from typing import Any
 
-from autograd.exercises.answers import readings
+from autograd.exercises.marking.answers import readings
 from autograd.formula.read.tokens import FormulaError
 from autograd.support.notation import short
 

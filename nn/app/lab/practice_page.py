@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise, exercise
-from autograd.exercises.kinds import KINDS
 from autograd.render.walkthrough import Steps
 from autograd.support.language import tr
 from autograd.typeset.mathml import html_line

@@ -3,7 +3,7 @@
 import json
 from importlib.resources import files
 
-from autograd.exercises.kinds import KINDS
+from autograd.exercises.draws.kinds import KINDS
 from autograd.render import draw
 from autograd.support.language import tr
 from nn.activations import ELEMENTWISE

@@ -4,9 +4,9 @@ from random import Random
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.exercises.draft import Draft, as_math, at, conventions, equals
-from autograd.exercises.formula_kinds import POINTS
-from autograd.exercises.mistakes import Diagnosis
+from autograd.exercises.draws.draft import Draft, as_math, at, conventions, equals
+from autograd.exercises.draws.formulas import POINTS
+from autograd.exercises.mistakes.table import Diagnosis
 from autograd.exercises.questions import Gradient, Question
 from autograd.formula.parse import evaluate, parse
 from autograd.graph import find

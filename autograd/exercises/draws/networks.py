@@ -6,7 +6,7 @@ from operator import add
 from random import Random
 
 from autograd import ops
-from autograd.exercises.draft import (
+from autograd.exercises.draws.draft import (
     Draft,
     as_math,
     asking,
@@ -16,8 +16,8 @@ from autograd.exercises.draft import (
     equations,
     leaves,
 )
+from autograd.exercises.marking.working import Entry, Route, backpropagation
 from autograd.exercises.questions import Gradient, NewWeight, Quantity, Question
-from autograd.exercises.routes import Entry, Route, backpropagation
 from autograd.functions import Scalar, dot, mean, softmax, vector
 from autograd.graph import find
 from autograd.support.language import tr

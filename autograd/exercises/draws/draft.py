@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from autograd import ops
+from autograd.exercises.marking.working import Route, backpropagation
 from autograd.exercises.questions import Gradient, Quantity, Question
-from autograd.exercises.routes import Route, backpropagation
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.algebra.printer import Printer
 from autograd.support.language import tr

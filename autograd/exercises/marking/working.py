@@ -4,7 +4,7 @@ Printed, a route is the answer key. With a student's own numbers held in it, it 
 next answer should be.
 """
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add, attrgetter
@@ -15,9 +15,14 @@ from autograd.derivatives import merged_edges, symbolic_edges
 from autograd.exercises.questions import gradient_name
 from autograd.formula.algebra import expressions as algebra
 from autograd.formula.algebra.conversion import as_graph, local_formulas, textbook_edges
+from autograd.formula.algebra.printer import Printer, Term
 from autograd.functions import Scalar
 from autograd.graph import fold
-from autograd.typeset.tree import Math, name, partial
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import pretty
+from autograd.typeset.equations import equation
+from autograd.typeset.text import text
+from autograd.typeset.tree import Line, Math, Number, joined, name, partial, row
 from autograd.value import Value, topological_order
 
 # ∂node/∂x, for each of the named quantities x that the node is computed from
@@ -137,3 +142,61 @@ def _from_outputs(node: Value, named: Container[Value]) -> dict[Value, Scalar]:
 def _from_inputs(node: Value, named: Container[Value]) -> dict[Value, Scalar]:
     """One operation at a time, with each result worked out again from its inputs."""
     return dict(merged_edges(node, named, lambda y: _as_taught(y.op(*y.operands) if y.op else y)))
+
+
+# ---- A route written out as a teacher would: each line in letters, in numbers, and as a result
+
+_PRINTER = Printer(digits=4)
+
+
+class Worked:
+    def __init__(self, route: Route) -> None:
+        self.route = route
+        self._letters = {entry.node: Term(entry.math) for entry in route.values()}
+        self._numbers = {node: _PRINTER.value(node.data) for node in self._letters}
+
+    def needed_for(self, asked: Iterable[str]) -> list[str]:
+        """The lines that lead to these answers, in order."""
+        behind = set(topological_order(*(self.route[x].node for x in asked if x in self.route)))
+        return [x for x, entry in self.route.items() if entry.node.parents and entry.node in behind]
+
+    def line(self, quantity: str) -> Line:
+        entry = self.route[quantity]
+        in_letters, in_numbers = (
+            self._written(entry.node, x) for x in (self._letters, self._numbers)
+        )
+        result = Number(entry.node.data)
+        return [equation(entry.math, self._chain_rule(entry), in_letters, in_numbers, result)]
+
+    def hint(self, quantity: str) -> str:
+        """The rule to use, with no numbers in it."""
+        entry = self.route[quantity]
+        if rule := self._chain_rule(entry):
+            return tr("Use the chain rule: {rule}.", rule=text(row(entry.math, "=", rule)))
+        x = pretty(entry.by)
+        if others := [pretty(label) for label in entry.via if label != entry.of]:
+            sentence = tr_later("{x} reaches {f} directly and through {others}. Add the paths.")
+            return tr(sentence, x=x, f=pretty(entry.of), others=", ".join(others))
+        if entry.via:
+            return tr(
+                "Differentiate {formula} with respect to {x}.",
+                formula=self._definition(entry.of),
+                x=x,
+            )
+        return tr("Use {formula}.", formula=self._definition(quantity))
+
+    def _definition(self, quantity: str) -> str:
+        entry = self.route[quantity]
+        written = self._written(entry.node, self._letters)
+        return text(row(entry.math, "=", written) if written else name(quantity))
+
+    def _chain_rule(self, entry: Entry) -> Math | None:
+        """None where the result uses a quantity directly, as ∂f/∂x would stand on both sides."""
+        if not entry.via or entry.of in entry.via:
+            return None
+        terms = [row(partial(entry.of, x), "·", partial(x, entry.by)) for x in entry.via]
+        return joined("+", terms)
+
+    def _written(self, node: Value, atoms: dict[Value, Term]) -> Math | None:
+        term = _PRINTER.formula(node, atoms, atoms.__getitem__)
+        return term.bare if term else None

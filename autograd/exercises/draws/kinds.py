@@ -4,10 +4,9 @@ from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
 
-from autograd.exercises import formula_kinds as formulas
-from autograd.exercises import network_kinds as networks
-from autograd.exercises.bug_kind import bug
-from autograd.exercises.draft import Draft
+from autograd.exercises.draws import formulas, networks
+from autograd.exercises.draws.draft import Draft
+from autograd.exercises.draws.wrong_rule import bug
 from autograd.support.language import tr_later
 
 

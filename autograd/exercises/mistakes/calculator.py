@@ -6,7 +6,7 @@ from math import log, radians
 
 from autograd import ops
 from autograd.derivatives import gradients_of
-from autograd.exercises.problem import Answers, Problem
+from autograd.exercises.mistakes.problem import Answers, Problem
 from autograd.graph import fold
 from autograd.support.language import Phrase, tr_lazy
 from autograd.support.primitive import primitive

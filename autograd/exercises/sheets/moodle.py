@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from autograd.exercises.answers import TOLERANCE
 from autograd.exercises.exercise import Exercise
-from autograd.exercises.feedback import Mark
-from autograd.exercises.follow_on import expected
-from autograd.exercises.mistakes import Diagnosis
+from autograd.exercises.marking.answers import TOLERANCE
+from autograd.exercises.marking.feedback import Mark
+from autograd.exercises.marking.follow_on import expected
+from autograd.exercises.mistakes.table import Diagnosis
 from autograd.exercises.questions import Question
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import printable, rounded

@@ -9,7 +9,7 @@ from itertools import permutations
 
 from autograd import ops
 from autograd.derivatives import numeric_edges
-from autograd.exercises.problem import Answers, Fault, Problem, changed
+from autograd.exercises.mistakes.problem import Answers, Fault, Problem, changed
 from autograd.functions import scores_behind
 from autograd.support.language import tr_later, tr_lazy
 from autograd.support.notation import pretty, split_index

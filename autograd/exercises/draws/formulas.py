@@ -4,11 +4,11 @@ import re
 from functools import partial
 from random import Random
 
-from autograd.exercises.draft import Draft, asking, at, conventions, leaves
-from autograd.exercises.mistakes import MISTAKES
-from autograd.exercises.network_mistakes import transpose_missing
+from autograd.exercises.draws.draft import Draft, asking, at, conventions, leaves
+from autograd.exercises.marking.working import backpropagation
+from autograd.exercises.mistakes.networks import transpose_missing
+from autograd.exercises.mistakes.table import MISTAKES
 from autograd.exercises.questions import Gradient, Question
-from autograd.exercises.routes import backpropagation
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.algebra.printer import Printer
 from autograd.formula.parse import parse

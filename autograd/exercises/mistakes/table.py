@@ -5,11 +5,11 @@ from itertools import starmap
 from math import isfinite
 from typing import NamedTuple
 
-from autograd.exercises import calculator_mistakes as calculator
-from autograd.exercises import chain_rule_mistakes as chain
-from autograd.exercises import network_mistakes as network
-from autograd.exercises.answers import TOLERANCE, agrees, readings
-from autograd.exercises.problem import Problem
+from autograd.exercises.marking.answers import TOLERANCE, agrees, readings
+from autograd.exercises.mistakes import calculator
+from autograd.exercises.mistakes import chain_rule as chain
+from autograd.exercises.mistakes import networks as network
+from autograd.exercises.mistakes.problem import Problem
 from autograd.graph import find
 from autograd.support.language import Phrase, tr, tr_later, translated
 from autograd.support.notation import rounded

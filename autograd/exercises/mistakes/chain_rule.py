@@ -12,7 +12,7 @@ from math import e, prod
 
 from autograd import ops
 from autograd.derivatives import gradients_of, numeric_edges
-from autograd.exercises.problem import Answers, Problem, changed
+from autograd.exercises.mistakes.problem import Answers, Problem, changed
 from autograd.graph import rerun
 from autograd.support.language import tr_later, tr_lazy
 from autograd.support.notation import pretty

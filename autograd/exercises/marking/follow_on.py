@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.derivatives import sweep
-from autograd.exercises.answers import TOLERANCE
-from autograd.exercises.routes import Route
+from autograd.exercises.marking.answers import TOLERANCE
+from autograd.exercises.marking.working import Route
 from autograd.graph import fold, region
 from autograd.support.notation import rounded
 from autograd.value import Value

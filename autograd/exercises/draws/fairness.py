@@ -7,10 +7,10 @@ list of mistakes of its own, and does not read the table that marking uses.
 from collections.abc import Container, Hashable, Iterator
 from math import isclose
 
-from autograd.exercises import chain_rule_mistakes as chain
-from autograd.exercises import network_mistakes as network
-from autograd.exercises.draft import Draft, leaves
-from autograd.exercises.first_release import with_tan_as_a_quotient
+from autograd.exercises.draws.draft import Draft, leaves
+from autograd.exercises.draws.old_sheets import with_tan_as_a_quotient
+from autograd.exercises.mistakes import chain_rule as chain
+from autograd.exercises.mistakes import networks as network
 from autograd.exercises.questions import Question
 from autograd.graph import rerun
 from autograd.value import topological_order

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from autograd.exercises.mistakes import Diagnosis
+from autograd.exercises.mistakes.table import Diagnosis
 from autograd.exercises.questions import Question
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import short

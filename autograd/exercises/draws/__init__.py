@@ -1,0 +1,1 @@
+"""The kinds of exercise, and the numbers that each seed draws. Those must never change."""

@@ -1,0 +1,1 @@
+"""Reading a student's answers, marking them, and the working that they are held against."""

@@ -1,0 +1,1 @@
+"""The mistakes that students make, by topic. `table` lists them all, and has `diagnose`."""

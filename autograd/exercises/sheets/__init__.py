@@ -1,0 +1,1 @@
+"""Exercises to hand out: on paper, or as a bank for Moodle."""
