@@ -1,6 +1,6 @@
 """Networks made of `Value`s, and what it takes to train them."""
 
-from nn.app.grading import grade
+from nn.app.homework.grading import grade
 from nn.data.sources import read_table
 from nn.layers import MLP, Layer, Module, Neuron
 from nn.losses import (
@@ -12,7 +12,7 @@ from nn.losses import (
     squared_error,
 )
 from nn.optim import SGD, AdaGrad, Adam, LinearDecay, Optimizer, RMSprop
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 from nn.support.updates import DivergenceError
 from nn.tabular.compare import compare
 from nn.tabular.learn import learn

@@ -10,7 +10,7 @@ from autograd import Value
 from autograd.support.writing import PathLike, write_whole
 from autograd.value import data_of
 from nn.activations import Activation, recognised
-from nn.support.provenance import is_own
+from nn.training.own_code import is_own
 
 FORMAT, VERSION = "retrograd-model", 1
 

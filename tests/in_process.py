@@ -7,7 +7,7 @@ from subprocess import CompletedProcess
 import pytest
 
 from nn.app.cli import app
-from nn.app.cli.running import run
+from nn.app.cli.errors import run
 
 
 def command(*arguments):

@@ -6,7 +6,7 @@ from autograd import parse
 from autograd.explain.example import Example
 from nn import MLP, SGD, cross_entropy, fit, squared_error
 from nn.data.builtin import open_table
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 
 SEVERAL_PATHS = "g = (5-3x)^2; h = (2+3x)^3; f = exp(2g + 0.5h)"
 

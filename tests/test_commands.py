@@ -12,7 +12,7 @@ from in_process import command
 
 from autograd.support.writing import write_whole
 from nn.app.cli import app, main
-from nn.app.cli.guard import OUTPUTS, guarded
+from nn.app.cli.errors import OUTPUTS, guarded
 
 TABLE = "x,z,y\n" + "".join(f"{i / 4},{i % 3},{'ab'[i % 2]}\n" for i in range(12))
 TRAIN = ["train", "d.txt", "--epochs", "0"]
@@ -74,7 +74,7 @@ def test_the_guard_knows_every_o_option():
 
 
 def test_an_internal_error_is_shown_as_a_bug(monkeypatch):
-    monkeypatch.setattr("nn.app.cli.train_command.learn", None)
+    monkeypatch.setattr("nn.app.cli.table_commands.learn", None)
     failed = command(*TRAIN)
     assert failed.returncode == 70
     assert "TypeError" in failed.stderr and "a bug in Retrograd" in failed.stderr

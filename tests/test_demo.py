@@ -4,8 +4,8 @@ from pytest import approx
 from reference_numbers import REFERENCE
 
 from autograd.support.notation import pretty
-from nn.app.cli.demo_command import _gradients
-from nn.support.reference import reference_network
+from nn.app.cli.first_commands import _gradients
+from nn.reference import reference_network
 
 
 def columns(loss):

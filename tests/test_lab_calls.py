@@ -13,7 +13,7 @@ from autograd.exercises.draws.kinds import KINDS
 from nn import MLP, SGD, Adam, LinearDecay, binary_cross_entropy, fit, hinge, squared_error
 from nn.app.lab import catalogue
 from nn.app.lab.calls import answer
-from nn.app.lab.network_sight import plot_of
+from nn.app.lab.network_state import plot_of
 from nn.data.builtin import arrays
 
 STORIES = {story["fields"]["story"]: story["fields"] for story in catalogue.STORIES}

@@ -24,7 +24,7 @@ from nn import (
     softmax_cross_entropy,
     squared_error,
 )
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 
 XOR = [([0, 0], 0), ([0, 1], 1), ([1, 0], 1), ([1, 1], 0)]
 

@@ -16,7 +16,7 @@ from autograd.explain.example import Example
 from autograd.render import dot_engine
 from autograd.render.picture import blank
 from nn import MLP, Layer, cross_entropy, softmax_cross_entropy, squared_error
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 
 AWKWARD = ["a<b", "w_{1}", r"\nu", r"\N\G", "</script>", 'q"&amp;', "[red]x", "{a|b}", "$5"]
 

@@ -191,8 +191,8 @@ def test_one_layer_or_one_epoch_is_numbered_1():
 
 @pytest.mark.parametrize("sizes", [(4, 3), (3, 4), (2, 6), (6, 2), (1, 12), (12, 1), (2, 3, 2)])
 def test_no_weight_covers_another_or_a_neuron(sizes, monkeypatch):
-    monkeypatch.setattr("nn.support.diagram.Picture", lambda scene: scene)
-    monkeypatch.setattr("nn.support.diagram.framed", lambda parts: parts)
+    monkeypatch.setattr("nn.diagram.Picture", lambda scene: scene)
+    monkeypatch.setattr("nn.diagram.framed", lambda parts: parts)
     shapes = [p for p in MLP(sizes[0], sizes[1:], seed=0).diagram() if hasattr(p, "height")]
     assert sum(p.id.endswith("weight") for p in shapes) == 12
     for a, b in combinations(shapes, 2):

@@ -27,7 +27,7 @@ from autograd.explain.formulas import Formulas
 from autograd.explain.views import VIEWS, View
 from autograd.typeset.text import text
 from nn import MLP, SGD, Adam, cross_entropy, squared_error
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 
 SEVERAL_PATHS = "g = (5-3x)^2; h = (2+3x)^3; f = exp(2g + 0.5h)"
 

@@ -26,7 +26,7 @@ from autograd.typeset.tree import (
 )
 from nn import squared_error
 from nn.losses import cross_entropy, softmax_cross_entropy
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 
 GRAPHS, SHARES = int(os.environ.get("RETROGRAD_GRAPHS", "160")), 8
 

@@ -18,7 +18,7 @@ from autograd.support.notation import short
 from autograd.typeset.text import text
 from autograd.typeset.tree import Grid, hidden, walk
 from nn import MLP, SGD, Adam, Layer, cross_entropy, softmax_cross_entropy, squared_error
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 
 
 def said(steps, hide=0):

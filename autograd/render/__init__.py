@@ -1,7 +1,7 @@
 """Pictures of graphs, and the ways to watch the steps of backpropagation.
 
-`layout/` turns a view into a `scene`, which is plain data, and `formats/` writes that. A `storyboard`
-says how each step changes the scene, for the `player`, the slides and the terminal.
+`layout/` turns a view into a `scene`, which is plain data, and `formats/` writes that. A
+`storyboard` says how each step changes the scene, for the `player`, the slides and the terminal.
 """
 
 from autograd.render.picture import Picture, draw

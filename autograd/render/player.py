@@ -84,7 +84,7 @@ def _outline(board: Storyboard, views: Sequence[str]) -> Data:
         "width": round(drawing.empty.width),
         "height": round(drawing.empty.height),
         "parts": list(_parts(board)),
-        "boxes": [_box(board, box) for box in drawing.maker.faces],
+        "boxes": [_box(board, box) for box in drawing.maker.contents],
         "steps": [
             _step(board, *each) for each in zip(script, board.changes, board.readings, strict=True)
         ],

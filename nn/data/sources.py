@@ -14,10 +14,9 @@ from nn.data.cells import as_cell, folded, is_number
 from nn.data.column import Column, column_of
 from nn.data.expected import Expected
 from nn.data.layout import Layout
-from nn.data.lines import SEPARATORS, Cells, decoded, split_text
+from nn.data.lines import SEPARATORS, SPREADSHEETS, Cells, decoded, read_sheet, split_text
 from nn.data.options import Advice, Option, OptionError
 from nn.data.tables import DataTable
-from nn.data.workbook import SPREADSHEETS, read_sheet
 
 MAX_BYTES = 200_000_000
 

@@ -1,1 +1,1 @@
-"""What the lesson leans on and a student can skip: names, checks and the wiring diagram."""
+"""What the lesson leans on and a student can skip: names, checks on arguments, and conveniences."""

@@ -8,8 +8,8 @@ from autograd import Picture
 from autograd.support.writing import PathLike
 from nn import checkpoint
 from nn.data.arrays import Array
+from nn.diagram import diagram
 from nn.support.checks import Guarded
-from nn.support.diagram import diagram
 from nn.training.prediction import predict
 
 

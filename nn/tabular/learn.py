@@ -14,7 +14,7 @@ from nn.tabular.predictor import Predictor
 from nn.tabular.recipe import Recipe, recipe_from
 from nn.tabular.result import Result
 from nn.tabular.runs import Examples, best_weight_decay, run
-from nn.tabular.split import split
+from nn.tabular.spellings import labels_of
 from nn.tabular.survey import Survey, survey
 
 
@@ -94,3 +94,21 @@ def _describe(table: DataTable, found: Survey, encoding: Encoding, recipe: Recip
     if recipe.categories != Recipe.categories and not found.categories:
         notes.append(f"No input is a category, so none gets the {recipe.categories} code.")
     return notes
+
+
+# ---- Choosing the rows to hold out
+
+
+def split(table: DataTable, found: Survey, share: float, seed: int) -> tuple[Array, Array]:
+    """Training and test rows, with each class in proportion and none missing from training."""
+    rng, target = np.random.default_rng(seed), found.targets[0]
+    rows, classes = rng.permutation(found.rows), np.zeros(len(table), int)
+    if found.classifies:
+        _, classes = labels_of(table.data[target], target in found.exact)
+        rows = rows[np.argsort(classes[rows], kind="stable")]
+    # Every so many rows, from a random start, so that a small class gets its turn too.
+    held = np.diff(np.floor(np.arange(len(rows) + 1) * share + rng.random())) > 0
+    held &= len(rows) >= 10  # fewer cannot spare any
+    for unseen in np.setdiff1d(classes[rows[held]], classes[rows[~held]]):
+        held[np.argmax(classes[rows] == unseen)] = False
+    return np.sort(rows[~held]), np.sort(rows[held])

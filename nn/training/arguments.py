@@ -10,7 +10,7 @@ from autograd.support.notation import listed
 from nn.data.arrays import Array, as_examples, as_rows
 from nn.data.cells import folded
 from nn.optim import Adam, Optimizer
-from nn.support.provenance import is_own
+from nn.training.own_code import is_own
 
 Names = tuple[str, ...]
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from autograd import NotRecordableError, Value
 from nn.activations import ELEMENTWISE
-from nn.support.provenance import is_own
 from nn.training import arguments
 from nn.training.eager import EagerTrainer, Task
+from nn.training.own_code import is_own
 from nn.training.progress import tell
 
 TAPE_PAYS_AFTER = 0.3  # seconds of eager work; a first compilation takes about as long

@@ -19,10 +19,10 @@ from autograd.tape.trace import Trace, trace
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
 from nn.optim import Optimizer
-from nn.support.provenance import is_own
 from nn.support.updates import store
 from nn.training.audit import without_schedule
 from nn.training.eager import EagerTrainer, Model, Task, numbers
+from nn.training.own_code import is_own
 
 MANY_ROWS = 32
 PLANNED = 512  # updates whose factors are worked out at once

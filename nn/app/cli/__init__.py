@@ -1,23 +1,12 @@
-"""The `retrograd` command. Each subcommand is a thin module beside this one."""
+"""The `retrograd` command. Each subcommand is a thin function in a module beside this one."""
 
 import typer
 
-from nn.app.cli.assignment_command import assignment
-from nn.app.cli.check_command import check
-from nn.app.cli.check_engine_command import check_engine
-from nn.app.cli.compare_command import compare
-from nn.app.cli.demo_command import demo
-from nn.app.cli.derive_command import derive
-from nn.app.cli.draw_command import draw
-from nn.app.cli.exercise_command import exercise
-from nn.app.cli.grade_command import grade
-from nn.app.cli.guard import guarded
-from nn.app.cli.lab_command import lab
-from nn.app.cli.paths_command import paths
-from nn.app.cli.predict_command import predict
-from nn.app.cli.running import run
-from nn.app.cli.steps_command import steps
-from nn.app.cli.train_command import train
+from nn.app.cli.errors import guarded, run
+from nn.app.cli.first_commands import demo, lab
+from nn.app.cli.graph_commands import check, derive, draw, paths, steps
+from nn.app.cli.homework_commands import assignment, check_engine, exercise, grade
+from nn.app.cli.table_commands import compare, predict, train
 
 app = typer.Typer(
     help="Backpropagation with every number on show.",

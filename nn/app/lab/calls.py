@@ -11,7 +11,7 @@ from typing import Any
 
 from nn.app.lab import check_page, formula_page, network_page, practice_page
 from nn.app.lab.fields import FieldError, Fields
-from nn.app.lab.showing import played, saved
+from nn.app.lab.steps_on_show import played, saved
 
 CALLS: dict[str, Callable[[Fields], Any]] = {
     "formula.letters": formula_page.letters,

@@ -1,7 +1,7 @@
 """What the pages offer to start from. An example is only the fields of an address."""
 
 from nn.app.lab.fields import Reply
-from nn.support.reference import WEIGHTS
+from nn.reference import WEIGHTS
 
 
 def _formula(

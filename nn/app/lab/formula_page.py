@@ -16,7 +16,7 @@ from autograd.typeset.mathml import line
 from autograd.typeset.tree import Math, Number, partial
 from autograd.value import Value, topological_order
 from nn.app.lab.fields import Fields, Reply, blamed_on
-from nn.app.lab.showing import played
+from nn.app.lab.steps_on_show import played
 
 MOST_LETTERS, MOST_OPERATIONS = 16, 100
 LONGEST_DERIVATIVE = 160  # characters; nobody reads a longer one, so only its value is shown

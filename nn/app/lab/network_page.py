@@ -17,8 +17,8 @@ from nn.app.lab.live_network import (
     objectives,
     recorded,
 )
-from nn.app.lab.network_sight import sight_of
-from nn.app.lab.showing import saved
+from nn.app.lab.network_state import sight_of
+from nn.app.lab.steps_on_show import saved
 from nn.optim import LinearDecay
 from nn.support.updates import DivergenceError, store
 

@@ -9,7 +9,7 @@ from autograd.support.language import tr
 from autograd.typeset.mathml import html_line
 from nn.app.lab import formula_page
 from nn.app.lab.fields import Fields, Reply, blamed_on
-from nn.app.lab.showing import saved
+from nn.app.lab.steps_on_show import saved
 
 OWN = "formula"  # the kind that stands for a teacher's own
 LAST_SEED = 10**9

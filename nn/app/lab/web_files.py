@@ -10,9 +10,9 @@ from nn.activations import ELEMENTWISE
 from nn.app.lab import catalogue, formula_page, network_page
 from nn.app.lab.fields import Fields, Reply
 from nn.app.lab.live_network import OPTIMISERS, SETS
-from nn.app.lab.network_sight import plot_of
+from nn.app.lab.network_state import plot_of
 from nn.app.lab.practice_page import OWN
-from nn.support.reference import reference_network
+from nn.reference import reference_network
 
 OPENING = "opening.json"
 FOLDERS = {"": files("nn.app.lab") / "web", "player/": files("autograd.render") / "web"}

@@ -1,10 +1,15 @@
+"""The commands that set and mark homework: exercise, grade, assignment and check-engine."""
+
 import random
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import autograd
+from autograd.assignment.check_engine import methods_for
+from autograd.assignment.handing_out import write_assignment
+from autograd.assignment.runner import SECONDS, check_file
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.sheets.moodle import question_bank
@@ -12,10 +17,12 @@ from autograd.exercises.sheets.paper import Format, answer_key, worksheets
 from autograd.support.language import tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
-from nn.app.answer_table import AnswerTable, blank_table
+from nn.app.cli.flags import with_flags
 from nn.app.cli.graph_options import point
-from nn.app.grading import read_answers
-from nn.data.csv_output import save_csv
+from nn.app.homework import engine_marks, grading
+from nn.app.homework.answer_table import AnswerTable, blank_table
+from nn.app.homework.grading import read_answers
+from nn.data.csv_output import save_csv, to_csv
 
 MAX_SHEETS, TRIES = 1000, 2
 
@@ -115,3 +122,88 @@ def _quiz(sheet: Exercise) -> None:
     print(f"\n{feedback.score}.\n")
     if not feedback.correct:
         print(tr("The worked solution:"), sheet.working(), sep="\n\n", end="\n\n")
+
+
+def grade(
+    file: Annotated[Path, Argument(help="A row per student: name, kind, seed, then the answers.")],
+    kind: Annotated[str | None, Option(help="If the file has no kind column.")] = None,
+    seed: Annotated[int | None, Option(help="If the file has no seed column.")] = None,
+    at: Annotated[
+        list[str] | None,
+        Option(metavar="a=5", help="With --kind FORMULA: the letters that the sheets fixed."),
+    ] = None,
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook, by name or number.")] = None,
+    encoding: Annotated[str | None, Option(help="Of a text file, such as cp1251.")] = None,
+    out: Annotated[Path | None, Option("--out", "-o", help="Also write the marks as CSV.")] = None,
+) -> None:
+    """Mark a class's answers, and count the most common mistakes."""
+    if out and out.suffix.lower() != ".csv":
+        raise ValueError(f"The marks are written as CSV. End {out.name} in .csv.")
+    if out and out.is_file() and out.stat().st_size and not _holds_marks(out):
+        raise ValueError(
+            f"Writing {out} would replace a table that holds no marks. Choose another name."
+        )
+    grades = grading.grade(file, kind, seed, at=point(at), sheet=sheet, encoding=encoding)
+    grades.notes = list(map(with_flags, grades.notes))
+    print(grades)
+    if out:
+        print("Wrote", save_csv(out, grades.csv()))
+
+
+def _holds_marks(path: Path) -> bool:
+    """Whether we wrote this file. Version 0.1 writes no follow-on column."""
+    heading = path.read_text("utf-8-sig", errors="replace").partition("\n")[0].split(",")
+    return heading in (grading.COLUMNS, grading.COLUMNS[:-1])
+
+
+def assignment(folder: Annotated[Path, Argument(help="Where to put the files.")]) -> None:
+    """Write the assignment "write your own engine": a skeleton, a brief and tests.
+
+    A file that is already there is left as it is.
+    """
+    for path, written in write_assignment(folder).items():
+        print(f"Wrote {path}" if written else f"Kept {path}, which was already there")
+    print(f"Start with {folder / 'README.md'}.")
+
+
+PICTURES = (".svg", ".png", ".pdf")
+
+
+def check_engine(
+    files: Annotated[
+        list[Path], Argument(help="Files that each define a class Value, or folders of them.")
+    ],
+    stage: Annotated[str | None, Option(help="Go only as far as this stage: 1 to 7.")] = None,
+    require: Annotated[
+        str, Option(metavar='"/ tanh"', help="Operations that must be there, besides + and *.")
+    ] = "",
+    timeout: Annotated[float, Option(min=0.1, max=3600, help="Seconds for each file.")] = SECONDS,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", help="Save the marks (.csv), or draw what fails (.svg, .png, .pdf)."),
+    ] = None,
+) -> None:
+    """Test an engine in micrograd's style, and name its bugs. This runs the code in the files.
+
+    Several files give a table of marks. The exit status is 0 if every one passes, and else 1.
+    """
+    found = engine_marks.submissions(files)
+    methods_for(require)  # a misspelt operation is the teacher's mistake, not each student's
+    draws = out is not None and out.suffix.lower() in PICTURES
+    if draws and len(found) > 1:
+        raise ValueError("A picture shows one engine's failure. Give one file, or -o marks.csv.")
+    if out and not draws:
+        if out.suffix.lower() != ".csv":
+            raise ValueError(f"Cannot write {out}. End the name in .csv, .svg, .png or .pdf.")
+        engine_marks.require_marks_file(out)
+
+    reports = engine_marks.check_all(found, lambda file: check_file(file, stage, require, timeout))
+    first = reports[found[0]]
+    print(engine_marks.for_terminal(reports) if len(found) > 1 else first)
+    if out and not draws:
+        print("Wrote", save_csv(out, to_csv(engine_marks.for_spreadsheet(reports))))
+    elif out and any(fault.snippet for fault in first.faults):
+        print("Wrote", first.picture().save(out))
+    elif out:
+        print(f"No expression failed, so {out} was not drawn.")
+    raise Exit(0 if all(reports.values()) else 1)

@@ -11,7 +11,7 @@ from autograd.exercises.marking.feedback import Feedback, Mark
 from autograd.formula.parse import likely_letters
 from autograd.support.notation import listed
 from autograd.support.text_table import ShownAsTables, Table
-from nn.app.answer_table import AnswerTable
+from nn.app.homework.answer_table import AnswerTable
 from nn.data.csv_output import to_csv
 from nn.data.sources import read_table
 from nn.data.tables import DataTable

@@ -1,0 +1,102 @@
+"""Running a command, so that a mistake gives a message and an exit status, and no traceback."""
+
+import gc
+import io
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from autograd.support.notation import printable
+from autograd.support.writing import require_apart, sparing
+from nn.app.cli.flags import with_flags
+from nn.data.lines import SPREADSHEETS
+from nn.data.sources import read_table
+
+# The parameters that say where to write. A file that any other parameter names is an input.
+OUTPUTS = ("out", "save", "report", "plot")
+
+_TABLES = (".csv", ".tsv", ".data", ".arff", *SPREADSHEETS)
+_NEVER_TABLES = (".json", ".html", ".htm", ".svg", ".png", ".pdf", ".gif", ".dot", ".tex", ".py")
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Check the named outputs before any work, and the others as they are written."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        outputs = {name: Path(given[name]) for name in OUTPUTS if given.get(name)}
+        inputs = [
+            path
+            for name, value in given.items()
+            for path in (value if isinstance(value, list | tuple) else [value])
+            if name not in OUTPUTS and isinstance(path, str | Path) and os.path.isfile(path)
+        ]
+        require_apart(inputs, outputs.values())
+        for name, path in outputs.items():
+            writes_a_table = name == "out" and path.suffix.lower() == ".csv"
+            if not writes_a_table and _holds_a_table(path):
+                raise ValueError(f"Writing {path} would replace a table. Choose another name.")
+        with sparing(inputs):
+            command(**given)
+
+    return run
+
+
+def _holds_a_table(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in _NEVER_TABLES or not path.is_file():
+        return False
+    if suffix in _TABLES:
+        return True
+    try:
+        table = read_table(path, header=False, footer=0)
+    except ValueError:
+        return False
+    return len(table) > 1 and len(table.names) > 1
+
+
+# ---- Running the command, and telling the user's mistakes from ours
+
+BAD_INPUT, BUG = 2, 70  # 70 is the customary status for an internal error
+
+
+def run(app: typer.Typer, arguments: list[str] | None = None) -> None:
+    """It always ends in `SystemExit`. The arguments are by default those of the process."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")  # ŷ and ℓ are in no legacy code page
+    try:
+        # On Windows, the formula x*y would otherwise become the names of the files that match it.
+        app(arguments, windows_expand_args=False)
+    except (ValueError, OverflowError, OSError, MemoryError) as error:
+        lines = _explained(error).split("\n")
+        print("Error:", "\n".join(map(printable, lines)), file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except Exception:
+        traceback.print_exc()
+        print(
+            "\nThis is a bug in Retrograd, not a mistake of yours. Please report it, with the "
+            "lines above.",
+            file=sys.stderr,
+        )
+        sys.exit(BUG)
+    finally:
+        gc.freeze()  # or Python, on its way out, searches every module it loaded for cycles
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Use fewer rows, or a smaller network."
+    if not (isinstance(error, OSError) and error.filename):
+        return with_flags(error)
+    if isinstance(error, PermissionError):  # which is how Windows says that a file is open
+        fix = "If it is open in Excel or another program, close it and try again."
+    else:
+        fix = "Check the path."
+    return f"{error.filename}: {error.strerror}. {fix}"
