@@ -43,7 +43,7 @@ from autograd.support import copying as copying
 from autograd.support.faults import UndefinedError
 from autograd.support.primitive import primitive
 from autograd.tape import NotRecordableError, record
-from autograd.tape.picking import pick
+from autograd.tape.placeholder import pick
 from autograd.value import Value, topological_order
 
 __all__ = [

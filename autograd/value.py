@@ -15,8 +15,7 @@ from typing import Any
 from autograd import ops
 from autograd.ops import Op
 from autograd.support import faults
-from autograd.support.faults import number
-from autograd.support.guards import Guarded
+from autograd.support.faults import Guarded, number
 
 clock = count()
 _birth = attrgetter("birth")

@@ -16,7 +16,7 @@ from timing import duration, header, medians, race, row
 
 from autograd import draw, parse, steps
 from autograd.render import dot_engine
-from autograd.render.layout import any_graph as dot_layout
+from autograd.render.layout import drawing as dot_layout
 from autograd.render.player import player_data
 from nn import MLP, squared_error
 

@@ -18,8 +18,8 @@ from nn.tabular.compare import compare
 from nn.tabular.learn import learn
 from nn.tabular.predictor import Predictor
 from nn.tabular.recipe import Recipe
+from nn.training.engines import predict
 from nn.training.fit import History, fit
-from nn.training.prediction import predict
 
 __all__ = [
     "MLP",

@@ -26,7 +26,7 @@ from nn.layers import MLP
 from nn.losses import Loss
 from nn.optim import Optimizer
 from nn.training.arguments import input_columns, inputs
-from nn.training.prediction import predict
+from nn.training.engines import predict
 from nn.training.trial_loss import example_loss
 
 

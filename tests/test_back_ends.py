@@ -29,7 +29,7 @@ from autograd.tape.native import compiler, partner
 from autograd.tape.native.on_processor import NativeMachine
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.on_floats import FloatMachine
-from autograd.tape.picking import pick
+from autograd.tape.placeholder import pick
 from autograd.tape.program import Outer, Product, Spread
 from autograd.tape.replay import Outputs, Tape
 from autograd.tape.trace import trace

@@ -84,7 +84,8 @@ def test_a_sound_file_under_anothers_name_is_made_again(first_run, tmp_path):
 
 
 WHICH = """
-from autograd.tape import back_ends, lower, trace
+from autograd.tape import lower
+from autograd.tape import back_ends, trace
 print(type(back_ends.machine_for(lower.lower(trace.trace(lambda x: x * x, 1)), 1)).__name__)
 """
 

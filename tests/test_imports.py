@@ -68,7 +68,7 @@ def test_only_the_exports_import_the_app():
 
 def test_the_lesson_knows_nothing_of_the_rest():
     lesson = [f"autograd.{name}" for name in ("value", "ops", "functions", "derivatives", "graph")]
-    for name in imports_of(*lesson, "autograd.support.faults", "autograd.support.guards"):
+    for name in imports_of(*lesson, "autograd.support.faults", "autograd.support.faults"):
         assert within(name, *lesson, "autograd.support", *sys.stdlib_module_names), name
 
 

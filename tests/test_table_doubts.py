@@ -339,7 +339,7 @@ def test_predict_takes_no_example_for_a_total_units_or_a_comment(rows):
 
 
 def test_numbers_in_memory_never_become_text(monkeypatch):
-    monkeypatch.setattr("nn.data.column.as_cell", None)
+    monkeypatch.setattr("nn.data.cells.as_cell", None)
     numbers = np.random.default_rng(0).normal(size=(20, 3))
     for source in (numbers, pd.DataFrame(numbers, columns=list("abc"))):
         assert learn(source, epochs=0).summary()["inputs"] == 2

@@ -13,7 +13,7 @@ from sklearn import datasets
 
 from nn import learn, read_table
 from nn.data.builtin import open_table
-from nn.data.csv_output import to_csv
+from nn.data.cells import to_csv
 
 NAMES = ["height", "weight", "town", "size"]
 ROWS = [

@@ -8,12 +8,10 @@ from unicodedata import normalize
 
 from autograd.exercises.draws.draft import Draft, leaves
 from autograd.exercises.draws.fairness import is_fair
-from autograd.exercises.draws.formulas import own_formula
-from autograd.exercises.draws.kinds import KINDS
+from autograd.exercises.draws.kinds import KINDS, own_formula
 from autograd.exercises.draws.old_sheets import spelled_out
 from autograd.exercises.marking.answers import plain_name
-from autograd.exercises.marking.feedback import Feedback
-from autograd.exercises.marking.marker import Marker
+from autograd.exercises.marking.marker import Feedback, Marker
 from autograd.exercises.marking.working import Route, Worked
 from autograd.formula.parse import letters, likely_letters
 from autograd.formula.read.tokens import FormulaError

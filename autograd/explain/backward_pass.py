@@ -8,7 +8,7 @@ from autograd.explain.chain_rule import Product, is_error_signal, product_along,
 from autograd.explain.formulas import Formulas
 from autograd.explain.shortcuts import softmax_gradient
 from autograd.explain.steps import Step, stages, title_of, together
-from autograd.explain.vector_rules import passed_back
+from autograd.explain.vector_formulas import passed_back
 from autograd.explain.views import Box, Link
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import pretty

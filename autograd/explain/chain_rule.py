@@ -5,7 +5,7 @@ from typing import NamedTuple
 from autograd import ops
 from autograd.explain import softmax_forms as forms
 from autograd.explain.formulas import Formulas
-from autograd.explain.vector_rules import Rule
+from autograd.explain.vector_formulas import Rule
 from autograd.explain.views import Link
 from autograd.typeset.equations import equation
 from autograd.typeset.tree import (

@@ -3,7 +3,7 @@
 from autograd.explain import softmax_forms as forms
 from autograd.explain.scalar_formulas import Scalars
 from autograd.explain.symbols import Symbols, twin_number
-from autograd.explain.vector_rules import VectorRules, small_matrix
+from autograd.explain.vector_formulas import VectorRules, small_matrix
 from autograd.explain.views import Box, Link, View
 from autograd.support.matrices import agree, can_multiply, product, transpose
 from autograd.typeset.tree import WHOLE, Math, Matrix, joined, operand, row, size, transposed

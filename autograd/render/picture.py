@@ -14,9 +14,8 @@ from autograd.render.dot_engine import run
 from autograd.render.formats.dot import digraph
 from autograd.render.formats.svg import svg
 from autograd.render.formats.tikz import tikz
-from autograd.render.layout.any_graph import laid_out
 from autograd.render.layout.boxes import Reading
-from autograd.render.layout.drawing import Drawing
+from autograd.render.layout.drawing import Drawing, laid_out
 from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Scene, framed, words
 from autograd.support.language import tr

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
-from autograd.render.layout.any_graph import laid_out
 from autograd.render.layout.boxes import Reading
-from autograd.render.layout.drawing import Drawing
+from autograd.render.layout.drawing import Drawing, laid_out
 from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Part, Scene, Wire
 from autograd.support.notation import pretty

@@ -2,9 +2,8 @@
 
 trace          runs the function on placeholders, and refuses code that cannot be replayed
 nodes          sees each sum of products as one node, however it was written
-dense          finds the matrices among those sums
-groups         gathers like nodes, so that one instruction can cover many
-lower          turns the groups into a program, with builder; backward adds the backward pass
+groups         finds the matrices among those sums, and gathers other like nodes
+lower          turns the groups into a program, and adds the backward pass
 back_ends      chooses a machine to run it: on_floats, on_arrays, or the one in native/
 """
 

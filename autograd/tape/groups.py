@@ -1,11 +1,154 @@
-"""Gathering like nodes into groups, each of which can be one instruction."""
+"""Finding the matrices in a graph, and the other groups of like nodes that can be one instruction.
 
+A list of weights that stands in some sum of products is a row. Rows that are applied to the same
+vectors make one matrix: a layer has one vector, a recurrent layer one for each time, and a set of
+filters one for each patch. A bias is a weight whose input is 1.
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograd import ops
 from autograd.tape.nodes import Kind, Node, Nodes
+
+Vector = tuple[Node, ...]
+
+SHORT_ROW, FEW_ROWS = 4, 4
+LEAST_PART = 1 / 8  # of a row; with less, multiplying the rest by 0 would be most of the work
+
+
+@dataclass(eq=False)
+class Dense:
+    rows: list[Vector]
+    trained: bool
+
+
+class _Parts(NamedTuple):
+    """A sum, as weights·inputs + the other products + plain terms."""
+
+    weights: Vector
+    inputs: Vector
+    others: list[tuple[Node, Node]]
+    plain: Vector
+
+
+def find_matrices(nodes: Nodes, trained: set[Node]) -> list[Dense]:
+    """Turn sums into WEIGHTED nodes, wherever each weight can have one place in one matrix."""
+    weights = set(nodes.weights)
+    sums = {x: _parts(x, weights) for x in nodes.inner if x.op is Kind.SUM and x.detail}
+    rows = _Rows(list(sums.values()), weights, trained)
+    zero, one = nodes.constant(0.0), nodes.constant(1.0)
+
+    vectors: dict[Vector, int] = {}
+    applied: list[dict[int, Node]] = [{} for _ in rows.found]  # each row's sums, by vector
+    inner: list[Node] = []
+    for node in nodes.inner:
+        if (parts := sums.get(node)) and (row := rows.number.get(parts.weights)) is not None:
+            vector, plain = rows.vector(row, parts, zero, one)
+            is_whole = not (plain or parts.others)
+            weighted = applied[row].setdefault(
+                vectors.setdefault(vector, len(vectors)), node if is_whole else Node(Kind.SUM)
+            )
+            if weighted.op is Kind.SUM:
+                weighted.op, weighted.operands = Kind.WEIGHTED, vector
+                inner.append(weighted)
+            if weighted is node:
+                continue
+            rest = _rest(parts.others, plain, inner) or zero
+            node.op, node.operands, node.detail = ops.add, (weighted, rest), None
+        inner.append(node)
+    nodes.inner = inner
+
+    matrices: dict[object, Dense] = {}
+    for members, sums_of_row in zip(rows.found, applied, strict=True):
+        trains = members[0] in trained
+        matrix = matrices.setdefault((frozenset(sums_of_row), trains), Dense([], trains))
+        for node in sums_of_row.values():
+            node.detail = matrix, len(matrix.rows)
+        matrix.rows.append(members)
+    return list(matrices.values())
+
+
+def _parts(node: Node, weights: set[Node]) -> _Parts:
+    n = node.detail
+    left, right, plain = node.operands[:n], node.operands[n : 2 * n], node.operands[2 * n :]
+    if weights.issuperset(left) and left != right:
+        return _Parts(left, right, [], plain)
+    if weights.isdisjoint(node.operands):
+        return _Parts((), (), [], plain)
+    own, others = [], []
+    for a, b in zip(left, right, strict=True):
+        if a is b or not (a in weights or b in weights):  # w·w belongs to a penalty, not a layer
+            others.append((a, b))
+        else:
+            own.append((a, b) if a in weights else (b, a))
+    return _Parts(tuple(w for w, _ in own), tuple(x for _, x in own), others, plain)
+
+
+def _scattered(sums: list[_Parts]) -> set[Vector]:
+    """Short rows that share their inputs with no other. If many, plain sums are quicker."""
+    short, rows = [x for x in sums if len(x.weights) <= SHORT_ROW], defaultdict(set)
+    for parts in short:
+        rows[parts.inputs].add(parts.weights)
+    lone = {row for sharing in rows.values() if len(sharing) == 1 for row in sharing}
+    return lone if len(lone) > FEW_ROWS else set()
+
+
+def _rest(products: list[tuple[Node, Node]], plain: Vector, inner: list[Node]) -> Node | None:
+    """A node for the part of a sum that its matrix does not cover."""
+    if not products and len(plain) < 2:
+        return plain[0] if plain else None
+    factors = (*(a for a, _ in products), *(b for _, b in products))
+    inner.append(Node(Kind.SUM, factors + plain, len(products)))
+    return inner[-1]
+
+
+class _Rows:
+    """The rows, and the `number` of the row that each list of weights is all or part of.
+
+    A part is what a filter uses at the edge of a picture. Its other inputs count as 0.
+    """
+
+    def __init__(self, sums: list[_Parts], weights: set[Node], trained: set[Node]) -> None:
+        self.found: list[Vector] = []
+        self.number: dict[Vector, int] = {}
+        self._home: dict[Node, int] = {}
+        biases = defaultdict[Vector, set[Node | None]](set)
+        for parts in sums:
+            biases[parts.weights].add(next(filter(weights.__contains__, parts.plain), None))
+        scattered = _scattered(sums)
+        for row in sorted((x for x in biases if x not in scattered), key=len, reverse=True):
+            homes = set(map(self._home.get, row))
+            if len(homes) != 1 or len(set(row)) < len(row):
+                continue
+            if (home := homes.pop()) is not None:
+                if len(row) >= LEAST_PART * len(self.found[home]):
+                    self.number[row] = home
+            elif trained.issuperset(row) or trained.isdisjoint(row):
+                bias, *more = biases[row]
+                fits = not more and bias not in self._home and bias not in row
+                alike = (bias in trained) == (row[0] in trained)
+                self.number[row] = len(self.found)
+                self.found.append((*row, bias) if bias and fits and alike else row)
+                self._home.update(dict.fromkeys(self.found[-1], self.number[row]))
+
+    def vector(self, number: int, parts: _Parts, zero: Node, one: Node) -> tuple[Vector, Vector]:
+        """What multiplies each weight of the row in this sum, and the plain terms left over."""
+        row = self.found[number]
+        if row == parts.weights + parts.plain:
+            return parts.inputs + (one,) * len(parts.plain), ()
+        inputs, plain = dict(zip(parts.weights, parts.inputs, strict=True)), []
+        for term in parts.plain:
+            if self._home.get(term) == number and term not in inputs:
+                inputs[term] = one
+            else:
+                plain.append(term)
+        return tuple([inputs.get(weight, zero) for weight in row]), tuple(plain)
+
+
+# ---- Gathering like nodes into groups, each of which can be one instruction
 
 # Spelling out takes fewer steps for fewer operands. Counting it as a fixed number keeps the
 # softmaxes of a masked attention head, and all that follows them, in step.

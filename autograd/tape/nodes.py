@@ -12,8 +12,8 @@ from typing import Any
 
 from autograd import ops
 from autograd.ops import Op
+from autograd.tape.calculations import Rules
 from autograd.tape.program import PythonCall
-from autograd.tape.rules import Rules
 from autograd.tape.trace import Trace
 from autograd.value import Value
 

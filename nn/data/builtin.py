@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from nn.data.arrays import Array
-from nn.data.column import column_of
-from nn.data.expected import Expected
+from nn.data.cells import column_of
+from nn.data.options import Expected
 from nn.data.sources import read_table, refuse_options
 from nn.data.tables import DataTable
 

@@ -7,10 +7,9 @@ from itertools import pairwise, product, takewhile
 import numpy as np
 
 from nn.data.arrays import Array
-from nn.data.cells import folded, is_number, reading
-from nn.data.column import Column
-from nn.data.expected import Expected
+from nn.data.cells import Column, folded, is_number, reading
 from nn.data.lines import Cells, Line
+from nn.data.options import Expected
 
 _PLAIN = r"((grand |sub)?totals?|sum|mean|average):?"
 _WORD = r"((sub)?totals?|sums?|means?|averages?|avg|median|sd|std|st\.? ?dev|standard deviation)"

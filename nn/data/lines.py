@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from nn.data.cells import as_cell, folded, is_gap, is_number
-from nn.data.expected import Expected
-from nn.data.options import Advice, Option, OptionError
+from nn.data.options import Advice, Expected, Option, OptionError
 
 SEPARATORS = {
     "\t": "tabs",

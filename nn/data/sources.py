@@ -10,12 +10,10 @@ from typing import Any
 import numpy as np
 
 from autograd.support.notation import counted, listed
-from nn.data.cells import as_cell, folded, is_number
-from nn.data.column import Column, column_of
-from nn.data.expected import Expected
+from nn.data.cells import Column, as_cell, column_of, folded, is_number
 from nn.data.layout import Layout
 from nn.data.lines import SEPARATORS, SPREADSHEETS, Cells, decoded, read_sheet, split_text
-from nn.data.options import Advice, Option, OptionError
+from nn.data.options import Advice, Expected, Option, OptionError
 from nn.data.tables import DataTable
 
 MAX_BYTES = 200_000_000

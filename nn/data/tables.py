@@ -9,8 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from nn.data.arrays import Array
-from nn.data.cells import folded, reading
-from nn.data.column import Column, Contents
+from nn.data.cells import Column, Contents, folded, reading
 from nn.data.options import Option, OptionError
 
 LARGEST = 1e150  # its square must still be a float

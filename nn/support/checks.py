@@ -12,8 +12,7 @@ from typing import Any, Self, SupportsFloat
 
 from autograd.derivatives import as_list
 from autograd.functions import Scalar, is_masked, scores_behind
-from autograd.support.faults import LostGradientError, has_gradient, peek
-from autograd.support.guards import Instead
+from autograd.support.faults import Instead, LostGradientError, has_gradient, peek
 from autograd.value import Value
 
 MAX_PARAMETERS = 5_000_000  # each is a Python object, and this many take about a gigabyte

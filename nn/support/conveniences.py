@@ -10,7 +10,7 @@ from nn import checkpoint
 from nn.data.arrays import Array
 from nn.diagram import diagram
 from nn.support.checks import Guarded
-from nn.training.prediction import predict
+from nn.training.engines import predict
 
 
 class ModuleConveniences(Guarded):

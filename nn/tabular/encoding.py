@@ -12,8 +12,8 @@ from autograd.support.notation import counted, listed
 from nn.data.arrays import Array
 from nn.data.builtin import open_table
 from nn.data.cells import folded, is_gap, is_number
-from nn.data.expected import Expected
-from nn.data.header import is_numbered
+from nn.data.layout import is_numbered
+from nn.data.options import Expected
 from nn.data.tables import DataTable
 from nn.losses import LOSSES
 from nn.tabular.codes import RARE, Categories, Code, Numbers

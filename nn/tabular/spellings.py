@@ -8,8 +8,7 @@ import numpy as np
 
 from autograd.support.notation import listed
 from nn.data.arrays import Array
-from nn.data.cells import GAPS, folded, is_number, reading, tidy
-from nn.data.column import Column
+from nn.data.cells import GAPS, Column, folded, is_number, reading, tidy
 from nn.data.options import Option, OptionError
 from nn.data.tables import DataTable
 

@@ -7,10 +7,14 @@ Unasked, it is used for the library's own code alone.
 from collections.abc import Callable
 from typing import Any
 
-from autograd import NotRecordableError, Value
+import numpy as np
+
+from autograd import NotRecordableError, Value, topological_order
+from autograd.derivatives import as_list
 from nn.activations import ELEMENTWISE
-from nn.training import arguments
-from nn.training.eager import EagerTrainer, Task
+from nn.data.arrays import Array
+from nn.training import arguments, audit, eager
+from nn.training.eager import EagerTrainer, Model, Task
 from nn.training.own_code import is_own
 from nn.training.progress import tell
 
@@ -63,3 +67,30 @@ def trainer_for(task: Task, engine: str, seconds: float, current: Any = None) ->
 
     task.is_own = all_own(task.model, task.loss, task.optimizer)
     return on_engine(engine, task.is_own, seconds, taped, lambda: EagerTrainer(task))
+
+
+# ---- `predict`: a model's outputs on many rows, as plain numbers
+
+
+def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
+    """The output for each row of X as a plain number, or a row of them if there are several."""
+    rows = arguments.inputs(model, X, arguments.input_columns(model, X))
+    first = as_list(model(rows[0].tolist()))
+    per_row = eager_seconds(topological_order(*(y for y in first if isinstance(y, Value))))
+    own, seconds = all_own(model), per_row * len(rows) / 2
+
+    def taped() -> Array:
+        from nn.training import taped  # the back ends load only now
+
+        outputs = taped.predict(model, rows, own)
+        if not own:
+            some = audit.sample(len(rows), per_row, seed=0)
+            audit.require_same(outputs[some], eager.predict(model, rows[some]), "the output")
+        return outputs
+
+    def untaped() -> Array:  # a model that remembers must meet each row once
+        return np.array([eager.numbers(first), *eager.predict(model, rows[1:])])
+
+    suggest_tape(engine, own, seconds)
+    outputs: Array = on_engine(engine, own, seconds, taped, untaped)
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from math import isclose
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from autograd import ops
 from autograd.derivatives import sweep
 from autograd.exercises.draws.draft import Draft, leaves
 from autograd.exercises.marking.answers import TOLERANCE, agrees, is_blank, readings, worked_out
-from autograd.exercises.marking.feedback import Feedback, Mark, Status
 from autograd.exercises.marking.follow_on import (
     MOST_DOUBT,
     Estimate,
@@ -26,7 +25,7 @@ from autograd.exercises.mistakes.table import Diagnosis, matching
 from autograd.exercises.questions import Gradient, Quantity, Question
 from autograd.formula.read.tokens import FormulaError
 from autograd.graph import rerun
-from autograd.support.language import tr
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import exact, listed, pretty, short
 from autograd.support.other_points import (
     Point,
@@ -35,7 +34,78 @@ from autograd.support.other_points import (
     scattered_points,
     sides_of_kinks,
 )
+from autograd.support.text_table import ShownAsTable, Table
 from autograd.value import Value, topological_order
+
+Status = Literal["correct", "follows", "wrong", "guessed", "missing", "unreadable"]
+
+_WORDS: dict[Status, str] = {
+    "correct": tr_later("correct"),
+    "follows": tr_later("follows"),
+    "wrong": tr_later("wrong"),
+    "guessed": tr_later("guessed"),
+    "missing": tr_later("missing"),
+    "unreadable": tr_later("unreadable"),
+}
+_COMMENTS: dict[Status, str] = {
+    "follows": tr_later("This follows from your earlier answer."),
+    "guessed": tr_later("Every blank holds this same number, so it earns no mark."),
+    "missing": tr_later("No answer yet."),
+}
+
+
+class Mark(NamedTuple):
+    question: Question
+    status: Status
+    answer: float | None = None
+    mistakes: tuple[Diagnosis, ...] = ()  # likeliest first
+    problem: str = ""  # what to say where no mistake is named
+    is_close: bool = False  # wrong, but perhaps only by rounding too far
+
+    @property
+    def credited(self) -> bool:
+        return self.status in ("correct", "follows")
+
+    @property
+    def word(self) -> str:
+        """The status, as a student reads it."""
+        return tr(_WORDS[self.status])
+
+    @property
+    def comment(self) -> str:
+        if self.mistakes:
+            first, *others = self.mistakes
+            return "\n".join([repr(first), *(tr("Or: {mistake}", mistake=x) for x in others)])
+        return tr(_COMMENTS[self.status]) if self.status in _COMMENTS else self.problem
+
+
+class Feedback(ShownAsTable):
+    def __init__(self, marks: list[Mark]) -> None:
+        self.marks = marks
+        self.first_wrong = next((mark for mark in marks if mark.status != "correct"), None)
+        self.correct = self.first_wrong is None
+        self.credited = sum(mark.credited for mark in marks)
+
+    def __bool__(self) -> bool:
+        return self.correct
+
+    def table(self) -> Table:
+        rows = [
+            [m.question.title, "" if m.answer is None else short(m.answer, 4), m.word]
+            for m in self.marks
+        ]
+        advice = tr("All correct.")
+        if first := self.first_wrong:
+            advice = tr("Start at {quantity}.", quantity=first.question.title) + f" {first.comment}"
+        header = [tr("quantity"), tr("your answer"), tr("mark")]
+        return Table(header, rows, self.score, advice)
+
+    @property
+    def score(self) -> str:
+        return tr("{mark} of {total}", mark=self.credited, total=len(self.marks))
+
+
+# ---- Marking: a wrong answer is explained, and real work that follows from it is credited
 
 CLOSE = 0.05  # of the right answer
 MOST_SLIPS = 2  # with more, so many hidden ones could be supposed that a guess would fit

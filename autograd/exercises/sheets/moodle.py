@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.marking.answers import TOLERANCE
-from autograd.exercises.marking.feedback import Mark
 from autograd.exercises.marking.follow_on import expected
+from autograd.exercises.marking.marker import Mark
 from autograd.exercises.mistakes.table import Diagnosis
 from autograd.exercises.questions import Question
 from autograd.support.language import tr, tr_later

@@ -5,7 +5,7 @@ from html import escape
 from itertools import groupby
 from typing import Any
 
-from autograd.render.layout.any_graph import settings
+from autograd.render.layout.drawing import settings
 from autograd.render.scene import FONT, PALETTE, SIZE, Label, Point, Scene, Shape, Wire, line, tint
 
 _TABLE = '<table border="0" cellspacing="0" cellpadding="0">{}</table>'

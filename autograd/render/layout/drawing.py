@@ -1,14 +1,18 @@
 """A view, laid out once, on which any moment's numbers can be shown."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 from autograd.explain.views import Box, Link
+from autograd.render.dot_engine import run
 from autograd.render.layout.boxes import Reading
 from autograd.render.layout.chain import as_chain
 from autograd.render.layout.network import in_columns
 from autograd.render.layout.parts import PartMaker
-from autograd.render.scene import Part, Scene, Shape, Wire, framed, scene_of
+from autograd.render.scene import Part, Point, Scene, Shape, Wire, framed, scene_of
 from autograd.support.notation import pretty
 
 MOST_LOOSE_WEIGHTS = 40  # that get a box each, in a network that is not in layers
@@ -111,3 +115,58 @@ def _unplaced(maker: PartMaker) -> Iterator[Part]:
             yield maker.labelled_wire(
                 link, maker.wire(link, shapes[link.source], shapes[link.target])
             )
+
+
+# ---- Places from Graphviz, for a graph that is not a network
+
+MANY = 150  # wires; with more, Graphviz would spend seconds on straightening them
+
+
+def settings(scene: Scene) -> dict[str, str]:
+    hurry = {"nslimit": "2"} if len(scene.wires) > MANY else {}
+    return {"rankdir": "LR", "ranksep": "0.22", "nodesep": "0.2"} | hurry
+
+
+def laid_out(scene: Scene) -> Scene:
+    """The scene with a place for everything."""
+    if scene.width:
+        return scene
+    places = _places(_sizes_only(scene))
+    parts: list[Part] = [shape.at(*_point(places[shape.id]["pos"])) for shape in scene.shapes]
+    for wire in scene.wires:
+        found, label = places[wire.id], wire.label
+        tip, *curve = map(_point, found["pos"].removeprefix("e,").split())
+        if label:
+            x, y = _point(found["lp"])
+            label = label._replace(x=x, y=y)
+        # Graphviz stops short, where the arrowhead starts. A scene's wire runs on to the tip.
+        parts.append(replace(wire, points=(*curve[:-2], curve[-1], tip), label=label))
+    return framed(parts)
+
+
+def _sizes_only(scene: Scene) -> str:
+    """DOT with no text in it, which stays the same when only the numbers change."""
+    lines = [f"{key}={value}" for key, value in settings(scene).items()]
+    lines += ['node [shape=box fixedsize=true label=""]', "edge [arrowsize=0.7]"]
+    lines += [
+        f"{s.id} [id={s.id} width={s.width / 72:.3f} height={s.height / 72:.3f}]"
+        for s in scene.shapes
+    ]
+    for wire in scene.wires:
+        room = ""
+        if wire.label:
+            size = f'width="{wire.label.width + 4:.0f}" height="{wire.label.height + 2:.0f}"'
+            room = f' label=<<table border="0" fixedsize="true" {size}><tr><td></td></tr></table>>'
+        lines.append(f"{wire.source} -> {wire.target} [id={wire.id}{room}]")
+    return "digraph {\n" + "\n".join(lines) + "\n}"
+
+
+@lru_cache(maxsize=32)
+def _places(source: str) -> dict[str, Any]:
+    layout = json.loads(run(source, "json0"))
+    return {part["id"]: part for part in layout["objects"] + layout.get("edges", [])}
+
+
+def _point(text: str) -> Point:
+    x, y = map(float, text.split(","))
+    return x, -y

@@ -10,9 +10,8 @@ import numpy as np
 from autograd.tape.calculations import Procedure
 from autograd.tape.machine import Array, CompileError, Machine, count_factors, no_targets
 from autograd.tape.native import compiler, driver, loops, partner
-from autograd.tape.native.records import Records
+from autograd.tape.native.records import Records, Words
 from autograd.tape.native.schedule import Schedule
-from autograd.tape.native.words import Words
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.program import PADDING, Collect, Elementwise, Program
 

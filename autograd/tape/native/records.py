@@ -1,29 +1,207 @@
 """Turning a schedule into records: for each, a routine's address, and then the words it reads."""
 
+import ctypes
 from collections import defaultdict
-from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
-from itertools import chain, pairwise, takewhile, zip_longest
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise, product, takewhile, zip_longest
 from math import isfinite
 from operator import itemgetter, sub
+from struct import pack, unpack
+from typing import Any
 
 import numpy as np
 
 from autograd import ops
 from autograd.tape.machine import Array, aligned
-from autograd.tape.native import compiler, loops
-from autograd.tape.native.products import SUMS, Products
+from autograd.tape.native import compiler, loops, tiles
 from autograd.tape.native.schedule import Fused, Schedule, Step
-from autograd.tape.native.words import Words
 from autograd.tape.program import (
     PADDING,
     Collect,
     Elementwise,
     Largest,
+    Matrix,
     Outer,
     Product,
     Spread,
     Sums,
 )
+
+
+class Words:
+    """Lists of words, and numbers, that stay at their addresses for as long as this lives."""
+
+    def __init__(self) -> None:
+        self._kept: list[Any] = []
+        self._masks: dict[int, int] = {}
+        self._room, self._used, self._start = np.empty(0, np.int64), 0, 0
+        self.zero, self.no_mask = self.number(0.0), self.mask(32, 32)
+
+    def add(self, words: Sequence[int]) -> int:
+        if self._used + len(words) > len(self._room):
+            self._room, self._used = np.empty(max(len(words), 4096), np.int64), 0
+            self._start = self._room.ctypes.data
+            self._kept.append(self._room)
+        self._room[self._used : self._used + len(words)] = words
+        self._used += len(words)
+        return self._start + 8 * (self._used - len(words))
+
+    def record(self, write: Callable[..., None], options: Iterable[Hashable], *words: int) -> int:
+        return self.add([compiler.routine(write, *options), *words])
+
+    def span(self, words: Sequence[int]) -> tuple[int, int]:
+        start = self.add(words)
+        return start, start + 8 * len(words)
+
+    def number(self, x: float) -> int:
+        return self.add(unpack("q", pack("d", x)) * PADDING)
+
+    def mask(self, count: int, width: int = PADDING) -> int:
+        """Set bits for those of `count` numbers that lie in the last `width`, then clear ones."""
+        if (kept := (count - 1) % width + 1) not in self._masks:
+            self._masks[kept] = self.add([-1] * kept + [0] * PADDING)
+        return self._masks[kept]
+
+    def callback(self, function: Callable[[int], int]) -> int:
+        self._kept.append(compiler.ROUTINE(function))
+        return ctypes.cast(self._kept[-1], ctypes.c_void_p).value or 0
+
+
+# ---- Cutting matrix products into tiles, and writing a record for each shape of tile
+
+NEAR = 2**14  # bytes that can be gone over again and again in the fastest cache
+DEEPEST = 128  # terms of a product that are added in one go
+SUMS = 12  # registers that a tile may use for its sums
+
+Addresses = Sequence[Sequence[int]]  # of each row of each vector
+
+
+@dataclass
+class Products:
+    """Adds its records to `listed`. `weights` and `gradients` are addresses."""
+
+    words: Words
+    listed: list[int]
+    lanes: int
+    width: int
+    weights: int
+    gradients: int
+
+    def product(self, out: int, matrix: Matrix, vectors: Addresses, transposed: bool) -> None:
+        first, stride = self.weights + 8 * matrix.start, 8 * matrix.stride
+        columns = range(first, first + stride * matrix.width, stride)
+        if self.lanes > 1:
+            self._by_lanes(out, matrix, vectors, transposed)
+        elif transposed:
+            starts = [vector[0] for vector in vectors]
+            self._inner(out, 8 * matrix.width, [starts], [columns], matrix.height, False)
+        else:
+            self._scaled(out, 8 * matrix.height, vectors, columns, matrix.height, False)
+
+    def outer(self, matrix: Matrix, signals: Addresses, inputs: Addresses) -> None:
+        out, pitch = self.gradients + 8 * matrix.start, 8 * matrix.stride
+        if self.lanes == 1:
+            numbers, starts = list(zip(*inputs, strict=True)), [signal[0] for signal in signals]
+            self._scaled(out, pitch, numbers, starts, matrix.height, True)
+            return
+        # The vectors are taken a few at a time, and their rows too, so as to stay in the cache.
+        near = NEAR // (8 * self.lanes)
+        for p, count, _ in _pieces(len(inputs), max(near // (matrix.height + 3), 4), singly=True):
+            depth = max(3, near // count // 3 * 3) if matrix.height > PADDING else matrix.width
+            for k in range(0, matrix.width, depth):
+                part = [x[k : k + depth] for x in inputs[p : p + count]]
+                self._inner(out + k * pitch, pitch, part, signals[p : p + count], self.lanes, True)
+
+    def _record(self, write: Callable[..., None], options: Iterable[Hashable], *words: int) -> None:
+        self.listed.append(self.words.record(write, options, *words))
+
+    def _by_lanes(self, out: int, matrix: Matrix, vectors: Addresses, transposed: bool) -> None:
+        n, m, down, across = matrix.height, matrix.width, 8, 8 * matrix.stride
+        if transposed:
+            n, m, down, across = m, n, across, down
+        listed, end = self.words.span([*chain(*vectors)])
+        pitch, size, most = 8 * self.lanes, 8 * self.width, 2 if n > 4 else SUMS // n
+        for (k, inner, _), (j, registers, repeats) in product(
+            _pieces(m, DEEPEST, singly=True), _pieces(self.lanes // self.width, most)
+        ):
+            for i, height, count in _pieces(n, SUMS // max(registers, 2)):
+                a = self.weights + 8 * matrix.start + i * down + k * across
+                self._record(
+                    tiles.scaled_rows,
+                    (height, registers, self.width, k > 0),
+                    *(a, down, across, count, listed + 8 * k, inner, end, 8 * m),
+                    *(out + i * pitch, pitch, n * pitch),
+                    *(j * size, (j + registers * repeats) * size),
+                )
+
+    def _scaled(
+        self,
+        out: int,
+        pitch: int,
+        numbers: Addresses,
+        vectors: Sequence[int],
+        length: int,
+        is_gradient: bool,
+    ) -> None:
+        """With one lane: out[i] = Σₖ numbers[i][k]·vectors[k], for vectors of this length."""
+        across = -(-length // PADDING)
+        lists: dict[tuple[int, int, int], tuple[int, int]] = {}
+        # The last columns go first, since they may run over into the start of the next row.
+        for j, registers, _ in reversed([*_pieces(across, 3 if len(numbers) > 2 else 6, True)]):
+            for i, height, count in _pieces(len(numbers), min(8, SUMS // registers)):
+                turns = 1 if len(vectors) < 8 else max(1, min(4, 8 // (height * registers)))
+                extra = -len(vectors) % turns
+                if (i, height, turns) not in lists:
+                    padded = [*vectors, *vectors[:extra]]
+                    rows = [[*row, *[self.words.zero] * extra] for row in numbers[i:]]
+                    tops = range(0, height * count, height)
+                    entries = (zip(padded, *rows[k : k + height], strict=True) for k in tops)
+                    lists[i, height, turns] = self.words.span([*chain(*chain(*entries))])
+                mask = self.words.mask(length) if j + registers == across else self.words.no_mask
+                self._record(
+                    tiles.scaled_vectors,
+                    (height, registers, turns, is_gradient),
+                    *lists[i, height, turns],
+                    *(8 * (1 + height) * (len(vectors) + extra), 32 * j),
+                    *(out + i * pitch, pitch, mask),
+                )
+
+    def _inner(
+        self, out: int, pitch: int, left: Addresses, right: Addresses, length: int, adds: bool
+    ) -> None:
+        """out[i, j] = Σₖ left[k][i]·right[k][j], for vectors of this length."""
+        n, m, mask = len(left[0]), len(right[0]), self.words.mask(length, length)
+        us, (vs, end) = self.words.add([*chain(*left)]), self.words.span([*chain(*right)])
+        fours, rest = divmod(m, PADDING)
+        # The odd columns go first, since they may run over into the start of the next row.
+        for j, columns, groups in ((m - rest, rest, 1), (0, PADDING, fours)):
+            for i, height, count in (
+                _pieces(n, 3 if columns == 4 else 4) if columns * groups else ()
+            ):
+                self._record(
+                    tiles.inner_products,
+                    (height, columns, self.width, adds),
+                    *(us + 8 * i, count, 8 * n, vs + 8 * j, groups, end, 8 * m, 8 * length),
+                    *(out + i * pitch + 8 * j, pitch, mask),
+                )
+
+
+def _pieces(total: int, most: int, singly: bool = False) -> Iterator[tuple[int, int, int]]:
+    """Cut a length into few pieces of nearly one size. Gives (start, size, how many like it)."""
+    count = -(-total // most)
+    size, longer = divmod(total, count)
+    for start, length, repeats in (
+        (0, size + 1, longer),
+        (longer * (size + 1), size, count - longer),
+    ):
+        if singly:
+            yield from ((start + k * length, length, 1) for k in range(repeats))
+        elif repeats:
+            yield start, length, repeats
+
+
+# ---- Turning a schedule into records: for each, a routine's address, and then the words it reads
 
 SLOW = {ops.exp, ops.log, ops.log1p, ops.tanh, ops.sigmoid, ops.softplus}
 SLOW |= {ops.one_minus_sigmoid, ops.one_minus_tanh_squared}

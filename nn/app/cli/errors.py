@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -14,9 +15,26 @@ import typer
 
 from autograd.support.notation import printable
 from autograd.support.writing import require_apart, sparing
-from nn.app.cli.flags import with_flags
 from nn.data.lines import SPREADSHEETS
+from nn.data.options import Advice, Option, OptionError, worded
 from nn.data.sources import read_table
+
+
+def with_flags(message: str | Exception) -> str:
+    if isinstance(message, Advice | OptionError):
+        return worded(message.start, message.options, _flag)
+    return str(message)
+
+
+def _flag(option: Option) -> str:
+    """As it is typed, in any shell."""
+    name, value = option.name.replace("_", "-"), option.value
+    if value is None or isinstance(value, bool):
+        return f"--no-{name}" if value is False else f"--{name}"
+    return f"--{name} {value}" if re.fullmatch(r"[\w.,-]+", str(value)) else f'--{name} "{value}"'
+
+
+# ---- Running a command, so that a mistake gives a message and an exit status, and no traceback
 
 # The parameters that say where to write. A file that any other parameter names is an input.
 OUTPUTS = ("out", "save", "report", "plot")

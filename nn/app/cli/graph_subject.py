@@ -18,6 +18,14 @@ from nn.reference import WEIGHTS
 from nn.tabular.recipe import FILE_OPTIONS
 from nn.training.choice_of_loss import default_loss, for_labels
 
+
+def half_squared_error(prediction: Any, target: Any) -> Value:
+    """ℓ = ½ Σ (y − ŷ)², as many books have it."""
+    whole = squared_error(prediction, target)
+    label, whole.label = whole.label, ""
+    return (0.5 * whole).named(label)
+
+
 _LOSSES: dict[str, Loss] = {"half_squared_error": half_squared_error, **LOSSES}
 LOSS_NAMES = sorted(_LOSSES)
 
@@ -149,13 +157,6 @@ def on_a_subject(command: Callable[..., None]) -> Callable[..., None]:
 
 
 # ---- A book's own example from the command line: a network with given weights, and its loss
-
-
-def half_squared_error(prediction: Any, target: Any) -> Value:
-    """ℓ = ½ Σ (y − ŷ)², as many books have it."""
-    whole = squared_error(prediction, target)
-    label, whole.label = whole.label, ""
-    return (0.5 * whole).named(label)
 
 
 def new_network(

@@ -17,12 +17,12 @@ from autograd.exercises.sheets.paper import Format, answer_key, worksheets
 from autograd.support.language import tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
-from nn.app.cli.flags import with_flags
+from nn.app.cli.errors import with_flags
 from nn.app.cli.graph_options import point
 from nn.app.homework import engine_marks, grading
 from nn.app.homework.answer_table import AnswerTable, blank_table
 from nn.app.homework.grading import read_answers
-from nn.data.csv_output import save_csv, to_csv
+from nn.data.cells import save_csv, to_csv
 
 MAX_SHEETS, TRIES = 1000, 2
 

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from autograd.support.notation import printable
-from nn.app.cli.flags import with_flags
+from nn.app.cli.errors import with_flags
 from nn.app.cli.recipe_options import EVERY_OPTION, Source, Test, layer_sizes, parsed, with_options
-from nn.data.csv_output import to_csv
+from nn.data.cells import to_csv
 from nn.tabular import compare as comparison
 from nn.tabular.learn import learn
 from nn.tabular.predictor import Predictor

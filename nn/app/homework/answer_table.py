@@ -11,8 +11,7 @@ from functools import cache
 from autograd.exercises.exercise import Exercise, as_printed, exercise, full_kind
 from autograd.exercises.marking.answers import ascii_name, is_blank, plain_name
 from autograd.support.notation import listed
-from nn.data.cells import as_number
-from nn.data.csv_output import to_csv
+from nn.data.cells import as_number, to_csv
 from nn.data.tables import DataTable
 
 _HEADINGS = {

@@ -7,12 +7,12 @@ from typing import Any
 
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
-from autograd.exercises.marking.feedback import Feedback, Mark
+from autograd.exercises.marking.marker import Feedback, Mark
 from autograd.formula.parse import likely_letters
 from autograd.support.notation import listed
 from autograd.support.text_table import ShownAsTables, Table
 from nn.app.homework.answer_table import AnswerTable
-from nn.data.csv_output import to_csv
+from nn.data.cells import to_csv
 from nn.data.sources import read_table
 from nn.data.tables import DataTable
 
