@@ -8,12 +8,11 @@ import tomllib
 from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.metadata import packages_distributions
-from pathlib import Path
 from types import ModuleType
 
 import pytest
+from places import ROOT
 
-ROOT = Path(__file__).parent.parent
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for package in ("autograd", "nn")

@@ -3,14 +3,14 @@
 import ast
 import re
 from collections import Counter
-from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from places import ROOT
 from pytest import approx
 
-FOLDER = Path(__file__).parent.parent / "notebooks"
+FOLDER = ROOT / "notebooks"
 NOTEBOOKS = {int(path.name.split("-")[0]): path for path in FOLDER.glob("*.ipynb")}
 every_notebook = pytest.mark.parametrize("number", sorted(NOTEBOOKS))
 

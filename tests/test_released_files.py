@@ -5,16 +5,15 @@ import json
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from in_process import command
+from places import FIXTURES
 
 from autograd import exercise
 from nn import MLP, grade
 
-FIXTURES = Path(__file__).parent / "fixtures"
 RELEASE = FIXTURES / "release-0.2"
 TABLES = json.loads((RELEASE / "answers" / "marks.json").read_bytes())
 each_table = pytest.mark.parametrize("table", TABLES, ids=lambda table: table["name"])

@@ -1,9 +1,9 @@
 """Two right engines in different styles, and bugs to plant in them by changing one line."""
 
-from pathlib import Path
+from places import FIXTURES
 
 SOURCES = {
-    style: (Path(__file__).parent / f"fixtures/engines/with_{style}.py").read_text("utf-8")
+    style: (FIXTURES / f"engines/with_{style}.py").read_text("utf-8")
     for style in ("closures", "edges")
 }
 

@@ -6,14 +6,13 @@ Each fixture was written by the version in its name: three hexadecimal digits a 
 import json
 import os
 import zlib
-from pathlib import Path
 
 import pytest
+from places import FIXTURES
 
 from autograd import exercise
 from nn import grade
 
-FIXTURES = Path(__file__).parent / "fixtures"
 FILES = [*sorted(FIXTURES.glob("draws-*")), FIXTURES / "release-0.2" / "draws.json"]
 DRAWS = [row for path in FILES for row in json.loads(path.read_bytes())]
 SEEDS = int(os.environ.get("SEEDS", "20"))

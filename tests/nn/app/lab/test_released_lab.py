@@ -1,14 +1,14 @@
 """Links and stored practice, as the lab of release 0.2 wrote them, open whole."""
 
 import json
-from pathlib import Path
 
 import pytest
 from browser import browser, watched  # noqa: F401
 from lab_ways import served
+from places import FIXTURES
 from playwright.sync_api import expect
 
-RELEASED = json.loads((Path(__file__).parent / "fixtures/release-0.2/lab.json").read_bytes())
+RELEASED = json.loads((FIXTURES / "release-0.2/lab.json").read_bytes())
 PATIENCE = 60_000  # ms, for a busy machine
 
 

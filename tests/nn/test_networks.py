@@ -4,11 +4,11 @@ import math
 import pickle
 import random
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from places import FIXTURES
 from pytest import approx
 from reference_numbers import REFERENCE
 
@@ -257,7 +257,7 @@ def test_a_saved_model_takes_a_frames_columns_by_name(tmp_path):
 
 
 def test_a_network_that_the_first_release_saved():
-    folder = Path(__file__).parent / "fixtures"
+    folder = FIXTURES
     loaded = MLP.load(folder / "bare-network.json")
     again = MLP(3, [4, 2, 2], ["relu", "tanh"], "softmax", seed=7)
     expected = json.loads((folder / "bare-network-outputs.json").read_text())

@@ -1,13 +1,12 @@
 """Model files that earlier releases wrote, with the predictions that they made from them."""
 
 import json
-from pathlib import Path
 
 import pytest
+from places import FIXTURES
 
 from nn import Predictor
 
-FIXTURES = Path(__file__).parent / "fixtures"
 RELEASED = {
     f"{folder}/{name}": saved
     for folder in ("models", "release-0.2/models")
