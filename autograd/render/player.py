@@ -6,7 +6,7 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, Protocol
 
 from autograd.explain.paths import Paths
@@ -171,9 +171,7 @@ def _paths(board: Storyboard) -> list[list[Data]]:
 
 def _listed(board: Storyboard, paths: Paths, most: int) -> Data:
     def lit(nodes: Sequence[Value]) -> list[str]:
-        boxes = [board.view.box_of[node] for node in nodes]
-        links = [link for a, b in pairwise(boxes) for link in a.outgoing if link.target is b]
-        return board.drawing.parts_of(links)
+        return board.path_spotlight(board.view.box_of[paths.x], [nodes]).lit
 
     rest = paths.number - most
     note = tr_plural(

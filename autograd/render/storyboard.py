@@ -1,9 +1,10 @@
 """What each step changes in the picture. The player, the slides and the terminal all follow it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from autograd.explain.script import Script
@@ -14,6 +15,7 @@ from autograd.render.layout.drawing import Drawing, laid_out
 from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Part, Scene, Wire
 from autograd.support.notation import pretty
+from autograd.value import Value
 
 UNKNOWN = "?"
 LIT, DIMMED = 3.0, 0.35  # the thickness of what is lit; the opacity of weights not in hand
@@ -112,12 +114,21 @@ class Storyboard:
             [box for box in neurons if in_column[self.view.columns.get(box)] == 1],
         )
 
-    def scene(self, index: int) -> Scene:
-        """The picture at the end of a step, with what it is about lit."""
-        parts = dict(self.first)
-        for change in self.changes[: index + 1]:
+    def path_spotlight(self, box: Box, paths: Iterable[Sequence[Value]]) -> Spotlight:
+        """For a box that has been clicked, with these of its paths to the result."""
+        boxes = ([self.view.box_of[node] for node in nodes] for nodes in paths)
+        pairs = (pair for path in boxes for pair in pairwise(path))
+        links = [link for a, b in pairs for link in a.outgoing if link.target is b]
+        return Spotlight(self.drawing.shapes_of([box]), [], self.drawing.parts_of(links), [box])
+
+    def scene(self, index: int, hidden: int = 0, light: Spotlight | None = None) -> Scene:
+        """The picture at a step, with `hidden` reveals still to come, and what it is about lit."""
+        parts, (slopes, answers) = dict(self.first), self.changes[index]
+        if hidden := min(hidden, self.script[index].reveals):
+            slopes, answers = [] if hidden == self.script[index].reveals else slopes, []
+        for change in (*self.changes[:index], Change(slopes, answers)):
             parts |= {part.id: part for part in (*change.slopes, *change.answers)}
-        light = self.spotlight(self.script[index])
+        light = light or self.spotlight(self.script[index])
         for id, part in parts.items():
             if id in light.current:
                 parts[id] = replace(part, colour="ink", thickness=LIT)

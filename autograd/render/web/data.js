@@ -54,6 +54,13 @@
  * @property {Paths[][]} [paths]  For each box, from each of its members.
  */
 
-/** @typedef {{view: string, step: number, predict: boolean}} Place  The first step is 0. */
+/**
+ * @typedef {object} Place
+ * @property {string} view
+ * @property {number} step  The first is 0.
+ * @property {boolean} predict
+ * @property {number} [hidden]  The reveals still to come at this step.
+ * @property {string} [paths]  Those on show, by number: "box.member", or "box.member.path" for one.
+ */
 
 export {};

@@ -14,13 +14,14 @@ const MOST_BUTTONS = 6; // with more members, a list to choose from leaves room 
 
 /**
  * @param {ViewData} data
- * @param {number} index  Of the box.
+ * @param {number[]} picked  The box, its member, and perhaps one of its paths.
  * @param {Step[]} done  The steps that have been revealed.
  * @param {boolean} predicting
  * @param {Stage} stage
  * @param {Panel} panel
+ * @param {(picked: number[]) => void} onpick  Told of another member or path.
  */
-export function inspect(data, index, done, predicting, stage, panel) {
+export function inspect(data, [index, member, path], done, predicting, stage, panel, onpick) {
   const box = data.boxes[index];
   const numbers = new Map(done.flatMap((step) => step.numbers)).get(index) ?? box.numbers;
   let withheld = "";
@@ -33,16 +34,21 @@ export function inspect(data, index, done, predicting, stage, panel) {
     stage.light({ focus: box.ids, current: box.ids, sources: [], lit: paths.flatMap(([, lit]) => lit), inHand: [index] });
   }
 
-  /** @param {Paths | undefined} chosen  The paths from one member. */
-  function list(chosen) {
+  /**
+   * @param {number} place  Of the member whose paths these are.
+   * @param {number} [first]  The path to light alone.
+   */
+  function list(place, first = -1) {
+    const chosen = members.at(place);
     const all = chosen?.list ?? [];
-    const rows = all.map((path) => {
-      const row = button("path", "", tr("Light this path alone"), () => {
-        const alone = !row.classList.contains("chosen");
-        for (const each of rows) each.classList.toggle("chosen", alone && each === row);
-        light(alone ? [path] : all);
-      });
-      row.append(typeset(path[0]));
+    const single = (/** @type {number} */ k) => {
+      rows.forEach((row, i) => row.classList.toggle("chosen", i === k));
+      light(all[k] ? [all[k]] : all);
+      onpick(all[k] ? [index, place, k] : [index, place]);
+    };
+    const rows = all.map(([line], k) => {
+      const row = button("path", "", tr("Light this path alone"), () => single(row.matches(".chosen") ? -1 : k));
+      row.append(typeset(line));
       return row;
     });
     /** @type {HTMLElement[]} */
@@ -53,26 +59,26 @@ export function inspect(data, index, done, predicting, stage, panel) {
     const fromMenu = panel.lines.contains(document.activeElement);
     panel.say(chosen?.title ?? box.name, content, `${chosen?.note ?? withheld} ${tr("Click the box again to go back.")}`, true);
     if (fromMenu) /** @type {HTMLElement?} */ (panel.lines.querySelector('select, [aria-pressed="true"]'))?.focus();
-    light(all);
+    single(first);
   }
 
-  list(members[0]);
+  list(member || 0, path);
 }
 
 /**
  * @param {Paths[]} members
  * @param {Paths} chosen
- * @param {(paths: Paths) => void} choose
+ * @param {(place: number) => void} choose
  */
 function menu(members, chosen, choose) {
   if (members.length > MOST_BUTTONS) {
     const list = html("select", "", ...members.map((paths) => new Option(paths.name, "", false, paths === chosen)));
     list.setAttribute("aria-label", tr("Where the paths start"));
-    list.onchange = () => choose(members[list.selectedIndex]);
+    list.onchange = () => choose(list.selectedIndex);
     return html("div", "members", list);
   }
-  return html("div", "members", ...members.map((paths) => {
-    const choice = button("", paths.name, tr("Paths from {name}", { name: paths.name }), () => choose(paths));
+  return html("div", "members", ...members.map((paths, place) => {
+    const choice = button("", paths.name, tr("Paths from {name}", { name: paths.name }), () => choose(place));
     choice.setAttribute("aria-pressed", String(paths === chosen));
     return choice;
   }));

@@ -40,8 +40,8 @@ export class Player {
     this.predict = false;
     this.hidden = 0; // the reveals still to come at this step
     this.anchor = { view: "", step: 0 }; // where the user last moved to, so that views go round
-    /** @type {number | null} The box that has been clicked. */
-    this.picked = null;
+    /** @type {number[]} The box that has been clicked, its member, and perhaps one of its paths. */
+    this.picked = [];
     this.timer = 0;
     this.requests = 0; // counts them, so that a late reply is dropped
 
@@ -58,7 +58,7 @@ export class Player {
       view: byHand((name) => this.changeView(name)),
       dismiss: () => this.dismiss(),
     });
-    this.stage = new Stage(byHand((box) => this.pick(box)));
+    this.stage = new Stage(byHand((box) => (this.picked[0] === box ? this.dismiss() : this.pick([box, 0]))));
     this.panel = new Panel();
     this.middle = html("div", "middle", this.stage.element, this.panel.element);
     this.element = html("div", "player", this.controls.header, this.middle, this.controls.footer);
@@ -79,7 +79,7 @@ export class Player {
 
   /** @returns {Place} */
   get place() {
-    return { view: this.data?.view ?? "", step: this.step, predict: this.predict };
+    return { view: this.data?.view ?? "", step: this.step, predict: this.predict, hidden: this.hidden, paths: this.picked.join(".") };
   }
 
   /**
@@ -95,8 +95,9 @@ export class Player {
     const step = place.step ?? same;
     const stays = this.data !== null && step === same && (place.predict ?? this.predict) === this.predict;
     this.predict = place.predict ?? this.predict;
-    this.take(data, step, stays ? this.hidden : this.predict ? Infinity : 0);
+    this.take(data, step, place.hidden ?? (stays ? this.hidden : this.predict ? Infinity : 0));
     this.anchor = this.place;
+    if (place.paths) this.pick(place.paths.split(".").map(Number));
   }
 
   /** @param {Partial<Place>} place */
@@ -140,7 +141,7 @@ export class Player {
     if (!this.data) return;
     this.step = Math.max(0, Math.min(Math.trunc(step) || 0, this.data.steps.length - 1));
     this.hidden = Math.min(hidden, this.data.steps[this.step].reveals);
-    this.picked = null;
+    this.picked = [];
     this.paint();
   }
 
@@ -159,8 +160,10 @@ export class Player {
   }
 
   advance() {
-    if (this.hidden) this.settle(this.step, this.hidden - 1);
-    else if (!this.isOver) this.move(this.step + 1, this.predict);
+    if (this.hidden) {
+      this.settle(this.step, this.hidden - 1);
+      this.options.onplace?.(this.place);
+    } else if (!this.isOver) this.move(this.step + 1, this.predict);
     if (this.isOver) this.pause();
   }
 
@@ -208,20 +211,21 @@ export class Player {
 
   // ---- A box that has been clicked
 
-  /** @param {number} box */
-  async pick(box) {
-    if (!this.data) return;
-    if (this.picked === box) return this.dismiss();
+  /** @param {number[]} picked */
+  async pick(picked) {
+    if (!this.data?.boxes[picked[0]]) return;
     const data = this.data.paths ? this.data : await this.request(this.data.view);
     if (!data) return;
     this.data = data;
-    this.picked = box;
+    this.picked = picked;
     this.paint();
+    this.options.onplace?.(this.place);
   }
 
   dismiss() {
     if (this.element.querySelector(".shape:focus")) this.element.focus({ preventScroll: true });
     this.settle(this.step, this.hidden);
+    this.options.onplace?.(this.place);
   }
 
   // ---- Showing
@@ -236,9 +240,12 @@ export class Player {
       ...(hide.includes("slope") ? [] : step.slopes),
       ...(hidden ? [] : step.answers),
     ]);
-    if (this.picked !== null) {
+    if (this.picked.length) {
       const done = data.steps.slice(0, hidden ? this.step : this.step + 1);
-      inspect(data, this.picked, done, this.predict, this.stage, this.panel);
+      inspect(data, this.picked, done, this.predict, this.stage, this.panel, (picked) => {
+        this.picked = picked;
+        this.options.onplace?.(this.place);
+      });
     } else {
       this.stage.light(step);
       this.panel.say(step.title, step.lines.map((line) => typeset(line, { hide })), step.note);

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from autograd.support.language import tr
 from nn.app.lab import check_page, formula_page, network_page, practice_page
 from nn.app.lab.fields import FieldError, Fields
 from nn.app.lab.steps_on_show import played, saved
@@ -37,7 +38,7 @@ def answer(request: str | bytes) -> str:
     """JSON in, and JSON out: a "reply", or else a "problem" with its text, field and position.
 
     >>> answer('{"call": "formula.letters", "fields": {"f": "x^2"}}')
-    '{"reply": [{"name": "x", "title": "x"}]}'
+    '{"reply": [{"name": "x", "title": "x", "value": "1"}]}'
     """
     try:
         call, fields = _read(request)
@@ -48,7 +49,11 @@ def answer(request: str | bytes) -> str:
         problem = {"text": str(error)}
     except Exception as error:
         traceback.print_exc()
-        problem = {"text": f"This is a bug in Retrograd, and not your mistake: {error!r}"}
+        problem = {
+            "text": tr(
+                "This is a bug in Retrograd, and not your mistake: {error}", error=repr(error)
+            )
+        }
     return json.dumps({"problem": problem})
 
 
@@ -57,4 +62,4 @@ def _read(request: str | bytes) -> tuple[Callable[[Fields], Any], Fields]:
         case {"call": str(name), "fields": dict(given)} if name in CALLS:
             if all(isinstance(text, str) for text in given.values()):
                 return CALLS[name], Fields(given)
-    raise ValueError("The lab has no such call. Reload the page.")
+    raise ValueError(tr("The lab has no such call. Reload the page."))

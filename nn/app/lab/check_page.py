@@ -14,7 +14,7 @@ from nn.app.lab import formula_page
 from nn.app.lab.fields import FieldError, Fields, Reply, blamed_on
 
 MOST_LETTERS = 8
-DIFFERENCES = {"centred": "centred difference", "one_sided": "one-sided"}
+DIFFERENCES = {"centred": tr_later("centred difference"), "one_sided": tr_later("one-sided")}
 
 
 def letters(fields: Fields) -> list[Reply]:
@@ -29,7 +29,7 @@ def judge(fields: Fields) -> Reply:
     findings = [_finding(formula, point, name, claim) for name, claim in claims.items()]
     curves = [_curve(found, "centred", found["name"]) for found in findings]
     if len(findings) == 1:
-        curves = [_curve(findings[0], kind, name) for kind, name in DIFFERENCES.items()]
+        curves = [_curve(findings[0], kind, tr(name)) for kind, name in DIFFERENCES.items()]
     return {
         "reading": list(map(line, as_read(formula).lines)),
         "verdicts": [_verdict(found, point) for found in findings],
@@ -47,9 +47,13 @@ def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Re
             if not error.missing:
                 raise
             # The parser would ask for its value, but this page has no field to type one in.
-            problem = f"The function has no {error.missing}. Use {listed(list(point), 8)}"
-            advice = f"and write a power as in {name}^2."
-            raise FieldError(f"{problem}, {advice}", field, error.position) from None
+            problem = tr(
+                "The function has no {missing}. Use {letters}, and write a power as in {name}^2.",
+                missing=error.missing,
+                letters=listed(list(point), 8),
+                name=name,
+            )
+            raise FieldError(problem, field, error.position) from None
     found: Reply = check.data()["derivatives"][0]
     return found
 

@@ -1,5 +1,6 @@
-"""What a page sends: the fields of its address, all of them text, and all from a stranger."""
+"""What a page sends: the fields of its address, all of them text, and all untrusted."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -8,9 +9,12 @@ from typing import Any
 
 from autograd.exercises.marking.answers import readings
 from autograd.formula.read.tokens import FormulaError
-from autograd.support.notation import short
+from autograd.support.language import tr
+from autograd.support.notation import short, whole
 
 MOST_CHARACTERS = 600  # in anything typed
+
+_IN_FULL = re.compile(r"-?\d+\.\d{9,}(e[-+]?\d+)?")
 
 Reply = dict[str, Any]
 
@@ -49,20 +53,25 @@ class Fields:
     def text(self, field: str, default: str = "") -> str:
         text = self.given.get(field, default)
         if len(text) > MOST_CHARACTERS:
-            raise FieldError(
-                f"That is {len(text):,} characters, and the lab takes {MOST_CHARACTERS}. "
-                "Shorten it, or use the retrograd command.",
-                field,
+            problem = tr(
+                "That is {count} characters, and the lab takes {most}. Shorten it, or use the "
+                "retrograd command.",
+                count=whole(len(text)),
+                most=MOST_CHARACTERS,
             )
+            raise FieldError(problem, field)
         return text
 
     def choice(self, field: str, options: Collection[str]) -> str:
         """One of the options, and the first of them by default."""
         chosen = self.text(field, next(iter(options)))
         if chosen not in options:
-            raise FieldError(
-                f"There is no {field} {chosen!r:.40}. Choose from {', '.join(options)}.", field
+            problem = tr(
+                "There is no {choice}. Choose from {options}.",
+                choice=f"{chosen!r:.40}",
+                options=", ".join(options),
             )
+            raise FieldError(problem, field)
         return chosen
 
     def number(self, field: str, default: str = "") -> float:
@@ -71,20 +80,33 @@ class Fields:
         try:
             return _number(text)
         except ValueError:
-            got = f"{text!r:.40} is not a number" if text.strip() else "A number is missing"
-            raise FieldError(f"{got}. Type one such as 2, -0.5 or pi/2.", field) from None
+            problem = tr("A number is missing. Type one such as 2, -0.5 or pi/2.")
+            if text.strip():
+                problem = tr(
+                    "{text} is not a number. Type one such as 2, -0.5 or pi/2.",
+                    text=f"{text!r:.40}",
+                )
+            raise FieldError(problem, field) from None
+
+    def worded(self, field: str, default: str = "") -> str:
+        """The text for a control: as typed, but cut short if it is a float written in full."""
+        text = self.given.get(field, default)
+        return short(float(text), 5) if _IN_FULL.fullmatch(text) else text
 
     def between(self, field: str, least: float, most: float, default: str = "") -> float:
         number = self.number(field, default)
         if not least <= number <= most:
-            raise FieldError(f"Choose a number from {short(least)} to {short(most)}.", field)
+            problem = tr("Choose a number from {a} to {b}.", a=short(least), b=short(most))
+            raise FieldError(problem, field)
         return number
 
     def whole(self, field: str, least: int, most: int, default: str = "") -> int:
-        number = self.number(field, default)
-        if number % 1 or not least <= number <= most:
-            raise FieldError(f"Choose a whole number from {least:,} to {most:,}.", field)
-        return int(number)
+        with suppress(FieldError):
+            number = self.number(field, default)
+            if number % 1 == 0 and least <= number <= most:
+                return int(number)
+        problem = tr("Choose a whole number from {a} to {b}.", a=whole(least), b=whole(most))
+        raise FieldError(problem, field)
 
     def numbers(self, field: str, count: int, below: float = inf) -> list[float]:
         """A list of numbers, with commas between them."""
@@ -92,8 +114,8 @@ class Fields:
             numbers = list(map(float, self.given[field].replace("−", "-").split(",")))
             if len(numbers) == count and all(abs(x) < below for x in numbers):
                 return numbers
-        limit = f", each within ±{short(below)}" if below < inf else ""
-        raise FieldError(
-            f"This network needs {count} numbers as its {field}{limit}. Mend them, or press Reset.",
-            field,
+        problem = tr(
+            "This network needs {count} numbers here, none huge. Mend them, or press Reset.",
+            count=count,
         )
+        raise FieldError(problem, field)

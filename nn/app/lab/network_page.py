@@ -18,7 +18,7 @@ from nn.app.lab.live_network import (
     recorded,
 )
 from nn.app.lab.network_state import sight_of
-from nn.app.lab.steps_on_show import saved
+from nn.app.lab.steps_on_show import FORMATS, saved
 from nn.optim import LinearDecay
 from nn.support.updates import DivergenceError, store
 
@@ -55,8 +55,9 @@ def walk(fields: Fields) -> Steps:
 
 
 def save(fields: Fields) -> str:
-    wires = None if fields.text("point") else _restored(fields).model.diagram()
-    return saved(walk(fields), fields, wires)
+    if fields.text("point"):
+        return saved(walk(fields), fields)
+    return _restored(fields).model.diagram().render(fields.choice("format", FORMATS)).decode()
 
 
 def _advanced(network: LiveNetwork, seen: int, updates: int) -> int:

@@ -45,6 +45,8 @@ def sight_of(network: LiveNetwork, seen: int, diverged: bool = False) -> Reply:
             "updates": str(optimizer.updates),
             "seen": str(seen),
         },
+        "weights": [short(w, 5) for w in network.weights],
+        "point": ",".join([f"{epoch:.8g}", *(f"{loss:.3g}" for loss in losses)]),
         "epoch": epoch,
         "updatesInEpoch": ceil(TRAINING_ROWS / network.design.batch),
         "losses": losses,

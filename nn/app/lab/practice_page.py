@@ -5,7 +5,7 @@ from functools import lru_cache
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise, exercise
 from autograd.render.walkthrough import Steps
-from autograd.support.language import tr
+from autograd.support.language import tr, tr_later
 from autograd.typeset.mathml import html_line
 from nn.app.lab import formula_page
 from nn.app.lab.fields import Fields, Reply, blamed_on
@@ -13,6 +13,15 @@ from nn.app.lab.steps_on_show import saved
 
 OWN = "formula"  # the kind that stands for a teacher's own
 LAST_SEED = 10**9
+
+# What a screen reader says, in place of the sign beside an answer.
+_SPOKEN = {
+    "correct": tr_later("{name} is correct."),
+    "follows": tr_later("{name} follows from an earlier mistake."),
+    "wrong": tr_later("{name} is wrong."),
+    "guessed": tr_later("{name} is wrong."),
+    "unreadable": tr_later("{name} cannot be read."),
+}
 
 _drawn = lru_cache(maxsize=16)(exercise)  # every answer is marked against the same draw
 
@@ -22,6 +31,7 @@ def pose(fields: Fields) -> Reply:
     return {
         "statement": list(map(html_line, [*sheet.statement, sheet.request])),
         "picture": sheet.picture().render("svg").decode(),
+        "description": tr("The graph, to be filled in"),
         "questions": [
             {
                 "title": q.title,
@@ -45,8 +55,14 @@ def mark(fields: Fields) -> Reply:
         score = ""
     return {
         "marks": [
-            {"status": mark.status, "comment": "" if mark.status == "missing" else mark.comment}
-            for mark in marks
+            {
+                "status": mark.status,
+                "spoken": tr(_SPOKEN[mark.status], name=question.title)
+                if mark.status in _SPOKEN
+                else "",
+                "comment": "" if mark.status == "missing" else mark.comment,
+            }
+            for mark, question in zip(marks, sheet.questions, strict=True)
         ],
         "score": score,
         "done": feedback.correct,
@@ -59,7 +75,9 @@ def walk(fields: Fields) -> Steps:
 
 def save(fields: Fields) -> str:
     sheet = _exercise(fields)
-    return saved(sheet.steps(), fields, None if fields.text("solved") else sheet.picture())
+    if fields.text("solved"):
+        return saved(sheet.steps(), fields)
+    return sheet.picture().render(fields.choice("format", ("svg", "tex"))).decode()
 
 
 def _exercise(fields: Fields) -> Exercise:

@@ -3,13 +3,14 @@
 import { Chart } from "./chart.js";
 import { html } from "./dom.js";
 import { Page } from "./page.js";
+import { tr } from "./player/language.js";
 import { typeset } from "./player/markup.js";
 
 /** @import {Ask} from "./engine.js" */
 /** @typedef {{verdict: string, heading: string, sentences: string[]}} Verdict */
 
 export class CheckPage extends Page {
-  #chart = new Chart(this.find(".chart"), { x: "step", logX: true });
+  #chart = new Chart(this.find(".chart"), { x: tr("step"), logX: true });
   #letters = "";
 
   /**
@@ -31,14 +32,17 @@ export class CheckPage extends Page {
   /** @override */
   async draw() {
     const { fields } = this;
-    this.#list(await this.ask("letters", fields));
+    /** @type {import("./formula.js").Letter[]} */
+    const letters = await this.ask("letters", fields);
+    this.#list(letters);
+    this.fillWorded(Object.fromEntries(letters.map(({ name, value }) => [`at.${name}`, value])));
     this.play(await this.ask("steps", fields), fields);
     const { reading, verdicts, curves } = await this.ask("judge", fields);
     const cards = /** @type {Verdict[]} */ (verdicts).map(({ verdict, heading, sentences }) =>
       html("div", { class: "verdict", "data-verdict": verdict },
         html("h2", {}, heading), ...sentences.map((sentence) => html("p", {}, sentence))));
-    this.find(".reading").replaceChildren("Read as", ...reading.map((/** @type {any} */ line) => typeset(line)));
-    this.find(".verdicts").replaceChildren(...(cards.length ? cards : ["Type a derivative above, and it is checked at once."]));
+    this.find(".reading").replaceChildren(tr("Read as"), ...reading.map((/** @type {any} */ line) => typeset(line)));
+    this.find(".verdicts").replaceChildren(...(cards.length ? cards : [tr("Type a derivative above, and it is checked at once.")]));
     /** @type {{kind: string, name: string, points: number[][]}[]} */
     const series = curves.map((/** @type {object} */ curve, /** @type {number} */ i) => ({ ...curve, kind: `line${i % 3}` }));
     this.find("figure").hidden = series.length === 0;
@@ -48,16 +52,17 @@ export class CheckPage extends Page {
 
   /** @param {{name: string, title: string}[]} letters */
   #list(letters) {
-    if (JSON.stringify(letters) === this.#letters) return;
-    this.#letters = JSON.stringify(letters);
+    const names = JSON.stringify(letters.map(({ name }) => name));
+    if (names === this.#letters) return;
+    this.#letters = names;
     this.find(".claims").replaceChildren(...letters.map(({ name, title }) => {
       const plain = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", autocomplete: "off" };
-      const claim = html("textarea", { ...plain, name: `claim.${name}`, rows: 1, placeholder: "a formula or a number" });
-      const at = html("input", { ...plain, name: `at.${name}`, "data-default": "1" });
+      const claim = html("textarea", { ...plain, name: `claim.${name}`, rows: 1, placeholder: tr("a formula or a number") });
+      const at = html("input", { ...plain, name: `at.${name}`, "data-worded": "" });
       const typed = html("span", { class: "typed" }, html("span", { "aria-hidden": "true" }), claim);
       return html("div", { class: "claim" },
-        html("label", { class: "inline" }, `Derivative by ${title}`, typed),
-        html("label", { class: "inline" }, `at ${title} =`, at));
+        html("label", { class: "inline" }, tr("Derivative by {name}", { name: title }), typed),
+        html("label", { class: "inline" }, tr("at {name} =", { name: title }), at));
     }));
     this.fill();
   }

@@ -74,14 +74,6 @@ export function write(node, text) {
 }
 
 /**
- * A number that Python wrote in full, cut down to fit a field. Anything else stays as typed.
- * @param {string} text
- */
-export function brief(text) {
-  return /^-?\d+\.\d{9,}(e[-+]?\d+)?$/.test(text) ? String(Number(Number(text).toPrecision(5))) : text;
-}
-
-/**
  * Behind each formula lies an unseen copy of it, which gives it its height and marks a mistake.
  * @param {HTMLTextAreaElement} input
  * @param {number | null} position Counted as Python does, in whole characters.

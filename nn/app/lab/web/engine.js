@@ -1,6 +1,6 @@
 // The way to Python: a request to the lab's server, or a message to Pyodide in a worker.
 
-/** @import {Fields} from "./address.js" */
+/** @import {Fields} from "./state.js" */
 /** @typedef {(call: string, fields: Fields) => Promise<any>} Ask */
 /** @typedef {(request: string) => Promise<string>} Send */
 /** @typedef {(trouble: string) => void} Report The empty string says that all is well again. */

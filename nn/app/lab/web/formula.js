@@ -1,12 +1,13 @@
 // The Formula page: a field and a slider for each letter, the steps, and the derivatives.
 
-import { brief, control, html, set } from "./dom.js";
+import { control, html, set } from "./dom.js";
 import { Page } from "./page.js";
+import { tr } from "./player/language.js";
 import { typeset } from "./player/markup.js";
 
-/** @import {Fields} from "./address.js" */
+/** @import {Fields} from "./state.js" */
 /** @import {Ask} from "./engine.js" */
-/** @typedef {{name: string, title: string}} Letter */
+/** @typedef {{name: string, title: string, value: string}} Letter */
 
 export class FormulaPage extends Page {
   /** @type {Letter[]} */
@@ -22,10 +23,8 @@ export class FormulaPage extends Page {
     super("formula", ask, catalogue);
     // In turn, so that each of several quick clicks starts from the numbers that the last one left.
     this.find(".update").onclick = () => this.inTurn(async () => {
-      if (!this.#updated) return this.draw();
-      this.version += 1;
+      if (!this.#updated || this.stale) return this.draw();
       this.note(this.#updated, true);
-      this.fill();
       await this.draw();
     });
   }
@@ -33,12 +32,11 @@ export class FormulaPage extends Page {
   /**
    * The first example comes with the page, so there is something to step through at once.
    * @override
-   * @param {Fields} fields
-   * @param {unknown} extra
    */
-  open(fields, extra) {
-    super.open(fields, extra);
-    if (Object.keys(fields).length || this.root.matches(".drawn")) return;
+  open() {
+    super.open();
+    const { first } = this.catalogue;
+    if (this.root.matches(".drawn") || Object.keys(first).some((name) => first[name] !== this.fields[name])) return;
     this.#list(this.catalogue.letters);
     this.#show(this.catalogue.shown, this.fields);
   }
@@ -53,11 +51,14 @@ export class FormulaPage extends Page {
 
   /** @override */
   async draw() {
-    const { fields, version } = this;
+    const { fields } = this;
     this.#updated = null;
-    this.#list(await this.ask("letters", fields));
+    /** @type {Letter[]} */
+    const letters = await this.ask("letters", fields);
+    this.#list(letters);
+    this.fillWorded(Object.fromEntries(letters.map(({ name, value }) => [`at.${name}`, value])));
     const reply = await this.ask("show", fields);
-    if (version === this.version) this.#updated = reply.updated;
+    if (!this.stale) this.#updated = reply.updated;
     this.#show(reply, fields);
   }
 
@@ -78,17 +79,17 @@ export class FormulaPage extends Page {
 
   /** @param {Letter[]} letters */
   #list(letters) {
-    if (JSON.stringify(letters) === JSON.stringify(this.#letters)) return;
+    if (letters.length === this.#letters.length && letters.every(({ name }, i) => name === this.#letters[i].name)) return;
     this.#letters = letters;
-    this.find(".letters").replaceChildren(...letters.map(({ name, title }) => {
-      const field = html("input", { name: `at.${name}`, "aria-label": title, "data-default": "1", autocomplete: "off" });
-      field.value = brief(this.fields[field.name] ?? "1");
-      const slider = html("input", { type: "range", "aria-label": `Slide ${title}` });
+    this.find(".letters").replaceChildren(...letters.map(({ name, title, value }) => {
+      const field = html("input", { name: `at.${name}`, "aria-label": title, "data-worded": "", autocomplete: "off" });
+      field.value = value;
+      const slider = html("input", { type: "range", "aria-label": tr("Slide {name}", { name: title }) });
       slider.oninput = () => this.change({ [field.name]: (field.value = slider.value) });
-      const box = html("input", { type: "checkbox", "aria-label": `Learn ${title}`, "data-letter": name });
+      const box = html("input", { type: "checkbox", "aria-label": tr("Learn {name}", { name: title }), "data-letter": name });
       box.checked = Boolean(this.fields[`learn.${name}`]);
       box.onchange = () => this.change({ [`learn.${name}`]: box.checked ? "1" : null });
-      const learn = html("label", { class: "inline", title: `Make ${title} a parameter` }, box, "learn");
+      const learn = html("label", { class: "inline", title: tr("Make {name} a parameter", { name: title }) }, box, tr("learn"));
       return html("div", { class: "letter" }, html("b", {}, title), field, learn, slider);
     }));
   }

@@ -1,12 +1,13 @@
 // The shell: which page is open, and the tools beside the tabs.
 
-import { pushAddress, readAddress, settleAddress } from "./address.js";
 import { CheckPage } from "./check.js";
 import { find, html, write } from "./dom.js";
 import { connect } from "./engine.js";
 import { FormulaPage } from "./formula.js";
 import { NetworkPage } from "./network.js";
+import { tr } from "./player/language.js";
 import { PracticePage } from "./practice.js";
+import * as state from "./state.js";
 import { recall, remember } from "./storage.js";
 
 const TYPES = new Map([["svg", "image/svg+xml"], ["tex", "application/x-tex"], ["html", "text/html"]]);
@@ -26,13 +27,18 @@ const pages = [
 const tabs = [...find(document, "nav").querySelectorAll("a")];
 let page = pages[0];
 
-function follow() {
-  const { page: name, fields } = readAddress();
+/** @param {string} name */
+function open(name) {
   page.close();
-  page = pages.find((each) => each.name === name) ?? pages[0];
+  const named = pages.find((each) => each.name === name);
+  if (!named) {
+    state.visit(page.name);
+    report(tr("The lab has no page “{name}”. Choose one of the tabs.", { name }));
+  }
+  page = named ?? page;
   tabs.forEach((tab, i) => (tab.ariaCurrent = pages[i] === page ? "page" : null));
-  document.title = `${tabs[pages.indexOf(page)].textContent} · Retrograd lab`;
-  page.open(fields, history.state);
+  document.title = tr("{page} · Retrograd lab", { page: tabs[pages.indexOf(page)].textContent });
+  page.open();
 }
 
 // A tab leads back to its page as that was left.
@@ -41,32 +47,34 @@ tabs.forEach((tab, i) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     page.rest();
-    pushAddress(pages[i].address, pages[i].extra);
-    follow();
+    report("");
+    if (pages[i] !== page) state.visit(pages[i].name);
+    open(pages[i].name);
   };
 });
 
 const copy = find(document, "#copy");
 copy.onclick = async () => {
   page.rest();
-  settleAddress();
+  state.write();
   try {
     await navigator.clipboard.writeText(location.href);
-    write(copy, "Copied");
-    setTimeout(() => write(copy, "Copy link"), 1500);
+    write(copy, tr("Copied"));
+    setTimeout(() => write(copy, tr("Copy link")), 1500);
   } catch {
-    prompt("Copy this link:", location.href); // a site without HTTPS has no clipboard
+    prompt(tr("Copy this link:"), location.href); // a site without HTTPS has no clipboard
   }
 };
 
 const menu = find(document, "#save");
+menu.onclick = () => menu.querySelectorAll("button").forEach((button) => (button.hidden = !page.formats.includes(button.value)));
 for (const button of menu.querySelectorAll("button")) {
   button.onclick = () => {
     const [source, format] = [page, button.value];
     menu.removeAttribute("open");
     source.rest();
     source.inTurn(async () => {
-      const text = await source.ask("save", { ...source.fields, format });
+      const text = await source.saved(format);
       const href = URL.createObjectURL(new Blob([text], { type: TYPES.get(format) }));
       html("a", { href, download: `${source.name}.${format}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -93,9 +101,6 @@ addEventListener("keydown", (event) => {
   dispatchEvent(new KeyboardEvent("keydown", { key }));
 }, { capture: true });
 
-addEventListener("beforeunload", () => {
-  page.rest();
-  settleAddress();
-});
-addEventListener("popstate", follow);
-follow();
+addEventListener("pagehide", state.leave);
+addEventListener("popstate", () => open(state.arrive()));
+open(state.arrive());

@@ -2,17 +2,18 @@
 
 import { Chart } from "./chart.js";
 import { control, html, offer, write } from "./dom.js";
-import { Page } from "./page.js";
+import { NO_PLACE, Page } from "./page.js";
 import { Plane } from "./plane.js";
+import { thinned } from "./state.js";
 import { Wiring } from "./wiring.js";
 
-/** @import {Fields} from "./address.js" */
+/** @import {Fields} from "./state.js" */
 /** @import {Ask} from "./engine.js" */
 
 const SPEEDS = [0.2, 1, 4, 15, 60, 600]; // epochs a second
 const MOST_LOSSES = 600; // points kept for the chart
-const NO_POINT = { point: null, step: null, view: null };
-const UNTRAINED = { weights: null, memory: null, seen: null, updates: null };
+const NO_POINT = { ...NO_PLACE, point: null };
+const UNTRAINED = { weights: null, memory: null, seen: null, updates: null, curve: null };
 
 export class NetworkPage extends Page {
   #running = false;
@@ -51,18 +52,9 @@ export class NetworkPage extends Page {
   /**
    * @override
    * @param {Fields} fields
-   * @param {unknown} extra
    */
-  open(fields, extra) {
-    this.#setRunning(false);
-    this.#neuron = null;
-    super.open(Object.keys(fields).length ? { ...this.catalogue.defaults, ...fields } : fields, extra);
-  }
-
-  /** @override */
-  close() {
-    this.#setRunning(false);
-    super.close();
+  completed(fields) {
+    return { ...this.catalogue.defaults, ...super.completed(fields) };
   }
 
   /**
@@ -115,16 +107,16 @@ export class NetworkPage extends Page {
       weights[Number(name.slice("weight.".length))] = value.replaceAll(",", ".");
       this.change({ weights: weights.join(",") });
     } else if (chosen || !this.#running) {
-      if (name === "loss") this.extra = null;
+      if (name === "loss") this.note({ curve: null });
       this.change({ [name]: value }, chosen);
     }
   }
 
   /** @override */
   async draw() {
-    const { fields, version } = this;
+    const { fields } = this;
     const view = await this.ask("look", fields);
-    if (version !== this.version) return;
+    if (this.stale) return;
     this.#show(view);
     await this.#explain();
   }
@@ -137,7 +129,6 @@ export class NetworkPage extends Page {
   #restart(changes) {
     this.rest();
     this.#neuron = null;
-    this.extra = null;
     this.change({ ...UNTRAINED, ...changes }, true);
     this.fill();
   }
@@ -160,9 +151,9 @@ export class NetworkPage extends Page {
   }
 
   async #explain() {
-    const { fields, version } = this;
+    const { fields } = this;
     const steps = fields.point ? await this.ask("steps", fields) : null;
-    if (version !== this.version) return;
+    if (this.stale) return;
     write(this.find(".explain"), steps ? "Back to the network" : "Step through a point");
     this.#plane.ring(steps ? Number(fields.point) - 1 : null);
     this.playIfAny(steps, fields);
@@ -188,19 +179,19 @@ export class NetworkPage extends Page {
 
   /** @param {number} updates */
   async #advance(updates) {
-    const { fields, version } = this;
+    const { fields } = this;
     const view = await this.ask("train", { ...fields, more: String(updates) });
-    if (version !== this.version) return;
-    this.fields = { ...this.fields, ...view.state };
+    if (this.stale) return;
+    const curve = [fields.curve ?? this.#view.point, view.point].join(":");
+    this.note({ ...view.state, curve: thinned(curve, MOST_LOSSES) });
     this.#view = view;
     if (view.diverged) this.#setRunning(false);
     if (this.#running) {
-      // Drawn while Python is at the next burst. The address is brought up to date at the pause.
-      requestAnimationFrame(() => version === this.version && this.#show(this.#view));
+      // Drawn while Python is at the next burst.
+      requestAnimationFrame(() => this.stale || this.#show(this.#view));
       return;
     }
     this.#show(view);
-    this.note({});
     await this.#explain();
   }
 
@@ -236,14 +227,8 @@ export class NetworkPage extends Page {
     for (const [name, text] of Object.entries(view.shown)) write(this.find(`[data-shows=${name}]`), text);
     this.#wiring.edit(view, this.#neuron);
 
-    /** @type {number[][]} */
-    let losses = (this.extra ?? []).filter((/** @type {number[]} */ [epoch]) => epoch < view.epoch);
-    if (losses.length > MOST_LOSSES) {
-      const slot = (/** @type {number} */ i) => Math.floor((losses[i][0] / view.epoch) * (MOST_LOSSES / 2));
-      losses = losses.filter((_, i) => i === 0 || slot(i) !== slot(i - 1));
-    }
-    this.extra = losses = [...losses, [view.epoch, ...view.losses]];
-    this.#chart.show(["training", "test"].map((kind, i) => ({ kind, points: losses.map((row) => [row[0], row[i + 1]]) })));
+    const losses = (this.fields.curve ?? view.point).split(":").map((/** @type {string} */ point) => point.split(",").map(Number));
+    this.#chart.show(["training", "test"].map((kind, i) => ({ kind, points: losses.map((/** @type {number[]} */ row) => [row[0], row[i + 1]]) })));
   }
 
   /**

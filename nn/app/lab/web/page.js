@@ -1,28 +1,26 @@
-// What the four pages share: fields that live in the address, and a display that follows them.
+// What the four pages share: a display that follows their fields, which state.js holds.
 
-import { addressOf, pushAddress, replaceAddress } from "./address.js";
-import { brief, control, echo, find, offer, write } from "./dom.js";
+import { control, echo, find, offer, write } from "./dom.js";
 import { Problem } from "./engine.js";
+import { tr } from "./player/language.js";
 import { mount } from "./player/player.js";
+import { fieldsOf, split, update } from "./state.js";
 
-/** @import {Fields} from "./address.js" */
+/** @import {Fields} from "./state.js" */
 /** @import {Ask} from "./engine.js" */
 /** @typedef {{title: string, story: string, fields: Fields}} Example */
 
-export class Page {
-  /** @type {Fields} */
-  fields = {};
-  /** @type {any} What outlives a reload but is no part of a link. */
-  extra = null;
-  /** Counts the changes to what Python is asked, so that a reply can tell that it is stale. */
-  version = 0;
+/** The fields that say where the player is, each removed. */
+export const NO_PLACE = { view: null, step: null, reveals: null, paths: null };
 
+export class Page {
   /** @type {Promise<void>} */
   #queue = Promise.resolve();
   #jobs = 0;
   #view = "";
   #justOpened = false;
   #redrawWaits = false;
+  #longestFormula = ""; // since the last fresh start
 
   /**
    * @param {string} name
@@ -54,42 +52,82 @@ export class Page {
     return find(this.root, selector);
   }
 
-  get address() {
-    return addressOf(this.name, this.fields);
+  get fields() {
+    return fieldsOf(this.name);
   }
 
-  /**
-   * Take up an address. One with no fields stands for the first example.
-   * @param {Fields} fields
-   * @param {unknown} extra
-   */
-  open(fields, extra) {
+  /** Whether the fields have changed since the job under way asked Python. */
+  get stale() {
+    return this.#redrawWaits;
+  }
+
+  /** Show the fields, which may all be new. */
+  open() {
+    const { own, shared } = split(this.fields);
+    update(this.name, { ...this.completed(own), ...shared });
     this.root.hidden = false;
-    this.fields = Object.keys(fields).length ? fields : { ...this.catalogue.first };
-    this.extra = extra;
     this.#justOpened = true;
-    this.version += 1;
+    this.#longestFormula = this.fields.f ?? "";
     this.fill();
     this.redraw();
   }
 
+  /**
+   * A link's fields, with those that it may leave out. One with none stands for the first example.
+   * @param {Fields} fields
+   * @returns {Fields}
+   */
+  completed(fields) {
+    return Object.keys(fields).length ? fields : this.catalogue.first;
+  }
+
   close() {
+    this.rest();
     this.root.hidden = true;
     this.player.pause();
   }
 
-  /** Stop anything that is under way, and bring the address up to date. */
+  /** Stop anything that is under way. */
   rest() {}
+
+  /** What Save can give of the screen as it is. */
+  get formats() {
+    return ["svg", "tex", ...(this.find(".steps").offsetParent ? ["html"] : [])];
+  }
+
+  /**
+   * The text of a file. After a mistake, the last good steps are still those on show.
+   * @param {string} format
+   * @returns {Promise<string>}
+   */
+  saved(format) {
+    const place = this.formats.includes("html") ? { ...this.shown, ...this.#place, view: this.#view } : this.fields;
+    return this.ask("save", { ...merged({}, place), format });
+  }
 
   /** Put the fields into the controls. */
   fill() {
     for (const node of this.root.querySelectorAll("[name]")) {
       const input = /** @type {HTMLInputElement} */ (node);
       const value = this.fields[input.name] ?? input.dataset.default ?? "";
-      if (input.value !== value) input.value = brief(value);
+      if (input.value !== value && !("worded" in input.dataset)) input.value = value;
       if (input instanceof HTMLTextAreaElement) echo(input, null);
     }
     this.#nameExample();
+  }
+
+  /**
+   * Fill the controls that are marked data-worded with Python's words for their fields, such as
+   * a long number cut short. What is being typed stays as it is.
+   * @param {Fields} words
+   */
+  fillWorded(words) {
+    if (this.stale) return;
+    for (const node of this.root.querySelectorAll("[data-worded]")) {
+      const input = /** @type {HTMLInputElement} */ (node);
+      const isTyped = input === document.activeElement && input.value === this.fields[input.name];
+      if (!isTyped && input.name in words && input.value !== words[input.name]) input.value = words[input.name];
+    }
   }
 
   /**
@@ -101,7 +139,16 @@ export class Page {
   typed(name, value, chosen) {
     const input = this.root.querySelector(`textarea[name="${CSS.escape(name)}"]`);
     if (input instanceof HTMLTextAreaElement) echo(input, null);
-    this.change({ [name]: value }, chosen);
+    if (name !== "f") return this.change({ [name]: value }, chosen);
+
+    // What was set for one formula says nothing about another, so that starts afresh.
+    const isAnother = !isEditOf(this.#longestFormula, value);
+    if (isAnother || value.length >= this.#longestFormula.length) this.#longestFormula = value;
+    if (!isAnother) return this.change({ f: value });
+    const settings = Object.keys(this.fields).filter((field) => /^(at|learn|claim)\.|^rate$/.test(field));
+    this.#justOpened = true;
+    this.change({ ...Object.fromEntries(settings.map((field) => [field, null])), ...NO_PLACE, f: value }, true);
+    this.fill();
   }
 
   /**
@@ -110,7 +157,6 @@ export class Page {
    * @param {boolean} entry Whether Back should undo it.
    */
   change(changes, entry = false) {
-    this.version += 1;
     this.note(changes, entry);
     this.#nameExample();
     this.redraw();
@@ -122,9 +168,7 @@ export class Page {
    * @param {boolean} entry
    */
   note(changes, entry = false) {
-    const merged = Object.entries({ ...this.fields, ...changes });
-    this.fields = /** @type {Fields} */ (Object.fromEntries(merged.filter(([, value]) => value !== null)));
-    if (!this.root.hidden) (entry ? pushAddress : replaceAddress)(this.address, this.extra);
+    update(this.name, merged(this.fields, changes), entry);
   }
 
   /** However many changes come while Python is busy, one more redraw catches up with them all. */
@@ -148,13 +192,12 @@ export class Page {
     this.#jobs += 1;
     this.root.ariaBusy = "true";
     this.#queue = this.#queue.then(async () => {
-      const version = this.version;
       try {
         await job();
         this.#report(null);
       } catch (error) {
         if (!(error instanceof Problem)) reportError(error);
-        else if (version === this.version) this.#report(error);
+        else if (!this.stale) this.#report(error);
       }
       this.#jobs -= 1;
       this.root.ariaBusy = String(this.#jobs > 0);
@@ -168,17 +211,18 @@ export class Page {
    * @param {Fields} fields Those that the steps were made from.
    */
   play(data, fields) {
-    const step = (parseInt(this.fields.step) || 1) - 1;
+    const { step, reveals, paths } = this.fields;
     const predict = Boolean(this.fields.predict);
+    const place = { step: (parseInt(step) || 1) - 1, hidden: predict ? Number(reveals ?? Infinity) || 0 : 0, paths };
     this.shown = fields;
     this.#view = data.view;
     this.root.classList.add("drawn");
     this.root.classList.toggle("predicting", predict);
-    const stays = !this.#justOpened && step === this.player.place.step;
-    this.player.show(data, stays ? { predict } : { step, predict });
-    if (fields !== this.fields) return; // newer steps are on their way
+    const stays = !this.#justOpened && place.step === this.player.place.step;
+    this.player.show(data, stays ? { predict, paths } : { ...place, predict });
+    if (this.stale) return; // newer steps are on their way
     this.#justOpened = false;
-    if (step !== this.player.place.step) this.#notePlace();
+    if (place.step !== this.player.place.step) this.#notePlace();
   }
 
   /**
@@ -196,12 +240,17 @@ export class Page {
 
   /** A view goes into the address only once it is chosen, since the best one depends on the graph. */
   #notePlace() {
-    const { view, step, predict } = this.player.place;
+    const { view, predict } = this.player.place;
     /** @type {Fields} */
     const chosen = view === this.#view ? {} : { view };
     this.#view = view;
     this.root.classList.toggle("predicting", predict);
-    this.note({ ...chosen, step: String(step + 1), predict: predict ? "1" : null });
+    this.note({ ...chosen, ...this.#place });
+  }
+
+  get #place() {
+    const { step, predict, hidden, paths } = this.player.place;
+    return { step: String(step + 1), predict: predict ? "1" : null, reveals: predict ? String(hidden) : null, paths: paths || null };
   }
 
   /** @param {Problem | null} problem */
@@ -212,19 +261,20 @@ export class Page {
       if (node instanceof HTMLTextAreaElement) echo(node, wrong ? problem.position : null);
     }
     this.root.classList.toggle("mistaken", problem !== null);
-    write(this.find(".problem"), problem?.message ?? "");
+    const isInLink = problem?.field && !this.root.querySelector("[aria-invalid]");
+    const where = isInLink ? tr("The mistake is in the link’s “{field}”.", { field: problem.field }) : "";
+    write(this.find(".problem"), `${where} ${problem?.message ?? ""}`.trim());
   }
 
   /** @param {Example[]} examples */
   #offerExamples(examples) {
     const select = control(this.root, ".examples");
-    offer(select, ["", ...examples.map((_, i) => String(i))], ["Choose…", ...examples.map(({ title }) => title)]);
+    offer(select, ["", ...examples.map((_, i) => String(i))], [tr("Choose…"), ...examples.map(({ title }) => title)]);
     select.onchange = () => {
       if (!select.value) return;
       this.rest();
-      const fields = { ...examples[Number(select.value)].fields };
-      pushAddress(addressOf(this.name, fields), null);
-      this.open(fields, null);
+      update(this.name, { ...examples[Number(select.value)].fields, ...split(this.fields).shared }, true);
+      this.open();
     };
   }
 
@@ -247,4 +297,26 @@ export class Page {
     select.selectedIndex = this.catalogue.examples.indexOf(this.example) + 1;
     write(this.find(".story"), this.example?.story ?? "");
   }
+}
+
+/**
+ * @param {Fields} fields
+ * @param {Record<string, string | null>} changes A change to null removes the field.
+ */
+function merged(fields, changes) {
+  const entries = Object.entries({ ...fields, ...changes }).filter(([, value]) => value !== null);
+  return /** @type {Fields} */ (Object.fromEntries(entries));
+}
+
+/**
+ * Whether at least half of the old text still stands, at the start and the end of the new one.
+ * @param {string} old
+ * @param {string} text
+ */
+function isEditOf(old, text) {
+  const most = Math.min(old.length, text.length);
+  let [start, end] = [0, 0];
+  while (start < most && old[start] === text[start]) start += 1;
+  while (start + end < most && old.at(-1 - end) === text.at(-1 - end)) end += 1;
+  return 2 * (start + end) >= old.length;
 }

@@ -1,10 +1,11 @@
 // The Practice page. The address names the question, and the student's work stays in this browser.
 
 import { control, find, html, offer, write } from "./dom.js";
-import { Page } from "./page.js";
+import { NO_PLACE, Page } from "./page.js";
+import { tr } from "./player/language.js";
 import { recall, remember } from "./storage.js";
 
-/** @import {Fields} from "./address.js" */
+/** @import {Fields} from "./state.js" */
 /** @import {Ask} from "./engine.js" */
 /** @typedef {{title: string, hint: string, working: string}} Question */
 /**
@@ -13,19 +14,19 @@ import { recall, remember } from "./storage.js";
  * @property {string[]} answers
  * @property {number[]} help For each answer: 1 once its hint has been seen, and 2 once its working has.
  * @property {boolean} [done] Whether every answer is right.
- * @property {boolean} [told] Whether any working was seen before then.
+ * @property {boolean} [told] Whether any hint or working was seen before then.
  */
 
 const PAUSE = 1200; // ms without typing, after which an answer is taken to be finished
 const MOST_KEPT = 1000; // exercises
 const SIGNS = new Map([["correct", "✓"], ["follows", "→"], ["wrong", "✗"], ["guessed", "✗"], ["unreadable", "?"]]);
-const UNSOLVED = { solved: null, step: null, view: null, predict: null };
+const UNSOLVED = { ...NO_PLACE, solved: null, predict: null };
 
 export class PracticePage extends Page {
   /** @type {Fields} The exercise on show. */
   #asked = {};
-  /** @type {Work} */
-  #work = { kind: "", answers: [], help: [] };
+  /** @type {Question[]} */
+  #questions = [];
   #timer = 0;
 
   /**
@@ -37,16 +38,16 @@ export class PracticePage extends Page {
     offer(this.find("[name=kind]"), Object.keys(catalogue.kinds), Object.values(catalogue.kinds));
     this.find(".another").onclick = () => this.#another(this.fields.kind);
     this.find(".solve").onclick = () => this.change(this.fields.solved ? UNSOLVED : { solved: "1" }, true);
+    addEventListener("storage", () => this.root.hidden || this.redraw()); // another tab has been at work
   }
 
   /**
    * @override
    * @param {Fields} fields
-   * @param {unknown} extra
    */
-  open(fields, extra) {
-    super.open({ ...this.catalogue.first, ...(Object.keys(fields).length ? fields : recall("exercise")) }, extra);
-    this.note({}); // a bare address means the latest question, so Back and a link need this one named
+  completed(fields) {
+    const given = Object.keys(fields).length ? fields : recall("exercise");
+    return { ...this.catalogue.first, ...(given?.f && { kind: "formula" }), ...given };
   }
 
   /**
@@ -68,13 +69,11 @@ export class PracticePage extends Page {
     const asked = { kind: fields.kind, seed: fields.seed, ...(own && { f: fields.f ?? "" }) };
     this.find(".own").hidden = !own;
     if (keyOf(asked) !== keyOf(this.#asked)) this.#pose(asked, await this.ask("pose", asked));
+    this.#showWork();
     const steps = fields.solved ? await this.ask("steps", fields) : null;
     this.playIfAny(steps, fields);
-    write(this.find(".solve"), steps ? "Back to the question" : "Worked solution");
-    if (steps) {
-      this.#work.told ||= !this.#work.done;
-      this.#keep();
-    }
+    write(this.find(".solve"), steps ? tr("Back to the question") : tr("Worked solution"));
+    if (steps) this.#amend((work) => (work.told ||= !work.done));
     await this.#mark();
   }
 
@@ -93,20 +92,19 @@ export class PracticePage extends Page {
 
   /**
    * @param {Fields} asked
-   * @param {{statement: string[], picture: string, questions: Question[]}} exercise
+   * @param {{statement: string[], picture: string, description: string, questions: Question[]}} exercise
    */
-  #pose(asked, { statement, picture, questions }) {
+  #pose(asked, { statement, picture, description, questions }) {
     const goOn = document.activeElement === this.find(".another");
     this.#asked = asked;
-    this.#work = recall("work")?.[keyOf(asked)] ?? { kind: asked.kind, answers: [], help: [] };
+    this.#questions = questions;
     remember("exercise", asked);
     this.find(".prompt").replaceChildren(...statement.map(sentence));
-    const image = html("img", { alt: "The graph, to be filled in", src: `data:image/svg+xml,${encodeURIComponent(picture)}` });
+    const image = html("img", { alt: description, src: `data:image/svg+xml,${encodeURIComponent(picture)}` });
     image.onload = () => image.style.setProperty("--width", `${image.naturalWidth}`);
     this.find(".sheet").replaceChildren(image);
     this.find(".answers").replaceChildren(...questions.map((question, i) => this.#blank(question, i)));
     this.root.classList.add("drawn");
-    this.#count();
     if (goOn && matchMedia("(pointer: fine)").matches) this.find(".blank input").focus();
     else if (goOn) this.root.scrollIntoView();
   }
@@ -115,20 +113,17 @@ export class PracticePage extends Page {
    * @param {Question} question
    * @param {number} i
    */
-  #blank({ title, hint, working }, i) {
-    const work = this.#work;
+  #blank({ title }, i) {
     const input = html("input", { id: `answer${i}`, autocomplete: "off", autocapitalize: "off", enterkeyhint: "next" });
     const button = html("button", { class: "quiet" });
-    const help = html("div", { class: "help" }, sentence(hint), sentence(working));
+    const help = html("div", { class: "help", "aria-live": "polite" });
     const row = html("div", { class: "blank" },
-      html("label", { for: input.id }, `${title} =`), input, html("b", { role: "img" }), button,
-      html("p", { class: "comment", role: "status" }), help);
+      html("label", { for: input.id }, `${title} =`), input, html("b", { "aria-hidden": "true" }), button,
+      html("p", { role: "status" }, html("span", { class: "unseen" }), " ", html("span", { class: "comment" })), help);
     const mark = () => this.inTurn(() => this.#mark());
 
-    input.value = work.answers[i] ?? "";
     input.oninput = () => {
-      work.answers[i] = input.value;
-      this.#keep();
+      this.#amend((work) => (work.answers[i] = input.value));
       clearTimeout(this.#timer);
       this.#timer = setTimeout(mark, PAUSE);
     };
@@ -140,20 +135,45 @@ export class PracticePage extends Page {
       (row.nextElementSibling?.querySelector("input") ?? this.find(".another")).focus();
     };
 
-    const showHelp = () => {
-      const seen = work.help[i] ?? 0;
-      row.dataset.help = String(seen);
-      button.textContent = seen ? "Show" : "Hint";
-      button.disabled = seen === 2;
-    };
-    button.onclick = () => {
-      work.help[i] = (work.help[i] ?? 0) + 1;
-      work.told ||= work.help[i] === 2 && !work.done;
-      this.#keep();
-      showHelp();
-    };
-    showHelp();
+    button.onclick = () => this.#amend((work) => {
+      work.help[i] = Math.min((work.help[i] ?? 0) + 1, 2);
+      work.told ||= !work.done;
+    });
     return row;
+  }
+
+  /** @returns {Work} */
+  get #work() {
+    return recall("work")?.[keyOf(this.#asked)] ?? { kind: this.#asked.kind, answers: [], help: [] };
+  }
+
+  /**
+   * Change one thing in the work as it is stored now, so that what another tab has added stays.
+   * @param {(work: Work) => unknown} change
+   */
+  #amend(change) {
+    const work = this.#work;
+    change(work);
+    const all = Object.entries({ ...recall("work"), [keyOf(this.#asked)]: work });
+    remember("work", Object.fromEntries(all.slice(-MOST_KEPT)));
+    this.#showWork();
+  }
+
+  #showWork() {
+    const { answers, help } = this.#work;
+    this.root.querySelectorAll(".blank").forEach((row, i) => {
+      const [input, button, box] = [control(row, "input"), find(row, "button"), find(row, ".help")];
+      const { title: name, hint, working } = this.#questions[i];
+      const seen = help[i] ?? 0;
+      if (input.value !== (answers[i] ?? "")) input.value = answers[i] ?? "";
+      write(button, seen ? tr("Show") : tr("Hint"));
+      button.setAttribute("aria-label", seen ? tr("Show the working for {name}", { name }) : tr("Hint for {name}", { name }));
+      button.setAttribute("aria-disabled", String(seen === 2));
+      const lines = this.fields.solved ? [working] : [hint, working].slice(0, seen);
+      if (box.dataset.lines !== lines.join()) box.replaceChildren(...lines.map(sentence));
+      box.dataset.lines = lines.join();
+    });
+    this.#count();
   }
 
   async #mark() {
@@ -161,23 +181,15 @@ export class PracticePage extends Page {
     const answers = work.answers.map((answer, i) => [`answer.${i}`, answer ?? ""]).filter(Boolean);
     const { marks, score, done } = await this.ask("mark", { ...this.#asked, ...Object.fromEntries(answers) });
     this.root.querySelectorAll(".blank").forEach((row, i) => {
-      const { status, comment } = marks[i];
+      const { status, spoken, comment } = marks[i];
       row.setAttribute("data-status", status);
       write(find(row, "b"), SIGNS.get(status) ?? "");
-      find(row, "b").ariaLabel = status;
+      write(find(row, ".unseen"), spoken);
       write(find(row, ".comment"), comment);
     });
     write(this.find(".score"), score);
-    if (done === Boolean(work.done)) return;
-    work.done = done;
-    this.#keep();
-  }
-
-  /** Another tab may have added work of its own, so what is stored is read afresh. */
-  #keep() {
-    const all = Object.entries({ ...recall("work"), [keyOf(this.#asked)]: this.#work });
-    remember("work", Object.fromEntries(all.slice(-MOST_KEPT)));
-    this.#count();
+    const isCurrent = String(work.answers) === String(this.#work.answers);
+    if (isCurrent && done !== Boolean(this.#work.done)) this.#amend((stored) => (stored.done = done));
   }
 
   #count() {
@@ -185,8 +197,9 @@ export class PracticePage extends Page {
     const done = Object.values(recall("work") ?? {}).filter((work) => work.done);
     const alike = done.filter(({ kind }) => kind === control(this.root, "[name=kind]").value);
     const alone = alike.filter(({ told }) => !told);
-    const tally = `Solved: ${alike.length} of this kind (${alone.length} unaided), ${done.length} in all`;
-    write(this.find(".tally"), done.length ? tally : "Your progress stays in this browser.");
+    const counts = { alike: alike.length, unaided: alone.length, all: done.length };
+    const tally = tr("Solved: {alike} of this kind ({unaided} unaided), {all} in all", counts);
+    write(this.find(".tally"), done.length ? tally : tr("Your progress stays in this browser."));
   }
 }
 

@@ -1,12 +1,18 @@
-// What stays in this browser. Where storage is forbidden or full, the lab works and forgets.
+// What stays in this browser. Where storage is forbidden or full, it lasts until the page is closed.
+
+/** @typedef {"localStorage" | "sessionStorage"} Store */
+
+/** @type {Map<string, string>} */
+const refused = new Map();
 
 /**
  * @param {string} key
+ * @param {Store} store
  * @returns {any}
  */
-export function recall(key) {
+export function recall(key, store = "localStorage") {
   try {
-    return JSON.parse(localStorage.getItem(`retrograd.${key}`) ?? "null");
+    return JSON.parse(refused.get(key) ?? window[store].getItem(`retrograd.${key}`) ?? "null");
   } catch {
     return null;
   }
@@ -15,11 +21,14 @@ export function recall(key) {
 /**
  * @param {string} key
  * @param {unknown} value
+ * @param {Store} store
  */
-export function remember(key, value) {
+export function remember(key, value, store = "localStorage") {
+  const text = JSON.stringify(value);
   try {
-    localStorage.setItem(`retrograd.${key}`, JSON.stringify(value));
+    window[store].setItem(`retrograd.${key}`, text);
+    refused.delete(key);
   } catch {
-    // forgotten, then
+    refused.set(key, text);
   }
 }

@@ -1,7 +1,7 @@
 // The network while it trains: a picture in each neuron, the weights as wires, and under each
 // layer the size of its gradient. Places are percentages, so it fits any room with no measuring.
 
-import { brief, html, set, svg } from "./dom.js";
+import { html, set, svg } from "./dom.js";
 import { samplesOf, shade, trace } from "./surface.js";
 
 /** @typedef {{name: string, layer: number, weights: number[]}} Neuron `weights` are places in the list of all. */
@@ -37,7 +37,7 @@ export class Wiring {
       const w = Number(weights[weight]);
       const width = 0.5 + WIDEST * Math.tanh(Math.abs(w) / 4);
       set(wire, { class: w < 0 ? "negative" : "positive", "stroke-width": width.toFixed(2) });
-      tip.textContent = `${view.names[weight]} = ${brief(weights[weight])}`;
+      tip.textContent = `${view.names[weight]} = ${view.weights[weight]}`;
     }
     this.#neurons.forEach(({ button, canvas }, i) => {
       const samples = samplesOf(view.pictures[i]);
@@ -59,7 +59,7 @@ export class Wiring {
    * @param {number | null} chosen
    * @param {number} [selected] The weight to start with.
    */
-  edit({ neurons, names, state }, chosen, selected) {
+  edit({ neurons, names, weights }, chosen, selected) {
     /** @type {number[]} */
     const places = neurons[chosen ?? -1]?.weights ?? [];
     this.#neurons.forEach(({ button }, i) => (button.ariaPressed = String(i === chosen)));
@@ -68,9 +68,8 @@ export class Wiring {
       this.editor.replaceChildren(...places.map((i) =>
         html("label", {}, names[i], html("input", { name: `weight.${i}`, autocomplete: "off" }))));
     }
-    const weights = state.weights.split(",");
     this.editor.querySelectorAll("input").forEach((input, i) => {
-      if (input !== document.activeElement) input.value = brief(weights[places[i]]);
+      if (input !== document.activeElement) input.value = weights[places[i]];
       if (places[i] === selected) {
         input.focus();
         input.select();

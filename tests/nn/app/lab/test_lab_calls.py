@@ -75,10 +75,37 @@ def test_the_update_moves_the_parameters_alone():
 
 
 def test_a_formula_with_no_value_still_has_its_letters():
-    fields = {"f": "2 + ln(x - 1)"}
+    fields = {"f": "2 + ln(x - 1)", "at.x": "1"}
     assert [letter["name"] for letter in reply("formula.letters", fields)] == ["x"]
     problem = ask("formula.show", fields)["problem"]
     assert (problem["field"], problem["position"]) == ("f", 4)
+
+
+@pytest.mark.parametrize(
+    "formula", ["(x+1)/(x-1)", "sqrt(1-x^2)", "ln(x - 3)", "1/(x - y)", "ln(-x) + sqrt(y - 1)"]
+)
+def test_new_letters_start_where_the_formula_has_a_value(formula):
+    letters = reply("check.letters", {"f": formula})
+    point = reply("formula.show", {"f": formula})["point"]
+    assert [float(letter["value"].replace("−", "-")) for letter in letters] == point
+    assert (
+        reply("check.judge", {"f": formula, "claim.x": "123"})["verdicts"][0]["verdict"] == "wrong"
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "names", "slope"),
+    [({"at.tab": "5"}, ["tab", "a"], 1), ({"at.t": "2", "at.a": "1", "at.b": "3"}, [*"tab"], 7)],
+)
+def test_the_values_in_a_link_settle_names_that_are_in_doubt(values, names, slope):
+    fields = {"f": "tab + a"} | values
+    assert [letter["name"] for letter in reply("formula.letters", fields)] == names
+    by_a = reply("formula.show", fields)["derivatives"][1]
+    assert as_typed(from_mathml(by_a)).endswith(f"= {slope}")
+    assert (
+        reply("check.judge", fields | {"claim.a": str(slope)})["verdicts"][0]["verdict"]
+        == "correct"
+    )
 
 
 def test_a_view_that_is_no_longer_on_offer_gives_way():
@@ -273,10 +300,9 @@ def test_every_kind_is_posed_marked_and_solved(kind):
     ("page", "fields"),
     [
         ("formula", catalogue.CLASSICS[0]["fields"]),
-        ("network", STORIES["ring"]),
         ("network", STORIES["chain"]),
         ("check", catalogue.CLAIMS[0]["fields"]),
-        ("practice", catalogue.EXERCISE),
+        ("practice", catalogue.EXERCISE | {"solved": "1"}),
     ],
 )
 def test_every_page_saves_in_every_format(page, fields):

@@ -289,7 +289,7 @@ def test_practice_marks_helps_and_remembers(lab):
     assert lab(".score").inner_text() == "All correct."
     lab.reload()
     assert lab(".score").inner_text() == "All correct."
-    assert "1 of this kind (1 unaided)" in lab(".tally").inner_text()
+    assert "1 of this kind (0 unaided)" in lab(".tally").inner_text()
     lab.do("click", ".solve")
     assert lab(".player").is_visible()
     lab.do("click", ".another")
