@@ -24,9 +24,14 @@ class Stage(StrEnum):
 class Bug(StrEnum):
     NOT_WRITTEN = tr_later("not written yet")
     CRASH = tr_later("raises an error")
+    ENDLESS = tr_later("never ends")
+    ROUNDED = tr_later("value rounded")
     WRONG_VALUE = tr_later("wrong value")
     OPERAND_CHANGED = tr_later("operand changed")
     NUMBER_REFUSED = tr_later("plain number not accepted")
+    MISNAMED = tr_later("should be named backward")
+    NEEDS_FLAG = tr_later("needs requires_grad")
+    RESEEDED = tr_later("called again on each parent")
     NOT_ZERO = tr_later("gradient does not start at 0")
     NOT_SEEDED = tr_later("result's gradient not seeded")
     NO_GRADIENT = tr_later("no gradient passed back")
@@ -41,6 +46,7 @@ class Bug(StrEnum):
     VISITED_TWICE = tr_later("node visited twice")
     REFLECTED_MISSING = tr_later("reflected operator missing")
     REFLECTED_REVERSED = tr_later("reflected operator reversed")
+    STALE = tr_later("an earlier graph is remembered")
     UNEXPLAINED = tr_later("wrong gradient")
 
     __repr__ = str.__repr__
@@ -50,6 +56,19 @@ class Bug(StrEnum):
 HINTS = {
     Bug.NOT_WRITTEN: tr_later("Write it next."),
     Bug.CRASH: tr_later("Run these lines to see the whole traceback."),
+    Bug.ENDLESS: tr_later("These lines were stopped. What should end the loop?"),
+    Bug.ROUNDED: tr_later("Keep every digit in .data, and round only what you print."),
+    Bug.MISNAMED: tr_later("The brief expects the backward pass to be called as f.backward()."),
+    Bug.NEEDS_FLAG: tr_later(
+        "The brief expects Value(3.0) to get a gradient as it is, with no requires_grad=True."
+    ),
+    Bug.RESEEDED: tr_later(
+        "backward() sets its own node's gradient to 1. What does that do to a parent's?"
+    ),
+    Bug.STALE: tr_later(
+        "Training uses the same leaves in a new graph. Does a list or a set outlive the call, as "
+        "a default argument does?"
+    ),
     Bug.WRONG_VALUE: tr_later("It must return a new Value whose .data is the result."),
     Bug.OPERAND_CHANGED: tr_later(
         "An operation makes a new Value, and leaves its operands as they were."

@@ -1,12 +1,14 @@
-"""`check_engine`: the stages in turn, each resting on what the earlier ones showed to be right."""
+"""`check_engine`: the stages in turn, each on the operations that the earlier ones found right."""
 
+import ast
 import io
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
+from pathlib import Path
 
 from autograd.assignment.bugs import Stage
-from autograd.assignment.examination import BlockedError, Examination
-from autograd.assignment.report import EngineReport, Mark
-from autograd.assignment.snippets import BINARY, FORMS, Form
+from autograd.assignment.examination import BACKWARD, Examination
+from autograd.assignment.report import EngineReport
+from autograd.assignment.snippets import FORMS
 from autograd.assignment.stages import (
     check_chain,
     check_compounds,
@@ -17,6 +19,10 @@ from autograd.assignment.stages import (
     check_values,
     remarks,
 )
+from autograd.assignment.topic import Topic, UnmarkableError, Work, stages_up_to
+from autograd.support.language import tr
+
+BRIEF = "+ - * / ** neg exp tanh relu"  # the operations that the handout asks for
 
 
 def check_engine(
@@ -24,8 +30,8 @@ def check_engine(
 ) -> EngineReport:
     """Test a class in micrograd's style: `Value(x)`, `.data`, `.grad` and `.backward()`.
 
-    With `stage`, a name or a number from 1 to 7, the report goes that far. Only the operations
-    that the class has are tested, unless `require` lists them, as in "/ tanh".
+    With `stage`, a name or a number from 1 to 7, the report goes that far. The marks are for the
+    operations that the class has, unless `require` lists them, as in "/ tanh".
 
     >>> from autograd import Value
     >>> check_engine(Value, "a chain").stages
@@ -33,46 +39,69 @@ def check_engine(
     """
     if not isinstance(engine, type):
         raise TypeError("check_engine takes the class itself, as in check_engine(Value).")
-    wanted, required = stages_up_to(stage), methods_for(require)
-    reached = []
-    with redirect_stdout(io.StringIO()):  # a student's print would run thousands of times
-        exam = Examination(engine)
-        steps = {
-            Stage.VALUES: lambda exam: check_values(exam, required),
-            Stage.LOCAL: check_local,
-            Stage.CHAIN: check_chain,
-            Stage.PATHS: check_paths,
-            Stage.ORDER: check_order,
-            Stage.LEFT: check_compounds,
-            Stage.NEURON: check_neuron,
-        }
-        with suppress(BlockedError):
-            for current, step in steps.items():
+    wanted = stages_up_to(stage, list(Stage))
+    # A student's print would run thousands of times.
+    with redirect_stdout(io.StringIO()), Examination(engine, operations_in(require)) as exam:
+        check_values(exam)
+        if Stage.LOCAL in wanted:
+            for step in (check_local, check_chain, check_paths, check_order, check_compounds):
                 step(exam)
-                reached.append(current)
-            if Stage.NEURON in wanted:
-                exam.remarks += remarks(engine)
+        if Stage.NEURON in wanted:
+            check_neuron(exam)
+            exam.remarks += remarks(exam)
+        exam.credit_compounds()
 
-    faults = [fault for s in wanted for fault in exam.faults if fault.stage is s]
-    marks = {s: Mark.PASSED if s in reached else Mark.WAITING for s in wanted}
-    marks |= {fault.stage: Mark.FAILED for fault in faults}
-    operations = list(dict.fromkeys(form.symbol for form in exam.forms))
-    return EngineReport(marks, faults, operations, exam.remarks)
+    found = list(dict.fromkeys(form.symbol for form in exam.forms))
+    shares = {s: exam.shares(s) for s in wanted}
+    return EngineReport(
+        stages={s: exam.mark(s) for s in wanted},
+        credit={s: exam.credit(s) for s in wanted},
+        lacking={
+            s: [x for x in own if own[x] < 1] for s, own in shares.items() if any(own.values())
+        },
+        faults=[fault for s in wanted for fault in exam.faults if fault.stage is s],
+        operations=found,
+        absent=[] if require else [x for x in BRIEF.split() if x not in found],
+        remarks=exam.remarks,
+    )
 
 
-def stages_up_to(stage: str | int | None) -> list[Stage]:
-    stages = list(Stage)
-    for number, candidate in enumerate(stages, 1):
-        if str(stage).lower() in (str(number), candidate, candidate.removeprefix("a ")):
-            return stages[:number]
-    if stage is not None:
-        raise ValueError(f"There is no stage {stage!r}. Give 1 to 7, or: {', '.join(stages)}.")
-    return stages
-
-
-def methods_for(operations: str) -> list[str]:
+def operations_in(text: str) -> list[str]:
     known = list(dict.fromkeys(form.symbol for form in FORMS))
-    names = operations.replace(",", " ").split()
+    names = text.replace(",", " ").split()
     if unknown := [name for name in names if name not in known]:
         raise ValueError(f"{unknown[0]!r} cannot be tested. Choose from: {' '.join(known)}")
-    return [Form(name, "vv" if name in BINARY else "v").method for name in names]
+    return names
+
+
+# ---- The engine as an assignment: finding it among a student's files and classes
+
+
+def _likeness(tree: ast.Module) -> int:
+    """1 for a file with a class that adds, and 2 if its backward pass is written too."""
+    classes = (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    methods = [m for node in classes for m in node.body if isinstance(m, ast.FunctionDef)]
+    if not any(method.name in ("__add__", "__mul__") for method in methods):
+        return 0
+    passes = (method for method in methods if BACKWARD.fullmatch(method.name))
+    return 1 + any(not isinstance(method.body[-1], ast.Raise | ast.Pass) for method in passes)
+
+
+def _check(work: Work, stages: int, require: str) -> EngineReport:
+    classes = [(name, x) for name, x in work.names.items() if isinstance(x, type)]
+    engines = [
+        ((work.is_own(x), hasattr(x, "backward"), name == "Value", i), x)
+        for i, (name, x) in enumerate(classes)
+        if name == "Value" or (work.is_own(x) and hasattr(x, "__add__"))
+    ]
+    if not engines:
+        raise UnmarkableError(tr("The file has no class named Value."))
+    _, engine = max(engines, key=lambda pair: pair[0])
+    core = [name for name in ("backward", "__add__", "__mul__") if hasattr(engine, name)]
+    work.require_own(*(getattr(engine, name) for name in core))
+    return check_engine(engine, stages, require=require)
+
+
+ENGINE = Topic(
+    "engine.py", Path(__file__).with_name("handout"), list(Stage), _likeness, _check, EngineReport
+)

@@ -1,80 +1,48 @@
 """The result of `check_engine`: each stage's mark, and the evidence for each fault."""
 
-from dataclasses import asdict, dataclass, field
-from enum import StrEnum
-from html import escape
+from dataclasses import dataclass, field
 from math import isnan
-from typing import Any
+from typing import Any, Self
 
 from autograd.assignment.bugs import HINTS, Bug, Stage
 from autograd.assignment.examination import Fault
 from autograd.assignment.snippets import Line, Snippet, close
+from autograd.assignment.topic import Report
 from autograd.explain.example import Example
 from autograd.render import Picture, draw
-from autograd.support.language import tr, tr_later
-from autograd.support.notation import printable, short
+from autograd.support.language import tr
+from autograd.support.notation import short
 from autograd.support.text_table import Table
 from autograd.value import Value
 
 
-class Mark(StrEnum):
-    PASSED = tr_later("passed")
-    FAILED = tr_later("failed")
-    WAITING = tr_later("not reached")
-
-    __repr__ = str.__repr__
-
-
-@dataclass(repr=False)
-class EngineReport:
-    """True only when every stage that was asked for has passed."""
-
-    stages: dict[Stage, Mark]
+@dataclass(repr=False, kw_only=True)
+class EngineReport(Report):
     faults: list[Fault] = field(default_factory=list)
     operations: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    problem: str = ""  # why the engine could not be tested at all
+    absent: list[str] = field(default_factory=list)  # the brief's, where none were required
 
-    @classmethod
-    def spoilt(cls, problem: str, stages: list[Stage]) -> "EngineReport":
-        return cls(dict.fromkeys(stages, Mark.WAITING), problem=problem)
+    def heading(self) -> str:
+        total = len(self.stages)
+        return tr("Engine check: {n} of {total} stages passed", n=self.passed, total=total)
 
-    @property
-    def score(self) -> int:
-        return sum(mark is Mark.PASSED for mark in self.stages.values())
-
-    def __bool__(self) -> bool:
-        return self.score == len(self.stages)
-
-    def summary(self) -> str:
-        """What is wrong, in one line."""
+    def findings(self) -> list[str]:
         methods: dict[Bug, list[str]] = {}
         for fault in self.faults:
             methods.setdefault(fault.bug, []).append(fault.method)
-        titles = (_title(", ".join(own), bug) for bug, own in methods.items())
-        return self.problem or "; ".join(titles)
+        return [_title(", ".join(own), bug) for bug, own in methods.items()]
 
-    def __repr__(self) -> str:
-        if self.problem:
-            return tr("Engine check: not run. {problem}", problem=printable(self.problem))
-        lines = [
-            tr("Engine check: {n} of {total} stages passed", n=self.score, total=len(self.stages))
-        ]
-        for number, (stage, mark) in enumerate(self.stages.items(), 1):
-            lines.append(f"  {number}  {tr(stage):<21}{tr(mark)}")
-        lines.append(tr("Operations: {operations}", operations=" ".join(self.operations)))
+    def evidence(self) -> list[str]:
+        lines = [tr("Operations: {operations}", operations=" ".join(self.operations))]
+        if self.absent:
+            absent = " ".join(self.absent)
+            lines.append(tr("Not found, and so not tested: {operations}", operations=absent))
         if unwritten := [f.method for f in self.faults if f.bug is Bug.NOT_WRITTEN]:
             lines += ["", tr("Not written yet: {methods}", methods=", ".join(unwritten))]
         for fault in self.faults:
             if fault.snippet:
                 lines += ["", *_evidence(fault, fault.snippet)]
-        if self.remarks:
-            lines += ["", *(tr("Remark: {remark}", remark=remark) for remark in self.remarks)]
-        return "\n".join(map(printable, lines))
-
-    def _repr_html_(self) -> str:
-        plain = 'class="tex2jax_ignore mathjax_ignore" style="font-family:monospace"'
-        return f"<pre {plain}>{escape(repr(self))}</pre>"
+        return lines
 
     def picture(self) -> Picture:
         """The first failing expression with its right numbers, and the ones that differed."""
@@ -95,18 +63,14 @@ class EngineReport:
             result.backward()
         return draw(result, "operations")
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "EngineReport":
-        stages = {Stage(stage): Mark(mark) for stage, mark in data["stages"].items()}
+    def from_json(cls, data: dict[str, Any]) -> Self:
         faults = []
         for stage, bug, method, kept, backward, rows, error in data["faults"]:
-            snippet = Snippet(kept[0], [Line(*line) for line in kept[1]]) if kept else None
+            snippet = Snippet(kept[0], [Line(*line) for line in kept[1]], kept[2]) if kept else None
             rows = tuple(map(tuple, rows))
             faults.append(Fault(Stage(stage), Bug(bug), method, snippet, backward, rows, error))
-        return cls(stages, faults, data["operations"], data["remarks"], data["problem"])
+        return super().from_json(data | {"faults": faults})
 
 
 def _title(method: str, bug: Bug) -> str:

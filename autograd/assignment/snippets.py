@@ -1,13 +1,13 @@
 """A few lines of Python, held as data, and their trial on a student's engine and on ours."""
 
 import operator
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from math import isclose, nan
-from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
+from autograd.assignment.accidents import ACCIDENTS, TimeLimitError, time_limit
 from autograd.support.faults import UndefinedError
 from autograd.value import Value
 
@@ -34,6 +34,11 @@ class Form(NamedTuple):
     @property
     def is_reflected(self) -> bool:
         return self.shape == "nv"
+
+    @property
+    def plain(self) -> "Form":
+        """The same operation with no plain number in it."""
+        return Form(self.symbol, "v" * len(self.shape))
 
     @property
     def arity(self) -> int:
@@ -75,6 +80,7 @@ class Line(NamedTuple):
 class Snippet(NamedTuple):
     leaves: dict[str, float]
     lines: list[Line]
+    earlier: str = ""  # the result of a graph whose backward pass is over before the next is built
 
     @property
     def result(self) -> str:
@@ -89,11 +95,21 @@ class Snippet(NamedTuple):
         for line in self.lines:
             operands = [nodes[x] if isinstance(x, str) else x for x in line.operands]
             nodes[line.name] = line.function(*operands)
+            if line.name == self.earlier:
+                nodes[line.name].backward()
+                for leaf in leaves.values():
+                    leaf.grad = 0.0
         return nodes
 
     def source(self) -> list[str]:
         values = ", ".join(f"Value({x})" for x in self.leaves.values())
-        return [f"{', '.join(self.leaves)} = {values}", *map(str, self.lines)]
+        lines = [f"{', '.join(self.leaves)} = {values}"]
+        for line in self.lines:
+            lines.append(str(line))
+            if line.name == self.earlier:
+                reset = "".join(f"{leaf}.grad = " for leaf in self.leaves)
+                lines += [f"{line.name}.backward()", f"{reset}0.0"]
+        return lines
 
 
 def snippet(*lines: Line, **numbers: float) -> Snippet:
@@ -113,9 +129,24 @@ def written(text: str, **numbers: float) -> Snippet:
     return snippet(*(Line(name, op, [x, y]) for name, _, x, op, y in words), **numbers)
 
 
+POINTS = [(3.0, 2.0), (-2.0, 5.0), (0.5, -1.5), (-0.25, -4.0), (0.0, 2.0), (1.0, 0.0)]
+POINTS += [(0.00123456, 0.00654321)]  # whose digits do not survive rounding
+CONSTANTS = [4, -1, 2, 0.5, -2.5, 1]
+
+
+def alone(form: Form) -> Iterator[Snippet]:
+    """The operation on leaves: positive, negative and 0, but never on a kink."""
+    for number in CONSTANTS if "n" in form.shape else CONSTANTS[:1]:
+        for a, b in POINTS:
+            if a or (form.symbol not in ("relu", "abs") and form != Form("**", "vv")):
+                yield snippet(form.line("f", "ab", number), a=a, b=b)
+
+
 # ---- Running one snippet on the student's engine and on ours
 
 TOLERANCE, NEGLIGIBLE = 1e-5, 1e-7  # loose enough for an engine that uses 32-bit floats
+SECONDS, SECONDS_AFTER_A_LOOP = 1.0, 0.05  # a snippet takes a ten-thousandth of a second
+_looped = WeakSet[type]()
 
 
 class Outcome(NamedTuple):
@@ -129,15 +160,31 @@ def run(
 ) -> Outcome:
     """`preset` gives gradients to put in place before the backward pass."""
     try:
-        nodes = snippet.build(engine)
-        data = {name: _number(getattr(node, "data", None)) for name, node in nodes.items()}
-        for name, grad in (preset or {}).items():
-            nodes[name].grad = grad
-        if not backward:
-            return Outcome(data, {})
-        nodes[snippet.result].backward()
-        return Outcome(data, {name: gradient_of(node) for name, node in nodes.items()})
-    except (Exception, SystemExit) as error:
+        with time_limit(SECONDS_AFTER_A_LOOP if engine in _looped else SECONDS):
+            return _outcome(engine, snippet, backward, preset or {})
+    except ACCIDENTS as error:
+        if isinstance(error, TimeLimitError):
+            _looped.add(engine)
+        return Outcome({}, {}, error)
+
+
+def _outcome(
+    engine: type, snippet: Snippet, backward: bool, preset: Mapping[str, float]
+) -> Outcome:
+    nodes = snippet.build(engine)
+    data = {name: _number(getattr(node, "data", None)) for name, node in nodes.items()}
+    for name, grad in preset.items():
+        nodes[name].grad = grad
+    if not backward:
+        return Outcome(data, {})
+    nodes[snippet.result].backward()
+    return Outcome(data, {name: gradient_of(node) for name, node in nodes.items()})
+
+
+def right_outcome(snippet: Snippet) -> Outcome:
+    try:
+        return _outcome(Value, snippet, True, {})
+    except (ArithmeticError, ValueError) as error:
         return Outcome({}, {}, error)
 
 
@@ -159,7 +206,7 @@ def close(x: float, y: float) -> bool:
 class Trial:
     def __init__(self, engine: type, snippet: Snippet, backward: bool = True) -> None:
         self.snippet, self.backward = snippet, backward
-        self.right = run(Value, snippet)
+        self.right = right_outcome(snippet)
         if self.right.error:
             raise UndefinedError(str(self.right.error))
         self.got = run(engine, snippet, backward)
@@ -203,13 +250,3 @@ def trials(engine: type, snippets: Iterable[Snippet], backward: bool = True) -> 
 
 def first_failure(engine: type, snippets: Iterable[Snippet], backward: bool = True) -> Trial | None:
     return next((trial for trial in trials(engine, snippets, backward) if not trial.passed), None)
-
-
-def described(error: BaseException) -> str:
-    """The error in one line, with the place in the student's code."""
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = Path(__file__).parent
-    theirs = [f for f in frames if Path(f.filename).parent != ours and "<frozen" not in f.filename]
-    place = f" (line {theirs[-1].lineno} of {Path(theirs[-1].filename).name})" if theirs else ""
-    said = f": {error}" if str(error) else ""
-    return f"{type(error).__name__}{said[:300]}{place}"

@@ -1,5 +1,9 @@
 """Two right engines in different styles, and bugs to plant in them by changing one line."""
 
+import io
+import json
+import zipfile
+
 from places import FIXTURES
 
 SOURCES = {
@@ -117,3 +121,113 @@ def engine(source):
     names = {}
     exec(compile(source, "engine.py", "exec"), names)
     return names["Value"]
+
+
+# ---- A whole class. Five styles, each with the brief's operations, and untidy files
+
+BRIEF = "+ - * / ** neg exp tanh relu"
+_MORE_EDGES = """    def exp(a):
+        return Value(math.exp(a.data), (a, math.exp(a.data)))
+
+    def tanh(a):
+        return Value(math.tanh(a.data), (a, 1 - math.tanh(a.data) ** 2))
+
+    __radd__ ="""
+STYLES = {
+    "closures": ("closures", lambda s: s),
+    "edges": ("edges", lambda s: s.replace("    __radd__ =", _MORE_EDGES)),
+    "another name": ("closures", lambda s: s.replace("Value", "Node").replace("set(p", "list(p")),
+    "a subclass": (
+        "closures",
+        lambda s: s.replace("class Value:", "class Base:").replace(
+            "    def backward", "\nclass Value(Base):\n    def backward"
+        ),
+    ),
+    "32 bits": (
+        "closures",
+        lambda s: s.replace("import math", "import math\nimport numpy").replace(
+            "self.data = data", "self.data = numpy.float32(data)"
+        ),
+    ),
+}
+STRAY = [
+    "input('Press Enter')",
+    "display(1)",
+    "assert 1 + 1 == 3",
+    "import unittest\nunittest.main()",
+    "import no_such_library",
+    "get_ipython().system('ls')",
+    "!pip install graphviz",
+    "print 'done'",
+    "exit()",
+    "open('results.txt', 'w').write('done')",
+    "from autograd import Value",
+]
+
+
+def student(rng):
+    """A source, and the (method, bug) of the zero to three bugs in it."""
+    base, restyled = STYLES[rng.choice(list(STYLES))]
+    source, planted = SOURCES[base], []
+    asked = [b for b in BUGS[base] if b[0] not in ("log", "cos", "sigmoid") and b[3] != "seen"]
+    for method, bug, right, wrong in rng.sample(asked, rng.randint(0, 3)):
+        if source.count(right) == 1 and right != "__radd__ = __add__":
+            source = source.replace(right, wrong)
+            planted.append((method, bug))
+    return restyled(source), planted
+
+
+def untidy(source, rng):
+    """The files that hold this source, by name."""
+    source = "\n".join([*rng.sample(STRAY, 1), source, *rng.sample(STRAY, rng.randint(0, 2))])
+    cells = [{"cell_type": "code", "source": source.splitlines(keepends=True)}]
+    files = rng.choice(
+        [
+            {"engine.py": source},
+            {"ENGINE.PY": source.replace("\n", "\r\n")},
+            {"engine.py.txt": source.encode("utf-16")},
+            {"Untitled (1).ipynb": json.dumps({"cells": cells})},
+            {"work.zip": zipped({"week 4/engine.py": source, "__MACOSX/._engine.py": "\0"})},
+            {"mine.py": source, "test_engine.py": "import mine", "nn.py": "x = 1"},
+            {"work.zip": zipped({"mine.py": source, "micrograd/engine.py": SOURCES["closures"]})},
+        ]
+    )
+    return files | rng.choice([{}, {"report.pdf": "%PDF"}])
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+LAYOUTS = {
+    "moodle": "{name}_{id}_assignsubmission_file/{file}",
+    "moodle, flat": "{name}_{id}_assignsubmission_file_{file}",
+    "canvas": "{name}_LATE_{id}_98765_{file}",
+    "folders": "week 4/{name}/{file}",
+}
+
+
+def download(size, layout, rng):
+    """A zip, and each student's planted bugs, or None if they handed in no engine of their own."""
+    files, truth = {}, {}
+    for i in range(size):
+        source, planted = student(rng)
+        own, name = untidy(source, rng), f"Étudiant {i}"
+        if i % 12 == 11:
+            planted = None
+            own = rng.choice(
+                [
+                    {"engine.docx": "PK"},
+                    {"work.zip": "PK broken"},
+                    {"engine.py": "from autograd import Value"},
+                    {"engine.py": "import autograd\nclass Value(autograd.Value): pass"},
+                ]
+            )
+        truth[name] = planted
+        for file, content in own.items():
+            files[LAYOUTS[layout].format(name=name, id=100 + i, file=file)] = content
+    return zipped(files), truth

@@ -7,9 +7,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import autograd
-from autograd.assignment.check_engine import methods_for
-from autograd.assignment.handing_out import write_assignment
-from autograd.assignment.runner import SECONDS, check_file
+from autograd.assignment.check_engine import BRIEF, ENGINE, operations_in
+from autograd.assignment.report import EngineReport
+from autograd.assignment.runner import SECONDS
+from autograd.assignment.topic import Topic
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.sheets.moodle import question_bank
@@ -19,12 +20,26 @@ from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.cli.errors import with_flags
 from nn.app.cli.graph_options import point
-from nn.app.homework import engine_marks, grading
+from nn.app.homework import grading, handing_back
 from nn.app.homework.answer_table import AnswerTable, blank_table
+from nn.app.homework.code_marks import CodeMarks, mark_code, require_marks_file
+from nn.app.homework.downloads import students_in
 from nn.app.homework.grading import read_answers
-from nn.data.cells import save_csv, to_csv
+from nn.data.cells import save_csv
 
 MAX_SHEETS, TRIES = 1000, 2
+
+Feedback = Annotated[
+    Path | None, Option(metavar="DIR", help="Write a page for each student in this folder.")
+]
+Worksheet = Annotated[
+    Path | None, Option(metavar="FILE", help="Fill in a copy of Moodle's grading worksheet.")
+]
+Downloads = Annotated[
+    list[Path], Argument(help="Students' files, or a folder or zip as Moodle or Canvas makes it.")
+]
+LastStage = Annotated[str | None, Option(help="Go only as far as this stage.")]
+Timeout = Annotated[float, Option(min=0.1, max=3600, help="Seconds for each student.")]
 
 
 def exercise(
@@ -161,7 +176,7 @@ def assignment(folder: Annotated[Path, Argument(help="Where to put the files.")]
 
     A file that is already there is left as it is.
     """
-    for path, written in write_assignment(folder).items():
+    for path, written in ENGINE.hand_out(folder).items():
         print(f"Wrote {path}" if written else f"Kept {path}, which was already there")
     print(f"Start with {folder / 'README.md'}.")
 
@@ -170,40 +185,55 @@ PICTURES = (".svg", ".png", ".pdf")
 
 
 def check_engine(
-    files: Annotated[
-        list[Path], Argument(help="Files that each define a class Value, or folders of them.")
-    ],
-    stage: Annotated[str | None, Option(help="Go only as far as this stage: 1 to 7.")] = None,
+    files: Downloads,
+    stage: LastStage = None,
     require: Annotated[
-        str, Option(metavar='"/ tanh"', help="Operations that must be there, besides + and *.")
-    ] = "",
-    timeout: Annotated[float, Option(min=0.1, max=3600, help="Seconds for each file.")] = SECONDS,
+        str, Option(metavar='"/ tanh"', help="The operations to mark, besides + and *.")
+    ] = BRIEF,
+    timeout: Timeout = SECONDS,
     out: Annotated[
         Path | None,
         Option("--out", "-o", help="Save the marks (.csv), or draw what fails (.svg, .png, .pdf)."),
     ] = None,
+    feedback: Feedback = None,
+    worksheet: Worksheet = None,
 ) -> None:
     """Test an engine in micrograd's style, and name its bugs. This runs the code in the files.
 
-    Several files give a table of marks. The exit status is 0 if every one passes, and else 1.
+    Several students give a table of marks. The exit status is 0 if every one passes, and else 1.
     """
-    found = engine_marks.submissions(files)
-    methods_for(require)  # a misspelt operation is the teacher's mistake, not each student's
-    draws = out is not None and out.suffix.lower() in PICTURES
-    if draws and len(found) > 1:
+    operations_in(require)  # a misspelt operation is the teacher's mistake, not each student's
+    picture = out if out and out.suffix.lower() in PICTURES else None
+    if picture and (len(files) > 1 or len(students_in(files, ENGINE.file)) > 1):
         raise ValueError("A picture shows one engine's failure. Give one file, or -o marks.csv.")
-    if out and not draws:
-        if out.suffix.lower() != ".csv":
-            raise ValueError(f"Cannot write {out}. End the name in .csv, .svg, .png or .pdf.")
-        engine_marks.require_marks_file(out)
+    table = None if picture else out
+    marks = check_code(ENGINE, files, stage, require, timeout, table, feedback, worksheet)
+    first = marks.reports[0]
+    if picture and isinstance(first, EngineReport) and any(f.snippet for f in first.faults):
+        print("Wrote", first.picture().save(picture))
+    elif picture:
+        print(f"No expression failed, so {picture} was not drawn.")
+    raise Exit(0 if all(marks.reports) else 1)
 
-    reports = engine_marks.check_all(found, lambda file: check_file(file, stage, require, timeout))
-    first = reports[found[0]]
-    print(engine_marks.for_terminal(reports) if len(found) > 1 else first)
-    if out and not draws:
-        print("Wrote", save_csv(out, to_csv(engine_marks.for_spreadsheet(reports))))
-    elif out and any(fault.snippet for fault in first.faults):
-        print("Wrote", first.picture().save(out))
-    elif out:
-        print(f"No expression failed, so {out} was not drawn.")
-    raise Exit(0 if all(reports.values()) else 1)
+
+def check_code(
+    topic: Topic,
+    files: list[Path],
+    stage: str | None,
+    require: str,
+    timeout: float,
+    out: Path | None,
+    feedback: Path | None,
+    worksheet: Path | None,
+) -> CodeMarks:
+    """Mark any programming assignment, print the marks, and write the files that were asked for."""
+    if out:
+        require_marks_file(out)
+    form = handing_back.GradingWorksheet(worksheet) if worksheet else None
+    marks = mark_code(topic, files, stage, require, timeout)
+    print(marks)
+    if out:
+        print("Wrote", save_csv(out, marks.csv()))
+    for line in handing_back.hand_back(marks.results(), feedback, form):
+        print(line)
+    return marks

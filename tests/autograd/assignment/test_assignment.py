@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from in_process import command
+from places import FIXTURES
 from student_engines import SOURCES, changed, engine
 
 from autograd import check_engine
@@ -25,8 +26,11 @@ def pytest_says():
     return subprocess.run(arguments, cwd="work", capture_output=True, encoding="utf-8").stdout
 
 
-def test_the_skeleton_fails_and_a_solution_passes():
+@pytest.mark.parametrize("release", ["today", "0.2"])
+def test_the_skeleton_fails_and_a_solution_passes(release):
     assert command("assignment", "work").returncode == 0
+    for old in (FIXTURES / "release-0.2/assignment").iterdir() if release == "0.2" else ():
+        Path("work", old.stem).write_bytes(old.read_bytes())
     said = pytest_says()
     assert "7 failed" in said and re.search("Not written yet: .*__mul__", said)
     Path("work/engine.py").write_text(SOURCES["closures"], "utf-8")
@@ -71,24 +75,26 @@ def test_one_file_gets_its_report_and_its_picture():
 
 
 def test_a_bad_file_spoils_its_own_row_only():
+    right = SOURCES["closures"]
     files = {
-        "right": (SOURCES["edges"] + "\nif __name__ == '__main__':\n    input()", "7", ""),
-        "=buggy": (OVERWRITES, "3", "__mul__: gradient overwritten"),
-        "loop": (changed("edges", ("ready.pop()", "ready[-1]")), "0", "endless loop"),
-        "exit": ("exit()", "0", "SystemExit"),
-        "dies": ("import os; os._exit(0)", "0", "stopped"),
-        "syntax": ("x = 1\ndef f(:", "0", "line 2"),
-        "asks": ("input()", "0", "EOFError"),
-        "empty": ("", "0", "no class named Value"),
+        "right": (right + "\nif __name__ == '__main__':\n    input()", "7", ""),
+        "=buggy": (OVERWRITES, "6.83", "__mul__: gradient overwritten"),
+        "loop": (changed("closures", ("visit(self)", "while True: pass")), "1.5", "never ends"),
+        "hangs": (right.replace("import math", "class Slow:\n while True: pass"), "", "endless"),
+        "exit": ("exit()", "", "SystemExit"),
+        "dies": ("import os; os._exit(0)", "", "stopped"),
+        "syntax": ("x = 1\ndef f(:", "", "line 2"),
+        "asks": ("input()", "", "EOFError"),
+        "empty": ("", "", "no class named Value"),
     }
     for name, (source, _, _) in files.items():
         Path(f"{name}.py").write_text(source, "utf-8")
     result = command("check-engine", ".", "--timeout", "6", "-o", "marks.csv")
     with open("marks.csv", encoding="utf-8-sig") as table:
-        rows = {row["file"]: row for row in csv.DictReader(table)}
+        rows = {row["student"]: row for row in csv.DictReader(table)}
     assert result.returncode == 1 and len(rows) == len(files)
     for name, (_, mark, said) in files.items():
-        row = rows[f"{name}.py".replace("=", "'=")]
+        row = rows[name.replace("=", "'=")]
         assert row["mark"] == mark and said in row["faults"] and said in result.stdout
 
 

@@ -76,7 +76,8 @@ def test_overwriting_is_named_in_a_recursive_pass_too():
 """
     for method, name in (("__add__", "other"), ("__mul__", "factor")):
         swaps = (walk, recursive), (f"{name}.grad +=", f"{name}.grad =")
-        assert named(check_engine(engine(changed("closures", *swaps)))) == [(method, SUMMED)]
+        found = named(check_engine(engine(changed("closures", *swaps))))
+        assert found == [(method, SUMMED), ("backward", "node visited twice")]
 
     source = SOURCES["edges"]
     recursive = (

@@ -1,0 +1,53 @@
+"""Living with code that goes wrong: stopping it when it loops, and saying where it stopped."""
+
+import signal
+import threading
+import traceback
+from _thread import interrupt_main
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+
+class TimeLimitError(BaseException):
+    """It is no `Exception`, so that a student's `except Exception` does not go on with the loop."""
+
+
+ACCIDENTS = (Exception, SystemExit, TimeLimitError)
+
+
+def _stop(*_: object) -> None:
+    raise TimeLimitError
+
+
+@contextmanager
+def time_limit(seconds: float, *, by_the_clock: bool = False) -> Iterator[None]:
+    """Raise `TimeLimitError` in a block that runs too long. Only the main thread can be stopped.
+
+    Processor time is counted where the system can, since a busy computer does not change it.
+    """
+    with ExitStack() as undo:
+        if threading.current_thread() is not threading.main_thread():
+            pass
+        elif hasattr(signal, "setitimer"):
+            timer = signal.ITIMER_REAL if by_the_clock else signal.ITIMER_PROF
+            alarm = signal.SIGALRM if by_the_clock else signal.SIGPROF
+            undo.callback(signal.signal, alarm, signal.signal(alarm, _stop))
+            undo.callback(signal.setitimer, timer, 0)
+            signal.setitimer(timer, seconds, seconds)
+        else:
+            watch = threading.Timer(seconds, interrupt_main, [signal.SIGTERM])
+            undo.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _stop))
+            undo.callback(watch.cancel)
+            watch.start()
+        yield
+
+
+def described(error: BaseException) -> str:
+    """The error in one line, with the place in the student's code."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = Path(__file__).parent
+    theirs = [f for f in frames if Path(f.filename).parent != ours and "<frozen" not in f.filename]
+    place = f" (line {theirs[-1].lineno} of {Path(theirs[-1].filename).name})" if theirs else ""
+    said = f": {error}" if str(error) else ""
+    return f"{type(error).__name__}{said[:300]}{place}"

@@ -1,0 +1,164 @@
+"""What any programming assignment has: a handout, a way to check the work, and a report."""
+
+import ast
+import inspect
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from html import escape
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar
+
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import printable, short
+from autograd.support.writing import PathLike, write_whole
+
+
+class Mark(StrEnum):
+    PASSED = tr_later("passed")
+    FAILED = tr_later("failed")
+    WAITING = tr_later("not reached")
+
+    __repr__ = str.__repr__
+
+
+@dataclass(repr=False, kw_only=True)
+class Report:
+    """True only when every stage that was asked for has passed. Each stage is worth one mark.
+
+    A topic's own report adds its faults, and overrides `heading`, `findings` and `evidence`.
+    """
+
+    stages: dict[str, Mark]
+    credit: dict[str, float] = field(default_factory=dict)  # each stage's part mark, from 0 to 1
+    lacking: dict[str, list[str]] = field(default_factory=dict)  # what each lost marks for
+    remarks: list[str] = field(default_factory=list)
+    problem: str = ""  # why the work has no mark at all
+    file: str = ""  # which of the student's files was checked
+
+    @classmethod
+    def unmarked(cls, problem: str, stages: Sequence[str]) -> Self:
+        return cls(stages=dict.fromkeys(stages, Mark.WAITING), problem=problem)
+
+    @property
+    def score(self) -> float:
+        total = round(sum(self.credit.values()), 2)
+        return int(total) if total % 1 == 0 else total
+
+    @property
+    def passed(self) -> int:
+        return sum(mark is Mark.PASSED for mark in self.stages.values())
+
+    def __bool__(self) -> bool:
+        return self.passed == len(self.stages)
+
+    def heading(self) -> str:
+        return tr("{n} of {total} stages passed", n=self.passed, total=len(self.stages))
+
+    def findings(self) -> list[str]:
+        """A few words on each fault."""
+        return []
+
+    def evidence(self) -> list[str]:
+        """The lines that show each fault."""
+        return []
+
+    def summary(self) -> str:
+        """What is wrong, in one line."""
+        return self.problem or "; ".join(self.findings())
+
+    def __repr__(self) -> str:
+        lines = [tr("Not marked. {problem}", problem=self.problem)]
+        if not self.problem:
+            lines = [self.heading(), *map(self._stage_line, self.stages)]
+            total = len(self.stages)
+            lines.append(tr("Mark: {mark} of {total}", mark=short(self.score, 3), total=total))
+            lines += self.evidence()
+        if self.remarks:
+            lines += ["", *(tr("Remark: {remark}", remark=remark) for remark in self.remarks)]
+        return "\n".join(map(printable, lines))
+
+    def _stage_line(self, stage: str) -> str:
+        number, lacking = list(self.stages).index(stage) + 1, self.lacking.get(stage)
+        lost = tr("marks lost for: {parts}", parts=" ".join(lacking)) if lacking else ""
+        credit = short(round(self.credit.get(stage, 0), 2), 2)
+        return f"  {number}  {tr(stage):<21}{tr(self.stages[stage]):<13}{credit:<6}{lost}".rstrip()
+
+    def _repr_html_(self) -> str:
+        plain = 'class="tex2jax_ignore mathjax_ignore" style="font-family:monospace"'
+        return f"<pre {plain}>{escape(repr(self))}</pre>"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        data = data | {"stages": {stage: Mark(mark) for stage, mark in data["stages"].items()}}
+        return cls(**data)
+
+
+class UnmarkableError(Exception):
+    """The work gets no mark, rather than 0. The message says why."""
+
+
+class Work(NamedTuple):
+    """The names that a student's file defined, and the files that are that student's own."""
+
+    names: dict[str, Any]
+    files: Collection[Path]
+
+    def is_own(self, thing: Any) -> bool:
+        """Whether the student wrote this function, or any method of this class."""
+        if isinstance(thing, type):
+            return any(self.is_own(x) for x in vars(thing).values() if inspect.isfunction(x))
+        code = getattr(inspect.unwrap(thing), "__code__", None)
+        return code is not None and Path(code.co_filename) in self.files
+
+    def require_own(self, *functions: Any) -> None:
+        for function in functions:
+            if not self.is_own(function):
+                raise UnmarkableError(
+                    tr(
+                        "{name} comes from {module}, and so is not the student's own work.",
+                        name=getattr(function, "__qualname__", function),
+                        module=getattr(function, "__module__", "?"),
+                    )
+                )
+
+
+class Topic(NamedTuple):
+    """An assignment. Its functions must stand at the top level of a module, for Windows."""
+
+    file: str  # what the brief asks for, such as engine.py
+    handout: Path  # a folder, in which each file ends in an extra .txt
+    stages: Sequence[str]
+    likeness: Callable[[ast.Module], int]  # 0 for a file that holds none of the work
+    check: Callable[[Work, int, str], Report]  # given how many stages, and what is required
+    report: type[Report]
+
+    def hand_out(self, folder: PathLike) -> dict[Path, bool]:
+        """Each file, and whether it was written. One that exists may hold work, and is kept."""
+        if Path(folder).is_file():
+            raise ValueError(f"{folder} is a file. Give the name of a folder.")
+        written = {}
+        for source in sorted(self.handout.glob("*.txt")):
+            target = Path(folder, source.stem)
+            written[target] = not target.exists()
+            if written[target]:
+                write_whole(target, source.read_text("utf-8"))
+        return written
+
+
+_Stage = TypeVar("_Stage", bound=str)
+
+
+def stages_up_to(stage: str | int | None, stages: Sequence[_Stage]) -> list[_Stage]:
+    """The stages as far as the one with this name or number, or all of them."""
+    for number, candidate in enumerate(stages, 1):
+        if str(stage).lower() in (str(number), candidate, candidate.removeprefix("a ")):
+            return list(stages[:number])
+    if stage is not None:
+        raise ValueError(
+            f"There is no stage {stage!r}. Give 1 to {len(stages)}, or: {', '.join(stages)}."
+        )
+    return list(stages)
