@@ -1,5 +1,8 @@
 """Backpropagation on single numbers, with every step on show. Start at `value.py` and `ops.py`."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from autograd.assignment.check_engine import check_engine
 from autograd.check.gradcheck import assert_gradients, gradcheck
 from autograd.derivatives import grad, hessian, jacobian, jvp
@@ -46,6 +49,20 @@ from autograd.tape import NotRecordableError, record
 from autograd.tape.placeholder import pick
 from autograd.value import Value, topological_order
 
+if TYPE_CHECKING:
+    from autograd.check.arrays import gradient_of, named_array
+    from autograd.check.layers import check_layer
+
+_WITH_NUMPY = {"check_layer": "layers", "gradient_of": "arrays", "named_array": "arrays"}
+
+
+def __getattr__(name: str) -> Any:
+    """The names that need NumPy are loaded when they are first used."""
+    if name not in _WITH_NUMPY:
+        raise AttributeError(f"module 'autograd' has no attribute {name!r}")
+    return getattr(import_module(f"autograd.check.{_WITH_NUMPY[name]}"), name)
+
+
 __all__ = [
     "MISTAKES",
     "FormulaError",
@@ -60,6 +77,7 @@ __all__ = [
     "assert_gradients",
     "atan",
     "check_engine",
+    "check_layer",
     "cos",
     "cosh",
     "cot",
@@ -73,6 +91,7 @@ __all__ = [
     "find",
     "grad",
     "gradcheck",
+    "gradient_of",
     "hessian",
     "jacobian",
     "jacobians",
@@ -85,6 +104,7 @@ __all__ = [
     "maximum",
     "mean",
     "minimum",
+    "named_array",
     "parse",
     "paths",
     "pick",

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from autograd import ops
@@ -11,21 +12,16 @@ from autograd.check.judging import judge
 from autograd.check.measurer import Measurer, VariesError
 from autograd.check.other_points import try_elsewhere
 from autograd.check.report import MOST_ROWS, Report
-from autograd.check.slopes import BUILT_IN, CORNERED
-from autograd.check.subject import MAX_EDGES, Subject, require_at_most
-from autograd.check.verdicts import Finding, Verdict
+from autograd.check.slopes import BUILT_IN, CORNERED, Line, Probe
+from autograd.check.subject import MAX_EDGES, Subject, holds_arrays, require_at_most
+from autograd.check.verdicts import VARIES, Finding, Verdict
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.algebra.printer import to_text
 from autograd.formula.parse import likely_letters
 from autograd.support.faults import describe
-from autograd.support.language import tr, tr_later
+from autograd.support.language import tr
 from autograd.support.notation import exact, listed, pretty, short
 from autograd.value import Value, data_of, topological_order
-
-VARIES = tr_later(
-    "the function varies between calls at one point. Fix its random numbers, such as a dropout "
-    "mask, outside it"
-)
 
 
 def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
@@ -34,10 +30,15 @@ def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
     `f` is a function with one output or several, and `at` its point. For a network, `f` takes no
     arguments and returns the loss, and `at` is the model. `f` may also be a formula, with `at` a
     dictionary. `claimed` is a function, a formula or numbers. No `.data` or `.grad` is changed.
+    The point may hold NumPy arrays or PyTorch tensors, and the report then has a row for each.
 
     >>> gradcheck(lambda x: (5 - 3 * x) ** 2, [1.0], claimed=lambda x: 6 * (5 - 3 * x)).verdict
     'wrong'
     """
+    if holds_arrays(f, at):
+        from autograd.check.layers import check_arrays  # which loads NumPy
+
+        return check_arrays(f, at, claimed)
     subject = Subject(f, at, may_be_opaque=claimed is not None)
     claim = EngineClaim() if claimed is None else UserClaim(subject, claimed)
     findings: list[Finding] = []
@@ -56,7 +57,8 @@ def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
             methods.append(f"{top}: {method}" if len(subject.outputs) > 1 else method)
     at_fault = claimed is None and any(finding.verdict is Verdict.WRONG for finding in findings)
     blame = culprit(subject.outputs) if at_fault else ""
-    return Report(subject, findings, blame, "\n".join(methods), _reading(subject, claim, findings))
+    reading = _reading(subject, claim, findings)
+    return Report(partial(_line, subject), findings, blame, "\n".join(methods), reading)
 
 
 def assert_gradients(f: Any, at: Any, claimed: Any = None, *, allow: Collection[str] = ()) -> None:
@@ -78,6 +80,12 @@ def _check(measurer: Measurer, claim: Claim) -> tuple[list[Finding], str]:
     if any(finding.verdict is not Verdict.CORRECT for finding in findings):
         measurer.require_repeatable(16)  # two calls may have agreed by chance
     return findings, method
+
+
+def _line(subject: Subject, finding: Finding) -> tuple[Line, float, Probe]:
+    k, i = finding.place
+    measurer = Measurer(subject, k)
+    return measurer.line(i, rough=True), subject.point[i], measurer.centre
 
 
 def _output_name(subject: Subject, k: int) -> str:

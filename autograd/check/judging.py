@@ -22,7 +22,7 @@ def judge(
         case Obstacle():
             return Finding(claimed, Verdict.INCONCLUSIVE, tr(found.value))
         case Kink(left, right, step):
-            reason = _both_slopes(left, right)
+            reason = both_slopes(left, right)
             return Finding(claimed, Verdict.KINK, reason, step=step, left=left, right=right)
         case Slope():
             verdict, reason = _compare(measurer, i, found, claimed, slack)
@@ -80,7 +80,7 @@ def _step_matters(measurer: Measurer, i: int, slope: Slope, claimed: float) -> b
     )
 
 
-def _both_slopes(left: float, right: float) -> str:
+def both_slopes(left: float, right: float) -> str:
     """The slopes at a kink, with enough digits to show that they differ."""
     digits = next((n for n in range(4, 17) if short(left, n) != short(right, n)), 4)
     shown = [short(x, digits) if isfinite(x) else "−∞" if x < 0 else "∞" for x in (left, right)]

@@ -1,6 +1,7 @@
 """The function under test, however it was given, as one that takes and gives lists."""
 
 import inspect
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import isfinite
@@ -25,6 +26,10 @@ class Subject:
     def __init__(self, f: Any, at: Any, may_be_opaque: bool = False) -> None:
         at = at.parameters() if hasattr(at, "parameters") else at
         given = list(at.values()) if isinstance(at, Mapping) else as_list(at)
+        if not isinstance(at, Mapping):  # the Values of named arrays
+            given = [
+                x for part in given for x in (part.flat if getattr(part, "ndim", 0) else [part])
+            ]
         if not given:
             raise ValueError(
                 "There is no input to check. Give the point, as in gradcheck(f, [1.0])."
@@ -110,6 +115,21 @@ class Subject:
     def probe(self, graph: Graph, k: int) -> Probe:
         found = probe(graph[1][k], graph[0])
         return Probe(found.value, HIDDEN_ROUNDINGS * found.noise) if self.opaque else found
+
+
+def is_tensor(x: object) -> bool:
+    return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
+
+
+def holds_arrays(f: Any, at: Any) -> bool:
+    """One flat array is a list of numbers, as ever, unless f takes it as its only argument."""
+    if hasattr(at, "named_parameters") and "torch" in sys.modules:
+        return isinstance(at, sys.modules["torch"].nn.Module)
+    if hasattr(at, "ndim") and not is_tensor(at):
+        is_whole = at.ndim > 1 or (at.size > 1 and len(argument_names(f) or ()) == 1)
+        return bool(is_whole and at.dtype != object)
+    parts = at.values() if isinstance(at, Mapping) else at if isinstance(at, list | tuple) else [at]
+    return any(is_tensor(x) or (getattr(x, "ndim", 0) and x.dtype != object) for x in parts)
 
 
 def require_at_most(limit: int, count: int, what: str) -> None:

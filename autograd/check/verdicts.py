@@ -11,6 +11,10 @@ from autograd.support.language import tr, tr_later
 TOLERANCE = 1e-4  # "correct" means agreement to four digits
 ZERO = 1e-6  # or, since 0 has no digits to compare, to six decimal places
 NO_SLOPE = tr_later("the engine finds no finite slope here")
+VARIES = tr_later(
+    "the function varies between calls at one point. Fix its random numbers, such as a dropout "
+    "mask, outside it"
+)
 
 
 class Verdict(StrEnum):
@@ -56,3 +60,6 @@ class Finding:
     name: str = ""
     place: tuple[int, int] = (0, 0)  # which output, and which input
     counterexample: Counterexample | None = None
+    array: str = ""  # a finding on a whole array has the numbers of its worst entry
+    index: tuple[int, ...] = ()
+    cause: str = ""  # the identifier of what explains a wrong array, if something does

@@ -6,7 +6,7 @@ The engine imports this file, so nodes and operations go untyped here.
 from collections.abc import Callable, Sequence
 from math import isfinite, nan
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import short
@@ -166,6 +166,16 @@ class Guarded:
     pow, abs = Instead("x ** n"), Instead("abs(x)")
     tan = atan = sinh = cosh = log10 = Instead("it as a function, such as autograd.tan(x)")
     sec = csc = cot = asin = acos = Instead("it as a function, such as autograd.sec(x)")
+
+    # NumPy asks these of the entries of an array, as in np.var.
+    imag = 0.0
+
+    @property
+    def real(self) -> Self:
+        return self
+
+    def conjugate(self) -> Self:
+        return self
 
     def __float__(self) -> NoReturn:
         raise LostGradientError(

@@ -177,7 +177,7 @@ def _gradient_colour(reading: Reading) -> str:
     return "faint" if isinstance(reading.gradient, str) else "upstream"
 
 
-def shades(numbers: Sequence[float], columns: int) -> list[list[float]]:
+def shades(numbers: Sequence[float], columns: int, most: int = MOST_CELLS) -> list[list[float]]:
     """A table's numbers as shares of the largest. A large table is cut into blocks, and each
     shows the entry of its own that is furthest from 0.
 
@@ -185,7 +185,7 @@ def shades(numbers: Sequence[float], columns: int) -> list[list[float]]:
     [[0.25, -1.0], [0.5, 0.0]]
     """
     rows = [numbers[i : i + columns] for i in range(0, len(numbers), columns)]
-    across, down = ceil(columns / MOST_CELLS), ceil(len(rows) / MOST_CELLS)
+    across, down = ceil(columns / most), ceil(len(rows) / most)
     narrow = [[max(r[j : j + across], key=abs) for j in range(0, columns, across)] for r in rows]
     blocks = [
         [max(block, key=abs) for block in zip(*narrow[i : i + down], strict=True)]
