@@ -171,7 +171,7 @@ class Graph:
 
     def __init__(self, layer: Layer, arrays: Arrays) -> None:
         leaf = np.frompyfunc(Value, 1, 1)
-        self.leaves = {
+        self.leaves: Arrays = {
             name: np.asarray(leaf(a), object).view(ArrayOfValues) for name, a in arrays.items()
         }
         outputs = layer.forward(self.leaves)
