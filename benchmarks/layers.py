@@ -55,6 +55,7 @@ def speed():
     from torch.nn import functional
 
     torch.set_num_threads(1)
+    torch.autograd.gradcheck(torch.sin, [torch.ones(1).double().requires_grad_()])  # warm up
     theirs = {
         "dense": lambda x, w, b: x @ w + b,
         "batch norm": lambda x, g, b: functional.batch_norm(x, None, None, g, b, training=True),

@@ -19,7 +19,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from autograd.check.measurer import VariesError
-from autograd.check.slopes import EPS, RUNG, Kink, Line, Probe, Rung, Slope, bending, climb, ladder
+from autograd.check.slopes import (
+    EPS,
+    RUNG,
+    Kink,
+    Line,
+    Probe,
+    Rung,
+    Slope,
+    bending,
+    climb,
+    ladder,
+    rung_at,
+)
 from autograd.check.verdicts import TOLERANCE, ZERO, Verdict
 from autograd.derivatives import Edges, numeric_edges, sweep
 from autograd.functions import dot
@@ -31,8 +43,7 @@ from autograd.value import Value, data_of, topological_order
 Array = NDArray[Any]
 Arrays = dict[str, Array]
 
-MOST_VALUES = 1500  # entries. A larger layer is measured, which is quicker
-FEWEST_ALONE, SECONDS_ALONE = 12, 1.0  # for measuring the entries of one array, after a mismatch
+FEWEST_ALONE, SECONDS_ALONE = 6, 1.0  # for measuring the entries of one array, after a mismatch
 FINEST, USUAL, COARSEST = 2.0**-47, 2.0**-26, 2.0**-2  # steps, as shares of a typical entry
 SINGLE = float(np.finfo(np.float32).eps)
 
@@ -238,7 +249,8 @@ class Truth:
         return min((2 * s.error / np.abs(v).min() for v, s in self.directions), default=inf)
 
     def holds_along_directions(self, claim: Array) -> bool:
-        return all(self.mismatch(claim, v, slope) <= 0 for v, slope in self.directions)
+        holds = (self.mismatch(claim, v, slope) <= 0 for v, slope in self.directions)
+        return claim.shape == self.gradient.shape and all(holds)
 
     def verdict(self, claim: Array) -> Verdict:
         if claim.shape != self.gradient.shape:
@@ -288,6 +300,7 @@ def _gradients_nearby(layer: Layer, share: float) -> Iterator[Arrays]:
 def measured_truths(
     layer: Layer, claims: Mapping[str, Array], precision: float
 ) -> dict[str, Truth]:
+    """The slopes along a few random directions for each array, or one if that settles it."""
     if layer.roughness > SINGLE / 64 * typical(layer.output):  # it rounds to float32 inside
         precision = max(precision, SINGLE)
     overall = max(map(largest, [layer.dout, *claims.values()]))
@@ -299,20 +312,18 @@ def measured_truths(
             v = layer.random(shape) * layer.scale(name)
             enough = TOLERANCE / 64 * largest(claim) * layer.scale(name)
             truth.directions.append((v, layer.slope_along({name: v}, enough)))
-            if claim.shape == shape and truth.is_confirmed_together(claim):
+            if truth.is_confirmed_together(claim):
                 break
-        else:
-            _narrow_down(layer, name, truth, claim)
     return truths
 
 
-def _narrow_down(layer: Layer, name: str, truth: Truth, claim: Array) -> None:
+def narrow_down(layer: Layer, name: str, truth: Truth, claim: Array) -> None:
     """Measure entries alone: the likeliest to be wrong, and then all that there is time for."""
     array, scale, start = layer.arrays[name], layer.scale(name), process_time()
     suspects: list[int] = []
     if claim.shape == array.shape:
         suspects = np.flatnonzero(~np.isfinite(claim))[:1].tolist() or [
-            _suspect(layer, name, claim, v, slope.step) for v, slope in truth.directions[:2]
+            _suspect(layer, name, claim, *truth.directions[0])
         ]
     for count, i in enumerate(dict.fromkeys([*suspects, *layer.rng.permutation(array.size)])):
         if count >= FEWEST_ALONE and process_time() > start + SECONDS_ALONE:
@@ -326,15 +337,15 @@ def _narrow_down(layer: Layer, name: str, truth: Truth, claim: Array) -> None:
             truth.gradient.flat[i], truth.error.flat[i] = slope.value / scale, slope.error / scale
 
 
-def _suspect(layer: Layer, name: str, claim: Array, v: Array, step: float) -> int:
+def _suspect(layer: Layer, name: str, claim: Array, v: Array, whole: Slope) -> int:
     """Halve the entries, keeping the half with the greater mismatch, until one is left."""
 
     def trouble(entries: range) -> float:
         part = np.zeros(v.shape)
         part.flat[entries.start : entries.stop] = v.flat[entries.start : entries.stop]
-        rungs = list(ladder(layer.line({name: part}), 0.0, layer.centre, step, step * RUNG / 2))
+        rung = rung_at(layer.line({name: part}), 0.0, layer.centre, whole.step)
         expected = float(np.vdot(claim, part))
-        return sum(abs(r.left - expected) + abs(r.right - expected) for r in rungs)
+        return abs(rung.left - expected) + abs(rung.right - expected) if rung else inf
 
     entries = range(v.size)
     while len(entries) > 1:

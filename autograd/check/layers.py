@@ -9,21 +9,22 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
-from math import isfinite, nan, prod
+from math import inf, isfinite, nan, prod
 from typing import Any
 
 import numpy as np
 
 from autograd.check.arrays import (
-    MOST_VALUES,
     Array,
     Arrays,
+    Graph,
     Layer,
     Truth,
     exact_truths,
     graph_of,
     largest,
     measured_truths,
+    narrow_down,
     precision_of,
 )
 from autograd.check.causes import Backward, Case, cause_of
@@ -36,6 +37,9 @@ from autograd.check.verdicts import VARIES, Finding, Verdict
 from autograd.support.borrowing import State
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import counted, listed, short
+
+# The most entries that are run on Values. Measuring is quicker, but tells less.
+MOST_VALUES = {"at once": 300, "after a mismatch": 1500, "in doubt": 10_000}
 
 
 def check_layer(forward: Any, backward: Any = None, /, *arguments: Any, **keywords: Any) -> Report:
@@ -413,22 +417,17 @@ def _check(given: Given) -> Report:
 
 
 def _report(given: Given, layer: Layer) -> Report:
-    entries = sum(a.size for a in layer.arrays.values())
     is_engines = isinstance(given, NumPyLoss) and given.claimed is None
-    is_quick = given.takes_values and entries <= MOST_VALUES
-    graph = graph_of(layer, layer.arrays) if is_quick or is_engines else None
     if not is_engines:
         claims = given.backward(layer.arrays, layer.dout)
-    elif graph:
-        claims, graph = graph.gradients(), None
+    elif graph := graph_of(layer, layer.arrays):
+        claims = graph.gradients()
     else:
         raise TypeError("f does not run on Values, so give its gradients: claimed=[dx, dw].")
     precision = max(given.precision, layer.precision)
     try:
         layer.require_repeatable(1)
-        truths = graph and exact_truths(layer, graph, claims, precision)
-        if not truths:
-            graph, truths = None, measured_truths(layer, claims, precision)
+        truths, graph = _truths(layer, claims, precision, given.takes_values and not is_engines)
         findings = [_finding(name, claim, truths[name]) for name, claim in claims.items()]
         if any(finding.verdict is not Verdict.CORRECT for finding in findings):
             layer.require_repeatable(16)  # two calls may have agreed by chance
@@ -453,6 +452,31 @@ def _report(given: Given, layer: Layer) -> Report:
         return layer.line(layer.one_entry(finding.array, i)), 0.0, layer.centre
 
     return Report(line, findings, "\n".join(sentences), "\n".join(method), grids=grids)
+
+
+def _truths(
+    layer: Layer, claims: Arrays, precision: float, on_values: bool
+) -> tuple[dict[str, Truth], Graph | None]:
+    """By the quickest means that settles the claims. With the graph, if the engine gave them."""
+    entries = sum(a.size for a in layer.arrays.values()) if on_values else inf
+    measured = cache(lambda: measured_truths(layer, claims, precision))
+
+    def is_worth_a_graph() -> bool:
+        if entries <= MOST_VALUES["at once"]:
+            return True
+        pairs = [(measured()[name], claim) for name, claim in claims.items()]
+        if all(truth.is_confirmed_together(claim) for truth, claim in pairs):
+            return False
+        may_hold = all(truth.holds_along_directions(claim) for truth, claim in pairs)
+        return entries <= MOST_VALUES["in doubt" if may_hold else "after a mismatch"]
+
+    graph = graph_of(layer, layer.arrays) if is_worth_a_graph() else None
+    if graph and (exact := exact_truths(layer, graph, claims, precision)):
+        return exact, graph
+    for name, truth in measured().items():
+        if not truth.is_confirmed_together(claims[name]):
+            narrow_down(layer, name, truth, claims[name])
+    return measured(), None
 
 
 def _finding(name: str, claim: Array, truth: Truth) -> Finding:
@@ -520,6 +544,6 @@ def _where(name: str, claim: Array, truth: Truth) -> str:
         int(wrong.sum()),
         name=name,
         total=f"{np.isfinite(truth.gradient).sum():,}",
-        most=short(largest(claim - truth.gradient) if np.isfinite(claim).all() else np.inf, 2),
+        most=short(largest(claim - truth.gradient) if np.isfinite(claim).all() else inf, 2),
         place=f"{name}[{', '.join(slices)}]" if slices else name,
     )

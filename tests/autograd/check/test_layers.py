@@ -28,7 +28,7 @@ def causes(report):
 @pytest.fixture(params=["on Values", "measured"])
 def method(request, monkeypatch):
     if request.param == "measured":
-        monkeypatch.setattr(layers, "MOST_VALUES", 0)
+        monkeypatch.setattr(layers, "MOST_VALUES", dict.fromkeys(layers.MOST_VALUES, 0))
     return request.param
 
 
@@ -59,7 +59,7 @@ def test_a_deep_relu_network_is_correct(seed, dtype):
 
 
 def test_a_deep_relu_network_is_not_accused_by_measurement(monkeypatch):
-    monkeypatch.setattr(layers, "MOST_VALUES", 0)
+    monkeypatch.setattr(layers, "MOST_VALUES", dict.fromkeys(layers.MOST_VALUES, 0))
     monkeypatch.setattr(arrays, "SECONDS_ALONE", 0)
     assert gradcheck(*deep_relu_network(5)).verdict != "wrong"
 
