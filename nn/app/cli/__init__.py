@@ -5,7 +5,7 @@ import typer
 from nn.app.cli.errors import guarded, run
 from nn.app.cli.first_commands import demo, lab
 from nn.app.cli.graph_commands import check, derive, draw, paths, steps
-from nn.app.cli.homework_commands import assignment, check_engine, exercise, grade
+from nn.app.cli.homework_commands import assignment, check_engine, check_layers, exercise, grade
 from nn.app.cli.table_commands import compare, predict, train
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ for command in (
     grade,
     assignment,
     check_engine,
+    check_layers,
     train,
     predict,
     compare,

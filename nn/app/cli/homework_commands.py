@@ -1,4 +1,4 @@
-"""The commands that set and mark homework: exercise, grade, assignment and check-engine."""
+"""The commands that set and mark homework: exercise, grade, assignment and the checks of code."""
 
 import random
 from pathlib import Path
@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 import autograd
 from autograd.assignment.check_engine import BRIEF, ENGINE, operations_in
+from autograd.assignment.layers import LAYERS
 from autograd.assignment.report import EngineReport
 from autograd.assignment.runner import SECONDS
 from autograd.assignment.topic import Topic
@@ -28,6 +29,7 @@ from nn.app.homework.grading import read_answers
 from nn.data.cells import save_csv
 
 MAX_SHEETS, TRIES = 1000, 2
+TOPICS = {"engine": ENGINE, "layers": LAYERS}
 
 Feedback = Annotated[
     Path | None, Option(metavar="DIR", help="Write a page for each student in this folder.")
@@ -171,12 +173,17 @@ def _holds_marks(path: Path) -> bool:
     return heading in (grading.COLUMNS, grading.COLUMNS[:-1])
 
 
-def assignment(folder: Annotated[Path, Argument(help="Where to put the files.")]) -> None:
-    """Write the assignment "write your own engine": a skeleton, a brief and tests.
+def assignment(
+    folder: Annotated[Path, Argument(help="Where to put the files.")],
+    topic: Annotated[str, Option(help=f"One of {', '.join(TOPICS)}.")] = "engine",
+) -> None:
+    """Write the assignment "write your own engine", or layers: a skeleton, a brief and tests.
 
     A file that is already there is left as it is.
     """
-    for path, written in ENGINE.hand_out(folder).items():
+    if topic not in TOPICS:
+        raise ValueError(f"There is no topic {topic!r}. Choose from: {', '.join(TOPICS)}.")
+    for path, written in TOPICS[topic].hand_out(folder).items():
         print(f"Wrote {path}" if written else f"Kept {path}, which was already there")
     print(f"Start with {folder / 'README.md'}.")
 
@@ -213,6 +220,22 @@ def check_engine(
         print("Wrote", first.picture().save(picture))
     elif picture:
         print(f"No expression failed, so {picture} was not drawn.")
+    raise Exit(0 if all(marks.reports) else 1)
+
+
+def check_layers(
+    files: Downloads,
+    stage: LastStage = None,
+    timeout: Timeout = SECONDS,
+    out: Annotated[Path | None, Option("--out", "-o", help="Save the marks as CSV.")] = None,
+    feedback: Feedback = None,
+    worksheet: Worksheet = None,
+) -> None:
+    """Test the layers assignment, and name its bugs. This runs the code in the files.
+
+    Several students give a table of marks. The exit status is 0 if every one passes, and else 1.
+    """
+    marks = check_code(LAYERS, files, stage, "", timeout, out, feedback, worksheet)
     raise Exit(0 if all(marks.reports) else 1)
 
 
