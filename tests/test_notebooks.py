@@ -86,6 +86,14 @@ def run_with(number, changes):
         (3, {"point = (2.0, 3.0)": "point = (-1.0, 0.5)"}),
         (7, {"[2.0, 1.0, -1.0]": "[0.3, -2.0, 1.0]", "one_hot(1, 3)": "one_hot(2, 3)"}),
         (10, {"[1, 2, 5, 4]": "[3, 0, 1, 7, 2]", "epochs=300": "epochs=1"}),
+        (
+            11,
+            {
+                "[3.0, -1.0]]": "[-0.5, 4.0]]",
+                "import torch": "import not_installed",
+                '"torch" in': '"" in',
+            },
+        ),
     ],
 )
 def test_working_by_hand_follows_a_changed_number(number, changes, capsys):
