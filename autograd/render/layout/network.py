@@ -149,10 +149,15 @@ MOST_IN_FULL = 5  # boxes in a column; a longer one is compact
 APART, FANNING = 6, 36  # from one shape to the next; the width in which wires draw together
 
 
+def _is_compact(column: list[Box]) -> bool:
+    """Only the entries of one vector can do without their names."""
+    return len(column) > MOST_IN_FULL and len({split_index(box.name)[0] for box in column}) == 1
+
+
 class WithCloseUps(Columns):
     def parts(self) -> Iterator[Part]:
         for i, column in enumerate(self.wiring.columns):
-            links, compact = self.wiring.wires_into(column), len(column) > MOST_IN_FULL
+            links, compact = self.wiring.wires_into(column), _is_compact(column)
             shapes = {box: self._shape(box, compact) for box in column}
             plain = i == 0 or self.is_plain(i)
             has_close_ups = self.maker.purpose == "steps"
@@ -173,7 +178,7 @@ class WithCloseUps(Columns):
         parts = [part for link in ridden for part in self._ridden(link, riders[link])]
         if len(self.wiring.columns[i]) > 1:
             parts += self._bias(box, i)
-        if len(self.wiring.columns[i]) > MOST_IN_FULL:
+        if _is_compact(self.wiring.columns[i]):
             parts.append(self._enlarged(box))
         self.maker.close_ups[box].shows += [part.id for part in parts]
         return parts
@@ -189,8 +194,7 @@ class WithCloseUps(Columns):
 
     def _pitch(self, i: int) -> float:
         """Columns of one length agree, so that the wires between them are level."""
-        column = self.wiring.columns[i]
-        if len(column) > MOST_IN_FULL:
+        if _is_compact(self.wiring.columns[i]):
             return 2.5 * LINE + 1  # just room for one box to be enlarged
         return (4 if self.maker.view.captions else 3) * LINE + 8 + 2 * APART
 
@@ -201,8 +205,8 @@ class WithCloseUps(Columns):
         return wire
 
     def _heading(self, column: list[Box]) -> Shape:
-        names = dict.fromkeys(pretty(split_index(box.name)[0]) for box in column)
-        heading = words(self.maker.new_id("words"), [", ".join(list(names)[:3])], "ink", bold=True)
+        name = pretty(split_index(column[0].name)[0])
+        heading = words(self.maker.new_id("words"), [name], "ink", bold=True)
         top = self.shapes[column[0]]
         self.maker.close_ups[column[0]].hides.append(heading.id)
         return heading.at(top.x, top.y - top.height / 2 - LINE / 2 - 2)
@@ -238,7 +242,7 @@ class WithCloseUps(Columns):
 
 # ---- The neurons view: columns in line, straight wires, and each weight on its wire
 
-TALLEST, TALLEST_STEP = 800, 420  # in points; the second is what a small projector has to spare
+TALLEST, TALLEST_STEP = 950, 420  # in points; the second is what a small projector has to spare
 PORTS = 18  # how far from the middle of a box's side its steepest wire starts
 
 
