@@ -14,7 +14,7 @@ from PIL import Image
 from autograd.render import figure
 from autograd.support.text_table import Table
 from nn import MLP, SGD, Adam, fit, learn, plots
-from nn.tabular.result import predicted_against_true
+from nn.tabular.report import predicted_against_true
 
 # Three bands across the plane, and a model that finds them.
 X, BANDS = [[x, y] for x in (-1, 0, 1) for y in (-1, 1)], [2, 2, 0, 0, 1, 1]
