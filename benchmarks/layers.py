@@ -131,13 +131,16 @@ def deep_in_torch(seed, dtype):
 
 
 def alarms():
-    from torch.autograd import gradcheck as theirs
+    import torch
+
+    def theirs(f, tensors, fast):
+        try:
+            return torch.autograd.gradcheck(f, tensors, fast_mode=fast)
+        except RuntimeError:
+            return False
 
     def tally(title, cases, in_numpy):
-        accused = [
-            sum(not theirs(f, xs, raise_exception=False, fast_mode=fast) for f, xs in cases)
-            for fast in (False, True)
-        ]
+        accused = [sum(not theirs(f, xs, fast) for f, xs in cases) for fast in (False, True)]
         ours = [Counter(r.verdict for r in rs) for rs in ((gradcheck(*c) for c in cases), in_numpy)]
         cells = [f"{c['wrong']} ({c.total() - c['wrong'] - c['correct']} undecided)" for c in ours]
         row(title, len(cases), *accused, *cells)

@@ -234,6 +234,7 @@ class Truth:
         floor = swamp if is_zero else self.grain * top
         allowed = TOLERANCE * np.abs(self.gradient) + 2 * self.error
         is_sharp = self.error <= max(TOLERANCE * top, ZERO * self.overall if is_zero else 0.0)
+        is_sharp &= self.grain <= TOLERANCE  # float16 has too few digits to be called correct
         right = np.asarray((difference <= allowed + floor) & is_sharp)
         wrong = np.asarray(difference > allowed + max(floor, swamp))
         wrong.flat[list(self.kinks)] = False
@@ -264,7 +265,8 @@ class Truth:
 
     def is_confirmed_together(self, claim: Array) -> bool:
         loosest = max(TOLERANCE * largest(claim), ZERO * ZERO * self.overall)
-        return self.bound() <= loosest and self.holds_along_directions(claim)
+        is_sharp = self.bound() <= loosest and self.grain <= TOLERANCE
+        return is_sharp and self.holds_along_directions(claim)
 
 
 def exact_truths(
@@ -284,7 +286,19 @@ def exact_truths(
             for name, truth in truths.items():
                 jumps = np.flatnonzero(truth.compare(nearby[name])[1])
                 truth.kinks |= dict.fromkeys(jumps.tolist())
+        for name, claim in claims.items():
+            _find_ties(layer, name, truths[name], claim)
     return truths
+
+
+def _find_ties(layer: Layer, name: str, truth: Truth, claim: Array) -> None:
+    """Of many that tie for a maximum, a few nudges do not let each win. So measure them alone."""
+    if truth.kinks and claim.shape == truth.gradient.shape:
+        for i in np.flatnonzero(truth.compare(claim)[1]).tolist():
+            found = _measure_alone(layer, name, i, largest(truth.gradient))
+            if not isinstance(found, Kink):
+                return  # this one is wrong, whatever the rest are
+            truth.kinks[i] = found
 
 
 def _gradients_nearby(layer: Layer, share: float) -> Iterator[Arrays]:
@@ -319,7 +333,7 @@ def measured_truths(
 
 def narrow_down(layer: Layer, name: str, truth: Truth, claim: Array) -> None:
     """Measure entries alone: the likeliest to be wrong, and then all that there is time for."""
-    array, scale, start = layer.arrays[name], layer.scale(name), process_time()
+    array, start = layer.arrays[name], process_time()
     suspects: list[int] = []
     if claim.shape == array.shape:
         suspects = np.flatnonzero(~np.isfinite(claim))[:1].tolist() or [
@@ -328,13 +342,22 @@ def narrow_down(layer: Layer, name: str, truth: Truth, claim: Array) -> None:
     for count, i in enumerate(dict.fromkeys([*suspects, *layer.rng.permutation(array.size)])):
         if count >= FEWEST_ALONE and process_time() > start + SECONDS_ALONE:
             break
-        line = cache(layer.line(layer.one_entry(name, i, scale)))
-        slope = layer.sharpest(line, 1e-3 * TOLERANCE * largest(claim) * scale)
-        kink = None if slope.is_sharp else climb(layer.rungs(line, slope.step / RUNG))
-        if isinstance(kink, Kink) and abs(kink.right - kink.left) < 4 * slope.error:
-            truth.kinks[int(i)] = Kink(kink.left / scale, kink.right / scale, kink.step * scale)
-        elif isfinite(slope.error):
-            truth.gradient.flat[i], truth.error.flat[i] = slope.value / scale, slope.error / scale
+        match _measure_alone(layer, name, i, largest(claim)):
+            case Kink() as kink:
+                truth.kinks[int(i)] = kink
+            case Slope(value, error) if isfinite(error):
+                truth.gradient.flat[i], truth.error.flat[i] = value, error
+
+
+def _measure_alone(layer: Layer, name: str, i: int, size: float) -> Slope | Kink:
+    """One entry's slope, to a few digits more than a gradient of this size needs."""
+    scale = layer.scale(name)
+    line = cache(layer.line(layer.one_entry(name, i, scale)))
+    slope = layer.sharpest(line, 1e-3 * TOLERANCE * size * scale)
+    kink = None if slope.is_sharp else climb(layer.rungs(line, slope.step / RUNG))
+    if isinstance(kink, Kink) and abs(kink.right - kink.left) < 4 * slope.error:
+        return Kink(kink.left / scale, kink.right / scale, kink.step * scale)
+    return Slope(slope.value / scale, slope.error / scale, slope.step * scale)
 
 
 def _suspect(layer: Layer, name: str, claim: Array, v: Array, whole: Slope) -> int:

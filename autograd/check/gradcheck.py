@@ -1,6 +1,6 @@
 """`gradcheck`, and `assert_gradients` for a test suite."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -35,6 +35,7 @@ def gradcheck(f: Any, at: Any, claimed: Any = None) -> Report:
     >>> gradcheck(lambda x: (5 - 3 * x) ** 2, [1.0], claimed=lambda x: 6 * (5 - 3 * x)).verdict
     'wrong'
     """
+    at = list(at) if isinstance(at, Iterator) else at  # such as model.parameters()
     if holds_arrays(f, at):
         from autograd.check.layers import check_arrays  # which loads NumPy
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequenc
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from math import inf, isfinite, nan, prod
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,8 @@ def check_layer(forward: Any, backward: Any = None, /, *arguments: Any, **keywor
     """Check `backward(dout, cache)` against `forward(*arguments)`, for a `dout` of our choosing.
 
     `forward` returns its output, or the output and a cache. `backward` returns a gradient for each
-    array of floats, or None for one that needs none. With PyTorch, leave `backward` out.
+    array of floats, or None for one that needs none. With PyTorch, leave `backward` out, or
+    give a module, a loss, an input and its targets.
 
     >>> def forward(x, w): return x @ w, (x, w)
     >>> def backward(dout, cache): return dout @ cache[1].T, dout.T @ cache[0]
@@ -55,6 +57,11 @@ def check_layer(forward: Any, backward: Any = None, /, *arguments: Any, **keywor
     """
     if not callable(forward):
         raise TypeError("check_layer takes the functions first: check_layer(forward, backward, x).")
+    if callable(backward) and hasattr(forward, "named_parameters"):  # a module and a loss
+        loss = TorchLayer(
+            lambda x, *targets: backward(forward(x), *targets), arguments, keywords, forward, dout=1
+        )
+        return _check(loss)
     if callable(backward):
         return _check(NumPyLayer(forward, backward, arguments, keywords))
     arguments = arguments if backward is None else (backward, *arguments)
@@ -149,7 +156,8 @@ class Given:
                     f"No gradient is claimed for {missing[0]}. Give one, or None to leave it out."
                 )
             return {name: gradients.get(name, gradients.get(f"d{name}")) for name in names}
-        gradients = gradients if isinstance(gradients, tuple | list) else [gradients]
+        is_one = len(names) == 1 and all(isinstance(x, Real) for x in _listed(gradients))
+        gradients = [np.squeeze(gradients)] if is_one else _listed(gradients)
         if len(gradients) == len(self.given) != len(names):  # one for each argument, as in PyTorch
             return self._by_name(dict(zip(self.given, gradients, strict=True)))
         if len(gradients) != len(names):
@@ -206,7 +214,7 @@ class NumPyLayer(Given):
 
 
 class NumPyLoss(Given):
-    """`gradcheck`'s f. It takes the arrays, or their dictionary, or reads them where they are."""
+    """`gradcheck`'s f. It takes the arrays, or them all as one, or reads them where they are."""
 
     has_backward = False
 
@@ -214,8 +222,11 @@ class NumPyLoss(Given):
         self.at, self.claimed, wanted = at, claimed, argument_names(f)
         by_name = isinstance(at, Mapping)
         self.in_place = wanted == []
-        self.takes_whole = by_name and len(wanted or ()) == 1 and set(wanted or ()) != set(at)
-        super().__init__(f, () if by_name else at, at if by_name else {})
+        self.takes_whole = len(wanted or ()) == 1 and (
+            len(at) > 1 or (by_name and str([*at]).lower() != str(wanted).lower())
+        )
+        super().__init__(None if self.takes_whole else f, *(((), at) if by_name else (at, {})))
+        self.f = f
         if by_name and wanted and not set(wanted) <= set(at):
             self.count = len(at)  # f has its own names for them
         if isinstance(claimed, Mapping) or len(_listed(claimed)) == len(self.given):
@@ -234,7 +245,8 @@ class NumPyLoss(Given):
 
     def call(self, f: Any, inputs: Mapping[str, Any]) -> Any:
         if self.takes_whole:
-            return f(self.given | dict(inputs))
+            every = self.given | dict(inputs)
+            return f(every if isinstance(self.at, Mapping) else list(every.values()))
         if not self.in_place:
             return super().call(f, inputs)
         for name, array in inputs.items():  # the state is put back after each call
@@ -285,18 +297,22 @@ class TorchLayer(Given):
             self.parameters, self.given, self.count = self.checked, {}, 0
         self.checked |= self.parameters
         self.state = State(f, module, [x for n, x in self.given.items() if n not in self.checked])
-        self.in_doubles, self.own_types = False, False
+        self.in_doubles = self.own_types = False
         self._choose_precision()
 
     def _choose_precision(self) -> None:
         """Float64 for the tensors that we hold; failing that for all; failing that, as it is."""
         arrays = {name: _as_array(x).astype(float) for name, x in self.checked.items()}
+        runs = False
         for in_doubles in (False, True):
             self.in_doubles = in_doubles
             with suppress(RuntimeError, TypeError):
-                self.backward(arrays, np.ones(self.forward(arrays).shape))
-                return
-        self.in_doubles, self.own_types = False, True
+                output = self.forward(arrays)
+                self.backward(arrays, np.ones(output.shape))
+                if output.dtype == float:
+                    return
+                runs, self.precision = True, EPS
+        self.in_doubles, self.own_types = False, not runs
 
     @contextmanager
     def _lent(self, arrays: Arrays) -> Iterator[dict[str, Any]]:
@@ -351,6 +367,7 @@ def _in_doubles(torch: Any) -> Callable[[], AbstractContextManager[Any]]:
         return x.double() if is_tensor(x) and x.is_floating_point() else x
 
     def call(self: Any, f: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        f = torch.Tensor.double if f is torch.Tensor.float else f
         return doubled(f(*doubled(args), **{k: doubled(x) for k, x in (kwargs or {}).items()}))
 
     return type("InDoubles", (torch.overrides.TorchFunctionMode,), {"__torch_function__": call})

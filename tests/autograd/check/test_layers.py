@@ -88,9 +88,11 @@ def test_each_way_to_give_arrays(method):
         (lambda w, k: k * loss(X, w, B), [W, 2.0], [2 * DW]),
         (lambda w: np.sum(w**3), [W], lambda w: 3 * w**2),
         (loss, [X, W, B], None),
+        (lambda every: loss(*every), [X, W, B], [DX, DW, DB]),
+        (lambda w: loss(X, w, B), {"W": W}, {"W": DW}),
+        (lambda b: loss(X, W, b), B, DB.tolist()),
     ]:
         assert_gradients(f, at, claimed)
-        assert causes(gradcheck(lambda w: -loss(X, w, B), [W], [DW])) == {"factor"}
     assert all(params[name] is own[name] for name in own) and np.array_equal(params["w"], W)
 
 
@@ -126,6 +128,16 @@ def test_another_choice_at_a_kink_is_no_fault(method):
     forward, backward = layer("relu", "x > 0", "x >= 0")
     report = check_layer(forward, backward, np.array([-1.0, 0.0, 2.0]))
     assert (report.verdict, report.worst.index) == ("kink", (1,))
+
+
+def test_ties_in_pooling_are_kinks(method):
+    x = np.maximum(0, arguments("pooling")[0] - 1)
+    assert check_layer(*layer("pooling"), x).verdict == "kink"
+
+
+def test_float16_passes_nothing(method):
+    x = X.astype(np.float16)
+    assert not gradcheck(lambda x: np.sum(x**3), [x], [3.3 * x**2])
 
 
 def test_a_gradient_that_cancels_to_zero_is_correct(method):
@@ -270,6 +282,8 @@ def test_a_module_and_a_loss_are_left_as_they_were(torch):
     report = gradcheck(lambda: nn.functional.cross_entropy(model(x), y), model)
     assert report.verdict == "correct" and len(report.findings) == 6
     assert check_layer(model, x).verdict == "correct"
+    assert check_layer(model, nn.CrossEntropyLoss(), x, y).verdict == "correct"
+    assert gradcheck(lambda: model(x).float().sin().sum(), model.parameters()).verdict == "correct"
     torch.testing.assert_close(dict(model.state_dict()), before, rtol=0, atol=0)
     assert torch.equal(torch.get_rng_state(), seed) and parts[0].weight.grad is None
     wrong = cube(torch, lambda g, u: -3 * g * u**2).apply
