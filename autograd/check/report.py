@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS, SAMPLE_ROWS = 30, 5
 MOST_CELLS = 30  # across a grid of colours, and down it
+UNMEASURED = "target"  # the role whose yellow fill shows through the gaps in a grid
 HEADER = [
     tr_later("derivative"),
     tr_later("claimed"),
@@ -123,8 +124,8 @@ class Report(ShownAsTable):
             top = max((shape.y + shape.height / 2 + 14 for shape in shapes), default=0)
             shapes += _row_of_grids(name, self.grids[name], top, len(shapes))
         notes = [tr("Blue is positive, and orange is negative.")]
-        if any(label.text == "·" for shape in shapes for label in shape.labels):
-            notes.append(tr("A dot marks an entry that was not measured."))
+        if any(shape.role == UNMEASURED for shape in shapes):
+            notes.append(tr("Yellow entries were not measured."))
         return Picture(framed(shapes), notes)
 
     def curve(self, finding: Finding | None = None) -> Curve:
@@ -187,7 +188,7 @@ def _row_of_grids(name: str, grids: Grids, top: float, first_id: int) -> list["S
         side = min(22, 180 // max(len(colours), len(colours[0])))
         rows = [
             [
-                Label("" if seen else "·", width=side, height=side, shade=round(share * shade, 2))
+                Label("", width=side, height=side, shade=round(share * shade, 2) if seen else None)
                 for shade, seen in zip(*row, strict=True)
             ]
             for row in zip(colours, known, strict=True)
@@ -195,7 +196,9 @@ def _row_of_grids(name: str, grids: Grids, top: float, first_id: int) -> list["S
         size = tr("{shape}, up to {size}", shape=array.shape, size=short(largest(array), 2))
         labels, width, height = stacked([[line(title, bold=True)], [line(size, "faint")], *rows])
         width, height = max(width + 16, 196), height + 16
-        shapes.append(Shape(f"g{k}", width, height, labels, left + width / 2, top + height / 2))
+        role = "result" if all(map(all, known)) else UNMEASURED
+        shape = Shape(f"g{k}", width, height, labels, role=role)
+        shapes.append(shape.at(left + width / 2, top + height / 2))
         left += width + 14
     return shapes
 
