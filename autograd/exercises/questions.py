@@ -1,13 +1,22 @@
 """The quantities that an exercise asks for: each with its answer, and the ways to miss it."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import starmap
 from math import isclose
 
 from autograd.exercises.mistakes.calculator import WrongKey
 from autograd.exercises.mistakes.problem import Problem
-from autograd.exercises.mistakes.table import MISTAKES, Diagnosis, Rule, outcomes, wrong_answers
+from autograd.exercises.mistakes.table import (
+    MISTAKES,
+    Diagnosis,
+    Rule,
+    after_mistake,
+    outcomes,
+    pairs_of_mistakes,
+    second_mistakes,
+    wrong_answers,
+)
 from autograd.graph import find
 from autograd.support.language import tr
 from autograd.typeset.text import text
@@ -15,24 +24,28 @@ from autograd.typeset.tree import Math, Word, name, partial, row, tr_line
 from autograd.value import Value
 
 # The wrong answers that a draw keeps apart, by the mistake's rule and the place where it is made.
-Steering = dict[tuple[str, Hashable], float]
+Steering = Iterator[tuple[tuple[str, Hashable], float]]
 
 
 class Question:
     """`name` is how a program or a table asks for it, and `math` how a sheet prints it."""
 
-    size = 0.0  # what a gradient would be if none of its terms cancelled
     after_zeros = 0.0  # what the answer comes to if the answers before it are 0
 
     def __init__(self, name: str, math: Math, value: float) -> None:
         self.name, self.math, self.value = name, math, value
 
     @property
+    def size(self) -> float:
+        """What a gradient would be if none of its terms cancelled."""
+        return 0.0
+
+    @property
     def title(self) -> str:
         return text(self.math)
 
     def steering(self, rules: Iterable[Rule]) -> Steering:
-        return {}
+        return iter(())
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         return iter(())
@@ -41,6 +54,14 @@ class Question:
     def slips(self) -> list[Diagnosis]:
         """The wrong answers that marking can name, likeliest first."""
         return [s for s in self._wrong_answers() if not isclose(s.value, self.value, abs_tol=1e-14)]
+
+    def slips_after(self, work: Mapping[str, float], made: Collection[str]) -> Iterator[Diagnosis]:
+        """The wrong answers of someone with these earlier answers, and these mistakes by `id`."""
+        return iter(())
+
+    def double_slips(self, work: Mapping[str, float]) -> Iterator[tuple[Diagnosis, Diagnosis]]:
+        """Two mistakes in this one answer. The second holds the number that they give."""
+        return iter(())
 
 
 class Quantity(Question):
@@ -60,24 +81,50 @@ class Gradient(Question):
     """A derivative. A kind may add wrong answers of its own to `traps`, which steer the draw."""
 
     def __init__(self, f: Value, label: str, lr: float | None = None) -> None:
-        self.problem = Problem(f, find(f, label), lr)
-        self.size, self.traps = self.problem.size, list[Diagnosis]()
-        self._steering: Steering | None = None
-        super().__init__(gradient_name(f.label, label), partial(f.label, label), self.problem.right)
+        # Most draws are thrown away at their first question, so nothing is worked out yet.
+        self.name, self.traps = gradient_name(f.label, label), list[Diagnosis]()
+        self._f, self._label, self._lr = f, label, lr
+
+    @cached_property
+    def problem(self) -> Problem:
+        return Problem(self._f, find(self._f, self._label), self._lr)
+
+    @cached_property
+    def math(self) -> Math:  # type: ignore[override]
+        return partial(self._f.label, self._label)
+
+    @cached_property
+    def value(self) -> float:  # type: ignore[override]
+        return self.problem.right
+
+    @property
+    def size(self) -> float:
+        return self.problem.size
 
     def steering(self, rules: Iterable[Rule]) -> Steering:
-        if self._steering is None:  # a new weight asks for them again
-            self._steering = {
-                (rule.__name__, where): x
-                for rule in rules
-                for where, x in outcomes(self.problem, rule)
-            }
-            self._steering |= {(trap.id, i): trap.value for i, trap in enumerate(self.traps)}
-        return self._steering
+        for i, trap in enumerate(self.traps):
+            yield (trap.id, i), trap.value
+        for rule in rules:
+            for where, x in outcomes(self.problem, rule):
+                yield (rule.__name__, where), x
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         yield from self.traps
         yield from wrong_answers(self.problem)
+
+    def _going_on_from(self, work: Mapping[str, float]) -> Problem:
+        names = {n: gradient_name(self.problem.f.label, n.label) for n in self.problem.nodes}
+        return self.problem.holding({n: work[name] for n, name in names.items() if name in work})
+
+    def slips_after(self, work: Mapping[str, float], made: Collection[str]) -> Iterator[Diagnosis]:
+        problem = self._going_on_from(work)
+        repeated = [x for m in MISTAKES if m.id in made for x in after_mistake(problem, m)]
+        yield from (again for again, _ in repeated)
+        for later in (problem, *(later for _, later in repeated)):
+            yield from second_mistakes(later)
+
+    def double_slips(self, work: Mapping[str, float]) -> Iterator[tuple[Diagnosis, Diagnosis]]:
+        return pairs_of_mistakes(self._going_on_from(work))
 
 
 class NewWeight(Question):
@@ -97,20 +144,36 @@ class NewWeight(Question):
         return (slip._replace(value=self.old - self.lr * slip.value) for slip in slips)
 
     def steering(self, rules: Iterable[Rule]) -> Steering:
-        return {key: self.old - self.lr * x for key, x in self.gradient.steering(rules).items()}
+        return ((key, self.old - self.lr * x) for key, x in self.gradient.steering(rules))
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         # The gradient was asked already, so a fault in the step itself is the likeliest.
         slips = self.gradient.slips
         yield from self._stepped(slip for slip in slips if slip.id == "ascent")
-        yield Diagnosis(
+        yield self._without_rate(self.gradient.value)
+        yield from self._stepped(slip for slip in slips if slip.id != "ascent")
+
+    def _without_rate(self, gradient: float) -> Diagnosis:
+        return Diagnosis(
             tr("rate left out"),
             tr("The whole gradient was subtracted."),
             tr("How long is the step?"),
-            self.old - self.gradient.value,
+            self.old - gradient,
             "rate_left_out",
         )
-        yield from self._stepped(slip for slip in slips if slip.id != "ascent")
+
+    def _uphill(self, gradient: float) -> Iterator[Diagnosis]:
+        ascents = (slip for slip in self.gradient.slips if slip.id == "ascent")
+        return self._stepped(slip._replace(value=-gradient) for slip in ascents)
+
+    def slips_after(self, work: Mapping[str, float], made: Collection[str]) -> Iterator[Diagnosis]:
+        gradient = work.get(self.gradient.name, self.gradient.value)
+        yield from self._uphill(gradient)
+        yield self._without_rate(gradient)
+
+    def double_slips(self, work: Mapping[str, float]) -> Iterator[tuple[Diagnosis, Diagnosis]]:
+        gradient = work.get(self.gradient.name, self.gradient.value)
+        return ((ascent, self._without_rate(-gradient)) for ascent in self._uphill(gradient))
 
 
 def gradient_name(top: str, bottom: str) -> str:

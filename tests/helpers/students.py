@@ -1,7 +1,7 @@
 """Simulated students. They read a sheet's text, and use nothing of the library.
 
-Every step of arithmetic passes through a `Pencil`, which may round it or slip. `habit` is the name
-of a mistake that the student makes wherever it applies.
+Every step of arithmetic passes through a `Pencil`, which may round it or slip. `habit` holds the
+names of the mistakes that the student makes wherever they apply.
 """
 
 import ast
@@ -26,6 +26,10 @@ class Pencil:
         x = self.slip(x) if self.steps == self.at else x
         self.steps += 1
         return three_digits(x) if self.rounds else x
+
+
+def chosen(table, habit, usual):
+    return next((table[name] for name in habit if name in table), usual)
 
 
 def σ(u):
@@ -58,7 +62,7 @@ def asked(text):
 class Calculus:
     """The rules of a textbook, applied to formulas one step at a time."""
 
-    def __init__(self, numbers, pencil, habit=""):
+    def __init__(self, numbers, pencil, habit=()):
         self.numbers, self.p, self.habit, self.done = numbers, pencil, habit, {}
 
     def value(self, e):
@@ -81,9 +85,9 @@ class Calculus:
         return self.done[key]
 
     def function(self, name):
-        if self.habit == "degrees" and name in ("sin", "cos"):
+        if "degrees" in self.habit and name in ("sin", "cos"):
             return lambda x: getattr(math, name)(math.radians(x))
-        ln = math.log10 if self.habit == "log₁₀ for ln" else math.log
+        ln = math.log10 if "log₁₀ for ln" in self.habit else math.log
         return {"ln": ln, "σ": σ, "max": max}.get(name) or getattr(math, name)
 
     def slope(self, e, x):
@@ -110,25 +114,27 @@ class Calculus:
                 return p((da or 0) + (db or 0) * (1 if isinstance(e.op, ast.Add) else -1))
             case ast.Pow():
                 n = v(e.right)
-                lowered = n if habit == "power rule slip" else n - 1
+                lowered = n if "power rule slip" in habit else n - 1
                 return p(p(n * p(math.pow(v(e.left), lowered))) * da)
             case ast.Mult():
-                if habit == "x·x counted once" and da and db:
+                if "constant factor lost" in habit and isinstance(e.left, ast.Constant):
+                    return db
+                if "x·x counted once" in habit and da and db:
                     return p(da * v(e.right))
                 return p((p(da * v(e.right)) if da else 0) + (p(db * v(e.left)) if db else 0))
         if db is None:
             return p(da / v(e.right))
-        sign = 1 if habit == "rule's sign lost" else -1
+        sign = 1 if "rule's sign lost" in habit else -1
         top = p((p(da * v(e.right)) if da else 0) + sign * p(db * v(e.left)))
-        return p(top / (v(e.right) if habit == "quotient rule slip" else p(v(e.right) ** 2)))
+        return p(top / (v(e.right) if "quotient rule slip" in habit else p(v(e.right) ** 2)))
 
     def outer(self, e):
         p, a, y = self.p, self.value(e.args[0]), self.value(e)
-        as_power = self.habit == "power rule on an exponential"
+        as_power = "power rule on an exponential" in self.habit
         rules = {
             "exp": lambda: p(a * p(math.exp(a - 1))) if as_power else y,
             "ln": lambda: p(1 / a),
-            "sqrt": lambda: p((1 if self.habit == "√'s ½ lost" else 0.5) / y),
+            "sqrt": lambda: p((1 if "√'s ½ lost" in self.habit else 0.5) / y),
             "sin": lambda: p(self.function("cos")(a)),
             "cos": lambda: p(-self.function("sin")(a)),
             "tan": lambda: p(1 + p(y * y)),
@@ -138,7 +144,7 @@ class Calculus:
         return rules[e.func.id]()
 
 
-def formulas(text, p, habit=""):
+def formulas(text, p, habit=()):
     """Any sheet that is a row of equations."""
     parts = (part.split(" = ") for part in text.splitlines()[0].split("; "))
     lines = {name.translate(PLAIN): python(formula) for name, formula in parts}
@@ -150,20 +156,22 @@ def formulas(text, p, habit=""):
         found[name] = work.value(e)
     local = {(y, x): work.slope(e, x) for y, e in lines.items() for x in [*inputs, *lines]}
     local = {edge: d for edge, d in local.items() if d is not None}
-    if habit == "f′(x) for f′(g)":
+    if "f′(x) for f′(g)" in habit:
         local[f, "g"] = Calculus({"g": found["x"]}, p).slope(lines[f], "g")
     found |= {f"∂{y}/∂{x}": d for (y, x), d in local.items()}
     for x in [*reversed(list(lines)[:-1]), *inputs]:
         pairs = [(found[f"∂{f}/∂{y}"], d) for (y, z), d in local.items() if z == x and y != f]
-        if habit == "transpose missing" and x in inputs:
+        if "transpose missing" in habit and x in inputs:
             pairs = [(found[f"∂f/∂u{k}"], local[f"u{x[1]}", f"x{k}"]) for k in (1, 2)]
-        terms = [p(ALONG_A_PATH.get(habit, lambda a, b: a * b)(*pair)) for pair in pairs]
+        terms = [p(chosen(ALONG_A_PATH, habit, lambda a, b: a * b)(*pair)) for pair in pairs]
         terms += [local[f, x]] if (f, x) in local else []
-        found[f"∂{f}/∂{x}"] = p(OVER_THE_PATHS.get(habit, sum)(terms)) if pairs else terms[0]
-        if habit == "local derivative given alone" and pairs:
+        found[f"∂{f}/∂{x}"] = p(chosen(OVER_THE_PATHS, habit, sum)(terms)) if pairs else terms[0]
+        if "local derivative given alone" in habit and pairs:
             found[f"∂{f}/∂{x}"] = pairs[0][1]
-    if habit == "(gh)′ taken as g′h′" and ast.unparse(lines[f]) == "g * h":
+    if "(gh)′ taken as g′h′" in habit and ast.unparse(lines[f]) == "g * h":
         found["∂f/∂x"] = local["g", "x"] * local["h", "x"]
+    if "sign lost" in habit:
+        found[asked(text)[-1]] *= -1
     return [found[name] for name in asked(text)]
 
 
@@ -194,14 +202,16 @@ def sigmoid_slope(p, u, h, habit):
         "σ′ evaluated at h": σ(h) * (1 - σ(h)),
         "output for slope": h,
     }
-    return wrong[habit] if habit in wrong else p(h * p(1 - h))
+    return chosen(wrong, habit, None) if wrong.keys() & set(habit) else p(h * p(1 - h))
 
 
 def loss_slope(p, output, y, habit):
-    return p({"sign of y − ŷ": -2, "factor 2": 1}.get(habit, 2) * p(output - y))
+    return p(
+        (-1 if "sign of y − ŷ" in habit else 1) * (1 if "factor 2" in habit else 2) * p(output - y)
+    )
 
 
-def neuron(text, p, habit=""):
+def neuron(text, p, habit=()):
     n = given(text)
     x = n["x1"], n["x2"]
     u = level(p, (n["w1"], n["w2"]), x, n["b"])
@@ -213,20 +223,20 @@ def neuron(text, p, habit=""):
         output,
         error,
         signal,
-        *(p(signal * (1 if habit == "input omitted" else a)) for a in x),
+        *(p(signal * (1 if "input omitted" in habit else a)) for a in x),
     ]
 
 
 def _first_layer(n, p, signal, slopes, habit):
     """The hidden units' error signals, and the gradient of the first input."""
-    onward = [1, 1] if habit == "outgoing weight omitted" else n["w2"]
+    onward = [1, 1] if "outgoing weight omitted" in habit else n["w2"]
     hidden = [p(p(signal * w) * slope) for w, slope in zip(onward, slopes, strict=True)]
-    back = n["W1"][0] if habit == "transpose missing" else [row[0] for row in n["W1"]]
+    back = n["W1"][0] if "transpose missing" in habit else [row[0] for row in n["W1"]]
     terms = [p(d * w) for d, w in zip(hidden, back, strict=True)]
-    return hidden, p(OVER_THE_PATHS.get(habit, sum)(terms))
+    return hidden, p(chosen(OVER_THE_PATHS, habit, sum)(terms))
 
 
-def network(text, p, habit=""):
+def network(text, p, habit=()):
     n = given(text)
     u = [level(p, w, n["x"], b) for w, b in zip(n["W1"], n["b1"], strict=True)]
     h = [sigmoid(p, a) for a in u]
@@ -235,54 +245,56 @@ def network(text, p, habit=""):
     signal = p(loss_slope(p, output, n["y"], habit) * sigmoid_slope(p, u2, output, habit))
     slopes = [sigmoid_slope(p, a, b, habit) for a, b in zip(u, h, strict=True)]
     hidden, by_x = _first_layer(n, p, signal, slopes, habit)
-    h1, x2 = (1, 1) if habit == "input omitted" else (h[0], n["x"][1])
+    h1, x2 = (1, 1) if "input omitted" in habit else (h[0], n["x"][1])
     return [*h, output, signal, p(signal * h1), hidden[0], p(hidden[0] * x2), by_x]
 
 
-def relu(text, p, habit=""):
+def relu(text, p, habit=()):
     n = given(text)
     u = [level(p, w, n["x"], b) for w, b in zip(n["W1"], n["b1"], strict=True)]
-    h = [p(a if habit == "ReLU not applied" else max(0, a)) for a in u]
+    h = [p(a if "ReLU not applied" in habit else max(0, a)) for a in u]
     output = level(p, n["w2"], h, n["b2"])
     signal = loss_slope(p, output, n["y"], habit)
-    slopes = h if habit == "output for slope" else [a > 0 or "dead" in habit for a in u]
+    slopes = (
+        h if "output for slope" in habit else [a > 0 or "dead ReLU let through" in habit for a in u]
+    )
     hidden, by_x = _first_layer(n, p, signal, slopes, habit)
-    h1, x1 = (1, 1) if habit == "input omitted" else (h[0], n["x"][0])
+    h1, x1 = (1, 1) if "input omitted" in habit else (h[0], n["x"][0])
     return [*u, output, signal, p(signal * h1), hidden[0], p(hidden[1] * x1), by_x]
 
 
-def softmax(text, p, habit=""):
+def softmax(text, p, habit=()):
     k = int(re.search(r"ln\(ŷ(.)\)", text.translate(PLAIN))[1]) - 1
     powers = [p(math.exp(u)) for u in given(text).values()]
     total = p(sum(powers))
     shares = [p(power / total) for power in powers]
-    loss = p(-(math.log10 if habit == "log₁₀ for ln" else math.log)(shares[k]))
+    loss = p(-(math.log10 if "log₁₀ for ln" in habit else math.log)(shares[k]))
     rules = {
         "sign of y − ŷ": lambda share, y: y - share,
         "−1 forgotten": lambda share, y: share,
         "−1 for every class": lambda share, y: share - 1,
         "only the diagonal of softmax": lambda share, y: y * (share - 1),
     }
-    rule = rules.get(habit, lambda share, y: share - y)
+    rule = chosen(rules, habit, lambda share, y: share - y)
     return [*shares, loss, *(p(rule(share, j == k)) for j, share in enumerate(shares))]
 
 
-def update(text, p, habit=""):
+def update(text, p, habit=()):
     n, rate = given(text), float(re.search(r"rate ([0-9.]+)", text)[1])
     x, y, w1, w2 = (n["x1"], n["x2"]), (n["y1"], n["y2"]), n["w1"], n["w2"]
     h = [p(w1 * a) for a in x]
     outputs = [p(w2 * a) for a in h]
-    count = 1 if habit == "sum for mean" else 2
+    count = 1 if "sum for mean" in habit else 2
     errors = [p(loss_slope(p, a, b, habit) / count) for a, b in zip(outputs, y, strict=True)]
-    step = {"ascent": -rate, "rate left out": 1}.get(habit, rate)
+    step = (-1 if "ascent" in habit else 1) * (1 if "rate left out" in habit else rate)
     by_w2 = p(p(errors[0] * h[0]) + p(errors[1] * h[1]))
     new_w2 = p(w2 - p(step * by_w2))
-    onward = new_w2 if habit == "updated weight used too early" else w2
+    onward = new_w2 if "updated weight used too early" in habit else w2
     by_w1 = p(sum(p(p(error * onward) * a) for error, a in zip(errors, x, strict=True)))
     return [*outputs, by_w2, by_w1, new_w2, p(w1 - p(step * by_w1))]
 
 
-def bug(text, p, habit=""):
+def bug(text, p, habit=()):
     z = exact = given(text)["x"]
     product, faulty = 1, None
     for i, (value, rule) in enumerate(re.findall(r"Rule .:.*? = (.*),  .*? = (.*)", text), 1):
@@ -295,14 +307,15 @@ def bug(text, p, habit=""):
             faulty = i
         work = Calculus({"z": z}, p)
         product = p(
-            product * (work.value(rule) if habit == "wrong rule kept" else work.slope(value, "z"))
+            product * (work.value(rule) if "wrong rule kept" in habit else work.slope(value, "z"))
         )
         z, exact = work.value(value), here
     return [faulty, product]
 
 
-def solve(kind, text, pencil=None, habit=""):
+def solve(kind, text, pencil=None, habit=()):
     """The answers, in the order asked and written to three digits."""
+    habit = [habit] if isinstance(habit, str) else habit
     solver = {f.__name__: f for f in (neuron, network, relu, softmax, update, bug)}.get(
         kind, formulas
     )

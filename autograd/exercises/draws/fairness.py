@@ -1,19 +1,22 @@
 """Numbers are redrawn until no mistake can pass for the answer, or for another mistake.
 
 Teachers mark by kind and seed, so what this file accepts must never change. That is why it has a
-list of mistakes of its own, and does not read the table that marking uses.
+list of mistakes of its own, and reads only names from the table that marking uses.
 """
 
 from collections.abc import Container, Hashable, Iterator
 from math import isclose
 
+from autograd.derivatives import gradients_of, sweep
 from autograd.exercises.draws.draft import Draft, leaves
 from autograd.exercises.draws.old_sheets import with_tan_as_a_quotient
 from autograd.exercises.mistakes import chain_rule as chain
 from autograd.exercises.mistakes import networks as network
-from autograd.exercises.questions import Question
+from autograd.exercises.mistakes.table import MISTAKES
+from autograd.exercises.questions import Quantity, Question, gradient_name
 from autograd.graph import rerun
-from autograd.value import topological_order
+from autograd.support.language import translated
+from autograd.value import Value, topological_order
 
 APART = 0.02  # answers this far apart stay apart when rounded to three digits
 SMALLEST, LARGEST = 1e-3, 1e4  # what suits a pocket calculator
@@ -27,8 +30,13 @@ _OTHERS = (chain.path_omitted, chain.overwritten, chain.paths_multiplied, chain.
            network.input_omitted, network.weight_omitted, network.transpose_missing,
            network.updated_too_early, network.error_sign, network.factor_two, network.sum_for_mean,
            network.softmax_diagonal, network.ascent)
+# Most draws fail on one of these, so they are tried before the rest are worked out.
+_FIRST = (chain.inner_forgotten, chain.factors_added)
+_SECOND = (network.slope_omitted, network.slope_at_output, network.slope_from_level,
+           chain.local_alone)
 # fmt: on
 STEERING = _CHAIN_RULE + _OTHERS
+_IN_TURN = (_FIRST, _SECOND, [rule for rule in STEERING if rule not in _FIRST + _SECOND])
 # In a network the chain rule's slips only say less exactly what the network's own ones say.
 _VAGUE_IN_A_NETWORK = {rule.__name__ for rule in _CHAIN_RULE}
 
@@ -43,30 +51,60 @@ def is_fair(draft: Draft, strict: bool, moving: Container[str] | None = None) ->
     """
     f = with_tan_as_a_quotient(draft.f)
     questions, graph = draft.questions if f is draft.f else draft.ask(f), topological_order(f)
-    if strict and not all(_is_handy(question, draft) for question in questions):
+    if strict and not all(_is_handy(q, draft) for q in questions if isinstance(q, Quantity)):
         return False
     vague = _VAGUE_IN_A_NETWORK if any(node.role == "parameter" for node in graph) else set()
     clashes: list[list[tuple[_Key, _Key]]] = [[] for _ in questions]
-    for question, found in reversed(list(zip(questions, clashes, strict=True))):  # hardest first
-        answers = _answers(question)
-        for a, b in _close_pairs(answers):
-            if _RIGHT in (a, b) or (strict and a[0] != b[0] and vague.isdisjoint((a[0], b[0]))):
-                if not isclose(answers[a], answers[b], rel_tol=1e-9):
-                    return False
-                found.append((a, b))
+    for i in _hardest_first(questions, graph):
+        if strict and not _is_handy(questions[i], draft):
+            return False
+        answers: dict[_Key, float] = {_RIGHT: questions[i].value}
+        for rules in _IN_TURN:
+            answers.update(questions[i].steering(rules))
+            clashes[i] = [
+                (a, b)
+                for a, b in _close_pairs(answers)
+                if _RIGHT in (a, b) or (strict and a[0] != b[0] and vague.isdisjoint((a[0], b[0])))
+            ]
+            if not all(isclose(answers[a], answers[b], rel_tol=1e-9) for a, b in clashes[i]):
+                return False
+    return not any(_by_chance(draft, f, clashes, moving))
 
-    # Answers that still agree at other numbers are the same thing, and no redraw will part them.
+
+def hidden_mistakes(draft: Draft) -> dict[Question, list[str]]:
+    """The mistakes that give the right answer, or nearly, at these numbers but not at others."""
+    clashes = [[p for p in _close_pairs(_answers(q)) if _RIGHT in p] for q in draft.questions]
+    names = {getattr(mistake.answers, "__name__", ""): mistake.name for mistake in MISTAKES}
+    hidden: dict[Question, dict[str, None]] = {}
+    for i, pair in _by_chance(draft, draft.f, clashes, None):
+        own = {translated(names[rule]): None for rule, _ in pair if rule and rule in names}
+        hidden.setdefault(draft.questions[i], {}).update(own)
+    return {question: list(own) for question, own in hidden.items()}
+
+
+def _hardest_first(questions: list[Question], graph: list[Value]) -> list[int]:
+    """The order changes no verdict. The input that is used most is the likeliest to give a No."""
+    paths = sweep(graph, lambda node: [(x, 1.0) for x in node.parents])
+    by_name = {gradient_name(graph[-1].label, x.label): n for x, n in paths.items() if x.label}
+    return sorted(range(len(questions)), key=lambda i: (-by_name.get(questions[i].name, 0), -i))
+
+
+def _by_chance(
+    draft: Draft, f: Value, clashes: list[list[tuple[_Key, _Key]]], moving: Container[str] | None
+) -> Iterator[tuple[int, tuple[_Key, _Key]]]:
+    """Answers that still agree at other numbers are the same thing. These are the others."""
     moves = {
         node: node.data * (1 + 0.011 * (i + 1) ** 0.5) + 0.003
         for i, node in enumerate(leaves(f))
         if moving is None or node.label in moving
     }
-    for found, twin in zip(clashes, draft.ask(rerun(f, moves)[f]), strict=True):
+    moved = rerun(f, moves)[f]
+    gradients_of(moved)  # a draw at the edge of where the derivative exists is refused here
+    for i, (found, twin) in enumerate(zip(clashes, draft.ask(moved), strict=True)):
         there = _answers(twin) if found else {}
         for a, b in found:
             if not isclose(there.get(a, 0), there.get(b, 0), rel_tol=1e-9, abs_tol=1e-14):
-                return False
-    return True
+                yield i, (a, b)
 
 
 def _is_handy(question: Question, draft: Draft) -> bool:
@@ -77,7 +115,7 @@ def _is_handy(question: Question, draft: Draft) -> bool:
 
 
 def _answers(question: Question) -> dict[_Key, float]:
-    return {_RIGHT: question.value, **question.steering(STEERING)}
+    return {_RIGHT: question.value, **dict(question.steering(STEERING))}
 
 
 def _close_pairs(answers: dict[_Key, float]) -> Iterator[tuple[_Key, _Key]]:

@@ -6,12 +6,13 @@ is solved for the number that would give that answer, and the later answers are 
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from math import floor, isclose, isfinite, log10
+from math import floor, inf, isclose, isfinite, log10
+from random import Random
 from typing import NamedTuple
 
 from autograd import ops
 from autograd.derivatives import sweep
-from autograd.exercises.marking.answers import TOLERANCE
+from autograd.exercises.marking.answers import TOLERANCE, agrees
 from autograd.exercises.marking.working import Route
 from autograd.graph import fold, region
 from autograd.support.notation import rounded
@@ -19,6 +20,8 @@ from autograd.value import Value
 
 MOST_DOUBT = 0.25  # an unasked step that an answer fixes less closely than this explains nothing
 MOST_ITERATIONS = 12  # of Newton's method
+NEAR = 0.01  # further off than this, an answer must be reached by real working to three digits
+WORKINGS = 40  # how many of those are tried
 
 
 class Estimate(NamedTuple):
@@ -44,6 +47,50 @@ def expected(route: Route, name: str, work: Work, slip: Held | None = None) -> I
     """The answer that follows from the work along this route, if it has a value there."""
     with suppress(ArithmeticError):
         yield _estimate(route[name].node, _held(route, work) | (slip or {}))[0]
+
+
+def leads_to(route: Route, name: str, work: Work, answer: float, widest: float = inf) -> bool:
+    """Whether working to three digits along this route gives the answer."""
+    for value, radius in expected(route, name, work):
+        if Estimate(value, min(radius, widest)).admits(answer):
+            return agrees(answer, value, NEAR) or reach(route, name, work).admits(answer)
+    return False
+
+
+def reach(route: Route, name: str, work: Work) -> Estimate:
+    """The span of the results of people who each round some of the steps to three digits.
+
+    It is narrower than the radius of `expected`, where every step is as unlucky as can be.
+    """
+    held, target, rng = _held(route, work), route[name].node, Random(0)
+    steps = region(target, held)
+    given = dict.fromkeys(x for y in steps for x in y.parents if x in held or not x.parents)
+
+    def start(node: Value) -> float:
+        x, radius = held.get(node, Estimate(node.data, 0.0))
+        is_rounded = abs(x - node.data) <= radius
+        return rng.choice([x, node.data] if is_rounded else [x - radius, x, x + radius])
+
+    def working(often: float) -> float:
+        def written(x: float) -> float:
+            nudged = x * rng.choice([1 - 1e-9, 1 + 1e-9])  # a final 5 goes either way
+            return rounded(nudged, 3) if rng.random() < often else x
+
+        def redo(node: Value, operands: list[Value | float]) -> Value:
+            assert node.op
+            y = node.op(*operands).data
+            if node.op is ops.sigmoid and y:
+                y = 1 / written(1 + written(1 / y - 1))
+            return Value(written(y))
+
+        return fold(steps, redo, {x: Value(start(x)) for x in given})[target].data
+
+    results = []
+    for often in (0.0, 1.0, *[0.5, 0.8, 1.0] * (WORKINGS // 3)):
+        with suppress(ArithmeticError):
+            results.append(working(often))
+    low, high = min(results, default=inf), max(results, default=inf)
+    return Estimate((low + high) / 2, (high - low) / 2 + TOLERANCE * abs(low + high) / 2)
 
 
 def slips_behind(route: Route, wrong: str, work: Work, name: str) -> Iterator[Held]:

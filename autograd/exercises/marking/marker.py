@@ -1,6 +1,5 @@
 """Marking: a wrong answer is explained, and real work that follows from it is credited."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -17,11 +16,13 @@ from autograd.exercises.marking.follow_on import (
     Held,
     Work,
     expected,
+    leads_to,
     rounding,
     slips_behind,
 )
 from autograd.exercises.marking.working import Route
-from autograd.exercises.mistakes.table import Diagnosis, matching
+from autograd.exercises.mistakes.calculator import WrongKey
+from autograd.exercises.mistakes.table import MISTAKES, Diagnosis, matching
 from autograd.exercises.questions import Gradient, Quantity, Question
 from autograd.formula.read.tokens import FormulaError
 from autograd.graph import rerun
@@ -61,6 +62,16 @@ class Mark(NamedTuple):
     mistakes: tuple[Diagnosis, ...] = ()  # likeliest first
     problem: str = ""  # what to say where no mistake is named
     is_close: bool = False  # wrong, but perhaps only by rounding too far
+    together: bool = False  # whether all of `mistakes` were made, rather than one of them
+
+    @property
+    def made(self) -> tuple[Diagnosis, ...]:
+        """The mistakes that were most likely made."""
+        return self.mistakes if self.together else self.mistakes[:1]
+
+    @property
+    def written(self) -> str:
+        return "" if self.answer is None else short(self.answer, 4)
 
     @property
     def credited(self) -> bool:
@@ -75,7 +86,8 @@ class Mark(NamedTuple):
     def comment(self) -> str:
         if self.mistakes:
             first, *others = self.mistakes
-            return "\n".join([repr(first), *(tr("Or: {mistake}", mistake=x) for x in others)])
+            more = tr_later("And: {mistake}") if self.together else tr_later("Or: {mistake}")
+            return "\n".join([repr(first), *(tr(more, mistake=x) for x in others)])
         return tr(_COMMENTS[self.status]) if self.status in _COMMENTS else self.problem
 
 
@@ -90,10 +102,7 @@ class Feedback(ShownAsTable):
         return self.correct
 
     def table(self) -> Table:
-        rows = [
-            [m.question.title, "" if m.answer is None else short(m.answer, 4), m.word]
-            for m in self.marks
-        ]
+        rows = [[mark.question.title, mark.written, mark.word] for mark in self.marks]
         advice = tr("All correct.")
         if first := self.first_wrong:
             advice = tr("Start at {quantity}.", quantity=first.question.title) + f" {first.comment}"
@@ -109,13 +118,15 @@ class Feedback(ShownAsTable):
 
 CLOSE = 0.05  # of the right answer
 MOST_SLIPS = 2  # with more, so many hidden ones could be supposed that a guess would fit
+MOST_RIVALS = 12  # pairs of mistakes that give a number of about the size of an answer
 FIRST_DAY, LAST_DAY = 43_000, 55_000  # how a spreadsheet stores the days of these years
 
 
 class Marker:
     """Marks one student's answers, in the order asked."""
 
-    def __init__(self, draft: Draft, routes: Sequence[Route]) -> None:
+    def __init__(self, draft: Draft, routes: Sequence[Route], compares: bool = True) -> None:
+        self.compares = compares  # with a student who has only one of the mistakes
         self.draft, self.routes = draft, routes
         self.given = {leaf.label: leaf.data for leaf in leaves(draft.f)}
         self.marks: list[Mark] = []
@@ -150,7 +161,8 @@ class Marker:
             return Mark(question, "unreadable", problem=f"{opening} {problem}")
         for number in numbers:
             if status := self._credit(question, number):
-                if problem := where_it_fails(self.draft, question, answer):
+                problem = self._is_copied(question, answer, number)
+                if problem := problem or where_it_fails(self.draft, question, answer):
                     return Mark(question, "wrong", number, problem=problem)
                 return Mark(question, status, number)
         is_a_day = numbers[0].is_integer() and FIRST_DAY < numbers[0] < LAST_DAY
@@ -161,6 +173,13 @@ class Marker:
             return Mark(question, "unreadable", problem=problem)
         return self._wrong(question, numbers[0])
 
+    def _is_copied(self, question: Question, answer: Any, number: float) -> str:
+        """A sentence for a value that is given in letters, as the question gives it, or ""."""
+        with suppress(ValueError):
+            if isinstance(question, Gradient) or number in readings(answer, self.draft.words):
+                return ""
+        return tr("The question gives this formula. Put the numbers in, and work it out.")
+
     def _credit(self, question: Question, answer: float) -> Status | None:
         if agrees(answer, question.value):
             return "correct"
@@ -169,7 +188,7 @@ class Marker:
         # A right answer that is worked out again comes out the same, and excuses no more rounding.
         routes = [route for route in self.routes if not route.repeats_work]
         sound = self._work("correct")
-        if any(e.admits(answer) for route in routes for e in expected(route, question.name, sound)):
+        if any(leads_to(route, question.name, sound, answer) for route in routes):
             return "correct"
         return "follows" if self._follows(question, answer) else None
 
@@ -183,12 +202,15 @@ class Marker:
         }
 
     def _filler(self) -> set[float | None]:
-        """A number that is wrong in two blanks is there to fill them. Nothing follows from it."""
-        counts = Counter(mark.answer for mark in self.marks if mark.status == "wrong")
-        return {number for number, count in counts.items() if count > 1}
+        """A number that is wrong in two blanks, by no known mistake, is there to fill them."""
+        wrong = [mark for mark in self.marks if mark.status == "wrong"]
+        seen = [mark.answer for mark in wrong]
+        return {m.answer for i, m in enumerate(wrong) if m.answer in seen[:i] and not m.mistakes}
 
-    def _count_wrong(self) -> int:
-        return sum(mark.status == "wrong" for mark in self.marks)
+    def _count_slips(self) -> int:
+        """A mistake that is made in several blanks is one."""
+        wrong = [mark for mark in self.marks if mark.status == "wrong"]
+        return len({m.mistakes[0].id if m.mistakes else m.question.name for m in wrong})
 
     def _expected(self, question: Question, work: Work) -> Iterator[Estimate]:
         return (e for route in self.routes for e in expected(route, question.name, work))
@@ -204,13 +226,16 @@ class Marker:
         def gives_it(estimates: Iterator[Estimate]) -> bool:
             return any(Estimate(e.value, min(e.radius, widest)).admits(answer) for e in estimates)
 
-        if gives_it(self._expected(question, work)):
+        def follows_from(work: Work) -> bool:
+            return any(leads_to(r, question.name, work, answer, widest) for r in self.routes)
+
+        if follows_from(work) or self._is_by_the_same_key(question, answer):
             return True
-        if self._count_wrong() > MOST_SLIPS:
+        if self._count_slips() > MOST_SLIPS:
             return False
         for name in wrong:
             # It may have been miscopied into its blank, or passed by on another route.
-            if gives_it(self._expected(question, {k: x for k, x in work.items() if k != name})):
+            if follows_from({k: x for k, x in work.items() if k != name}):
                 return True
         return any(
             gives_it(expected(route, question.name, work, slip))
@@ -219,6 +244,30 @@ class Marker:
             for route in self.routes
             for slip in slips_behind(route, name, work, question.name)
         )
+
+    def _made(self) -> set[str]:
+        return {mistake.id for mark in self.marks for mistake in mark.made}
+
+    def _with_wrong_keys(self) -> list[dict[Value, Value]]:
+        """The graph as it comes out with the calculator's wrong keys that were named so far."""
+        keys = [m.answers for m in MISTAKES if m.id in self._made()]
+        found, f = list[dict[Value, Value]](), self.draft.f
+        for key in (key for key in keys if isinstance(key, WrongKey)):
+            found = [
+                {node: again[copy] for node, copy in copies.items()}
+                for copies in found or [{node: node for node in topological_order(f)}]
+                for again in key.graphs(copies[f])
+            ]
+        return found
+
+    def _is_by_the_same_key(self, question: Question, answer: float) -> bool:
+        """A calculator that is set to degrees is one slip, however many blanks it spoils."""
+        for copies in self._with_wrong_keys():
+            with suppress(ArithmeticError):
+                twin = self.draft.ask(copies[self.draft.f])[self.draft.questions.index(question)]
+                if agrees(answer, twin.value):
+                    return True
+        return False
 
     def _is_idle(self, question: Question, answer: float, work: Work, wrong: list[str]) -> bool:
         """Whether this is only what zeros lead to, which is no work.
@@ -240,29 +289,64 @@ class Marker:
         return before == after or any(e.admits(work[name].value) for e in after)
 
     def _wrong(self, question: Question, answer: float) -> Mark:
-        slips = question.slips
-        if not matching(slips, answer) and self._count_wrong() <= MOST_SLIPS:
-            slips = slips + self._slips_at_own_numbers(question)
-        mistakes = matching(slips, answer) or matching(slips, answer, self._spread(question))
-        if mistakes:
-            return Mark(question, "wrong", answer, tuple(mistakes))
+        if named := self._named(question, answer):
+            return named
         if question.name in self.routes[0] and isclose(answer, question.value, rel_tol=CLOSE):
             advice = tr("This is close. Keep at least three significant digits at every step.")
             return Mark(question, "wrong", answer, problem=advice, is_close=True)
         return Mark(question, "wrong", answer, problem=self._advice(question, answer))
 
-    def _slips_at_own_numbers(self, question: Question) -> list[Diagnosis]:
+    def _named(self, question: Question, answer: float) -> Mark | None:
+        """The simplest account: one mistake, at their own numbers or the right ones, or two."""
+        own = self._at_own_numbers(question)
+        wrong = [mark for mark in self.marks if mark.status in ("wrong", "follows")]
+        work = {mark.question.name: mark.answer for mark in wrong if mark.answer is not None}
+        slips = question.slips
+        if wrong and self._count_slips() <= MOST_SLIPS:
+            slips = [*own.slips_after(work, self._made()), *own.slips, *slips]
+        if mistakes := matching(slips, answer):
+            is_free = self._costs_nothing_apart(question, mistakes[0].id)
+            return Mark(question, "follows" if is_free else "wrong", answer, tuple(mistakes))
+        pairs = list(own.double_slips(work)) if self._count_slips() < MOST_SLIPS else []
+        sizes = {short(x.value, 3) for _, x in pairs if answer and 0.7 < x.value / answer < 1.4}
+        # Among many pairs, one would fit any number.
+        if len(sizes) <= MOST_RIVALS and (found := matching((x for _, x in pairs), answer)):
+            both = next(pair for pair in pairs if pair[1] is found[0])
+            return Mark(question, "wrong", answer, both, together=True)
+        mistakes = matching(slips, answer, self._spread(question))
+        return Mark(question, "wrong", answer, tuple(mistakes)) if mistakes else None
+
+    def _costs_nothing_apart(self, question: Question, mistake: str) -> bool:
+        """Whether someone with this mistake alone keeps the mark, which another must not take."""
+        others = any(
+            m.status == "wrong" and mistake not in [x.id for x in m.mistakes] for m in self.marks
+        )
+        if not (others and self.compares and isinstance(question, Gradient)):
+            return False
+        if mistake not in self._made():  # it shows here only at the student's own numbers
+            is_own = self._at_own_numbers(question) is not question
+            return is_own and all(slip.id != mistake for slip in question.slips)
+        asked = self.draft.questions[: len(self.marks) + 1]
+        answers = {q.name: q.value for q in asked}
+        answers |= {q.name: x.value for q in asked for x in q.slips if x.id == mistake}
+        alone = Marker(self.draft, self.routes, compares=False).feedback(answers)
+        return alone.marks[len(self.marks)].credited
+
+    def _at_own_numbers(self, question: Question) -> Question:
         """After a slip in the forward pass, a mistake gives other numbers."""
         own = {
             m.question.node: m.answer
             for m in self.marks
             if isinstance(m.question, Quantity) and m.status != "correct" and m.answer is not None
         }
+        for copies in self._with_wrong_keys()[:1]:
+            own = {n: copy.data for n, copy in copies.items() if copy.op is not n.op} | own
         with suppress(ArithmeticError):
             if own:
                 redone = self.draft.ask(rerun(self.draft.f, own)[self.draft.f])
-                return redone[self.draft.questions.index(question)].slips
-        return []
+                if (twin := redone[self.draft.questions.index(question)]).slips:
+                    return twin
+        return question
 
     def _spread(self, question: Question) -> float:
         """The relative error that rounding leaves in this answer, and so in a mistaken one."""

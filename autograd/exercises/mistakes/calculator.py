@@ -20,14 +20,15 @@ class WrongKey:
         self.sentence, self.swaps = sentence, swaps
 
     def __call__(self, p: Problem) -> Answers:
-        for copies in self._graphs(p.f):
+        for copies in self.graphs(p.f):
             with suppress(ArithmeticError, KeyError):
                 yield self.sentence, gradients_of(copies[p.f])[copies[p.x]]
 
     def values(self, node: Value) -> Answers:
-        return ((self.sentence, copies[node].data) for copies in self._graphs(node))
+        return ((self.sentence, copies[node].data) for copies in self.graphs(node))
 
-    def _graphs(self, root: Value) -> Iterator[dict[Value, Value]]:
+    def graphs(self, root: Value) -> Iterator[dict[Value, Value]]:
+        """A copy of each node, for each way of pressing this key."""
         used = {node.op for node in topological_order(root)}
         for swap in self.swaps:
             with suppress(ArithmeticError):
@@ -37,7 +38,7 @@ class WrongKey:
 
 def _rebuilt(root: Value, swap: Mapping[ops.Op, ops.Op]) -> dict[Value, Value]:
     def copy(node: Value, operands: list[Value | float]) -> Value:
-        return swap.get(node.op, node.op)(*operands) if node.op else node
+        return swap.get(node.op, node.op)(*operands).named(node.label) if node.op else node
 
     return fold(topological_order(root), copy)
 

@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import reduce
-from math import e, prod
+from math import copysign, e, prod
 
 from autograd import ops
-from autograd.derivatives import gradients_of, numeric_edges
+from autograd.derivatives import gradients_of
 from autograd.exercises.mistakes.problem import Answers, Problem, changed
 from autograd.graph import rerun
 from autograd.support.language import tr_later, tr_lazy
@@ -27,10 +27,10 @@ _LINEAR = (ops.add, ops.sub, ops.neg, ops.identity, ops.total, ops.dot, ops.mul)
 def compositions(p: Problem) -> Iterator[tuple[Value, int, float, float]]:
     """Each function of a function of x: the node, the edge, and the outer and inner derivatives."""
     for node in () if p.has_softmax else p.nodes:
-        for i, (inner, outer) in enumerate(numeric_edges(node)):
+        for i, inner in enumerate(node.parents):
             linear = node.op in _LINEAR or (node.op is ops.div and inner is node.operands[0])
             if not linear and inner in p.tangents and inner is not p.x:
-                yield node, i, outer, p.tangents[inner]
+                yield node, i, p.local(node, i), p.tangents[inner]
 
 
 def inner_functions(p: Problem) -> list[Value]:
@@ -49,6 +49,22 @@ def inner_sign_lost(p: Problem) -> Answers:
     falling = (n for n in inner_functions(p) if p.tangents[n] < 0)
     faults = ((p.mention(n), n, [(p.x, -p.tangents[n])]) for n in falling)
     return p.under(faults, tr_later("The derivative of {place} lost its minus sign."))
+
+
+def sign_lost(p: Problem) -> Answers:
+    if not (p.is_network or p.has_softmax):  # where each sign has a mistake of its own
+        yield tr_lazy("The size is right, but not the sign."), -p.right
+
+
+def coefficient_lost(p: Problem) -> Answers:
+    scaled = (
+        n
+        for n in p.nodes
+        if len(n.parents) == 1 and not (p.is_network or p.has_softmax)
+        if n.op is ops.mul or (n.op is ops.div and n.parents[0] is n.operands[0])
+    )
+    faults = ((p.mention(n), n, changed(n, 0, copysign(1, n.local_grads[0]))) for n in scaled)
+    return p.under(faults, tr_later("In {place}, the constant factor was left out."))
 
 
 def factors_added(p: Problem) -> Answers:
@@ -189,11 +205,11 @@ def _with_gradient(p: Problem, node: Value, gradient: float) -> float:
 
 
 def _contributions(p: Problem, edges: list[tuple[Value, int]]) -> list[float]:
-    return [p.gradients[node] * node.local_grads[i] for node, i in edges]
+    return [p.gradients[node] * p.local(node, i) for node, i in edges]
 
 
 def path_omitted(p: Problem) -> Answers:
-    for edges in [p.named_edges] if p.has_softmax else [p.named_edges, numeric_edges]:
+    for edges in [p.named_edges] if p.has_softmax else [p.named_edges, p.edges]:
         paths = p.paths(edges, MOST_PATHS)
         for path in paths if len(paths) > 1 else ():
             stops = [

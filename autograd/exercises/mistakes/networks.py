@@ -86,12 +86,21 @@ def weight_omitted(p: Problem) -> Answers:
     )
 
 
-def updated_too_early(p: Problem) -> Answers:
-    lr = p.lr
-    faults = _weighted_inputs(p, lambda w: w.data - lr * p.gradients[w]) if lr else ()
+def _updated_at(p: Problem, lr: float) -> Answers:
     return p.under(
-        faults, tr_later("Going back from {place}, the weight had already been updated.")
+        _weighted_inputs(p, lambda w: w.data - lr * p.gradients[w]),
+        tr_later("Going back from {place}, the weight had already been updated."),
     )
+
+
+def updated_too_early(p: Problem) -> Answers:
+    return _updated_at(p, p.lr) if p.lr else iter(())
+
+
+def updated_wrongly_too_early(p: Problem) -> Answers:
+    """By someone who also steps uphill, or leaves the rate out."""
+    for lr in (-p.lr, 1.0) if p.lr else ():
+        yield from _updated_at(p, lr)
 
 
 def _square_layers(p: Problem) -> Iterator[tuple[str, list[Value], list[Value]]]:

@@ -5,6 +5,7 @@ The numbers on a sheet depend on this file, so it asks nothing of the views, whi
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from math import prod
@@ -24,6 +25,7 @@ MAX_OPERATIONS = 500  # between x and f; every one of them is tried as the site 
 
 Edges = list[tuple[Value, float]]
 Fault = tuple[Hashable, Value, Edges]  # where it is, the node, and the node's edges under the fault
+Changes = Mapping[Value, Edges]
 Answers = Iterator[tuple[Phrase, float]]  # a sentence that says where, and the number that results
 
 
@@ -65,11 +67,51 @@ class Problem:
         self.gradients = gradients_of(f)
         self.right = self.gradients.get(x, 0.0)
         self._named_edges: dict[Value, Edges] = {}
+        self.made: Changes = {}  # the faults that are in this pass already
+        self.tried: list[tuple[Phrase, Changes]] = []  # what `under` has replayed
+
+    def edges(self, node: Value) -> Iterable[tuple[Value, float]]:
+        return self.made[node] if node in self.made else numeric_edges(node)
+
+    def local(self, node: Value, i: int) -> float:
+        """The derivative by parent i. It is 0 if a fault has sent that edge elsewhere."""
+        if node not in self.made:
+            return node.local_grads[i]
+        return sum(local for x, local in self.made[node][i : i + 1] if x is node.parents[i])
+
+    def after(self, changes: Changes) -> "Problem":
+        """The problem as someone sees it who has these faults, and may go on to make another."""
+        later = copy(self)
+        later.made, later.tried, later._named_edges = self._with(changes), [], {}
+        vars(later).pop("tangents", None)
+        later.gradients = defaultdict(float, sweep(self.graph, later.edges))
+        later.right = later.gradients[self.x]
+        return later
+
+    def holding(self, gradients: Mapping[Value, float]) -> "Problem":
+        """The problem for someone who goes on from these gradients, right or wrong."""
+        held = {node: g for node, g in gradients.items() if node in self.nodes[:-1]}
+        cut = {
+            node: [(x, 0.0 if x in held else local) for x, local in numeric_edges(node)]
+            for node in self.nodes
+            if node is self.f or not held.keys().isdisjoint(node.parents)
+        }
+        if not held:
+            return self
+        # Each now comes straight from f: along its own edge, if it has one.
+        direct = [(x, held.pop(x, local)) for x, local in cut[self.f]]
+        return self.after(cut | {self.f: [*direct, *held.items()]})
+
+    def _with(self, changes: Changes) -> Changes:
+        if not self.made:
+            return changes
+        both = {n: _composed(n, self.made[n], changes[n]) for n in changes if n in self.made}
+        return {**self.made, **changes, **both}
 
     @cached_property
     def tangents(self) -> dict[Value, float]:
         """∂node/∂x, for x and everything computed from it."""
-        return forward_sweep(self.order, {self.x: 1.0}, numeric_edges)
+        return forward_sweep(self.order, {self.x: 1.0}, self.edges)
 
     @cached_property
     def names(self) -> dict[Value, str]:
@@ -85,7 +127,7 @@ class Problem:
     def named_edges(self, node: Value) -> Edges:
         """The named quantities that a named one is computed from, with each one's derivative."""
         if node in self.names and node not in self._named_edges:
-            self._named_edges[node] = merged_edges(node, self.names)
+            self._named_edges[node] = merged_edges(node, self.names, self.edges)
         return self._named_edges.get(node, [])
 
     @cached_property
@@ -120,8 +162,9 @@ class Problem:
             pending += [Path((*nodes, n), (*factors, d)) for n, d in reversed(onward[nodes[-1]])]
         return found
 
-    def replay(self, changes: Mapping[Value, Edges]) -> float:
+    def replay(self, changes: Changes) -> float:
         """The gradient of x when these nodes pass theirs back along other edges."""
+        changes = self._with(changes)
         found = sweep(self.order, lambda n: changes[n] if n in changes else numeric_edges(n))
         return float(found.get(self.x, 0.0))
 
@@ -137,7 +180,8 @@ class Problem:
             everywhere = reduce(lambda a, b: tr_lazy("{first} and {last}", first=a, last=b), places)
             places[everywhere] = {n: e for p in places.values() for n, e in p.items()}
         for place, changes in places.items():
-            yield tr_lazy(sentence, place=place), self.replay(changes)
+            self.tried.append((tr_lazy(sentence, place=place), changes))
+            yield self.tried[-1][0], self.replay(changes)
 
     def mention(self, node: Value) -> str | Mention:
         """What to call a node in a sentence: its name, its layer's name, or else its formula."""
@@ -160,6 +204,15 @@ class Problem:
         if term:
             return text(term.math)
         return tr("the {operation} that gives {number}", operation=node.op, number=short(node.data))
+
+
+def _composed(node: Value, first: Edges, second: Edges) -> Edges:
+    """Two faults in one node. Each multiplies an edge by some factor, and the edge gets both."""
+    right, edges = list(numeric_edges(node)), list(second)
+    for i, ((x, local), (_, a), (y, b)) in enumerate(zip(right, first, second, strict=False)):
+        if x is y:
+            edges[i] = x, (a * b / local if local else a or b)
+    return edges + first[len(right) :]
 
 
 def changed(node: Value, i: int, local: float, parent: Value | None = None) -> Edges:

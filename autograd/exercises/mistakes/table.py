@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import starmap
-from math import isfinite
+from math import isclose, isfinite
 from typing import NamedTuple
 
 from autograd.exercises.marking.answers import TOLERANCE, agrees, readings
@@ -86,6 +86,8 @@ MISTAKES = [
             tr_later("Which weights produced this loss?"), "updated_too_early"),
     Mistake(tr_later("ascent"), network.ascent,
             tr_later("The gradient points uphill."), "ascent"),
+    Mistake(tr_later("updated weight used too early"), network.updated_wrongly_too_early,
+            tr_later("Which weights produced this loss?"), "updated_too_early"),
     Mistake(tr_later("output for slope"), network.output_for_slope,
             tr_later("How fast does the output change with the level?"), "output_for_slope"),
     Mistake(tr_later("quotient rule slip"), chain.quotient_rule,
@@ -107,6 +109,8 @@ MISTAKES = [
             tr_later("Does the inside rise or fall as the input grows?"), "inner_sign_lost"),
     Mistake(tr_later("rule's sign lost"), chain.rule_sign_lost,
             tr_later("Do 1/x and cos x rise or fall at x = 1?"), "rule_sign_lost"),
+    Mistake(tr_later("sign lost"), chain.sign_lost,
+            tr_later("Does the result rise or fall as this quantity grows?"), "sign_lost"),
     Mistake(tr_later("quotient rule slip"), chain.denominator_not_squared,
             tr_later("Write a/b as a·b⁻¹."), "quotient_rule"),
     Mistake(tr_later("√'s ½ lost"), chain.half_lost,
@@ -125,6 +129,8 @@ MISTAKES = [
     Mistake(tr_later("power rule on an exponential"), chain.exponential_as_power,
             tr_later("That rule is for a fixed exponent. Which is moving here, the base or the "
                      "exponent?"), "exponential_as_power"),
+    Mistake(tr_later("constant factor lost"), chain.coefficient_lost,
+            tr_later("If a function is halved, what becomes of its slope?"), "coefficient_lost"),
     Mistake(tr_later("degrees"), calculator.degrees,
             tr_later("Set your calculator to radians."), "degrees"),
     Mistake(tr_later("log₁₀ for ln"), calculator.common_logarithm,
@@ -132,6 +138,8 @@ MISTAKES = [
     Mistake(tr_later("ReLU not applied"), calculator.relu_skipped,
             tr_later("relu(u) is 0 where u is negative."), "relu_skipped"),
 ]
+_VAGUE_IN_A_NETWORK = (chain.inner_forgotten, chain.inner_sign_lost, chain.factors_added,
+                       chain.local_alone, chain.power_rule, chain.derivatives_multiplied)
 # fmt: on
 
 
@@ -145,6 +153,38 @@ def wrong_answers(problem: Problem) -> Iterator[Diagnosis]:
     """What each mistake would give."""
     for mistake in MISTAKES:
         yield from starmap(mistake.diagnosis, outcomes(problem, mistake.answers))
+
+
+def after_mistake(problem: Problem, mistake: Mistake) -> Iterator[tuple[Diagnosis, Problem]]:
+    """Each way of making the mistake in the backward pass, and the problem that it leaves."""
+    problem.tried.clear()
+    found = dict(outcomes(problem, mistake.answers))
+    for where, changes in list(problem.tried):
+        if where in found and not isclose(found[where], problem.right):
+            yield mistake.diagnosis(where, found[where]), problem.after(changes)
+
+
+def second_mistakes(problem: Problem) -> Iterator[Diagnosis]:
+    """What one more mistake would give. In a network, only the network's own are looked for."""
+    for mistake in _likely(problem):
+        for where, x in outcomes(problem, mistake.answers):
+            if not isclose(x, problem.right, abs_tol=1e-14):
+                yield mistake.diagnosis(where, x)
+
+
+def pairs_of_mistakes(problem: Problem) -> Iterator[tuple[Diagnosis, Diagnosis]]:
+    """Two mistakes in one answer. The second holds the number that they give together."""
+    for mistake in _likely(problem):
+        for first, later in after_mistake(problem, mistake):
+            yield from ((first, x) for x in second_mistakes(later) if x.id != first.id)
+
+
+def _likely(problem: Problem) -> Iterator[Mistake]:
+    """Not a wrong key, which starts again from the graph and so forgets any earlier mistake."""
+    for mistake in MISTAKES:
+        is_vague = problem.is_network and mistake.answers in _VAGUE_IN_A_NETWORK
+        if not (is_vague or isinstance(mistake.answers, calculator.WrongKey)):
+            yield mistake
 
 
 def matching(

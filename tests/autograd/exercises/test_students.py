@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from itertools import combinations
 from math import isclose
 from random import Random
 
@@ -30,7 +31,13 @@ HABITS = {
         *("path omitted", "overwritten instead of summed", "paths multiplied"),
         *("x·x counted once", "(gh)′ taken as g′h′"),
     ],
-    "gradient": ["inner derivative forgotten", "local derivative given alone", "power rule slip"],
+    "gradient": [
+        "inner derivative forgotten",
+        "local derivative given alone",
+        "power rule slip",
+        "sign lost",
+        "constant factor lost",
+    ],
     "jacobian": ["transpose missing", "path omitted", "paths multiplied"],
     "neuron": [*SLOPES, *LOSS, "input omitted"],
     "network": [*SLOPES, *LOSS, *LAYERS],
@@ -46,6 +53,7 @@ HABITS = {
 # Here two names are for one act, so no number can tell them apart: to keep one of two contributions
 # is to leave a path out, and the minus sign of (1/x)′ may be that of an inner derivative.
 SAME = {"overwritten instead of summed": "path omitted", "rule's sign lost": "inner sign lost"}
+SAME |= {"sign lost": "inner sign lost"}
 SLIPS = [lambda x: -x, lambda x: 1.3 * x, lambda x: x / 2, lambda x: x + 0.37]
 every_kind = pytest.mark.parametrize("kind", [*KINDS, *OWN])
 
@@ -113,6 +121,28 @@ def test_each_mistake_is_named_first(kind, habit):
     named = heard.count(habit) + heard.count(SAME.get(habit))
     print(f"\n{kind}, {habit}: {named} of {len(heard)}", {n: heard.count(n) for n in heard})
     assert heard and len(heard) - named <= max(1, 0.05 * len(heard))
+
+
+def test_two_mistakes_cost_no_more_together_than_apart_and_both_are_named():
+    dearer, unnamed, tried = [], [], 0
+    for kind, (sheet, text, right) in ((k, x) for k in HABITS for x in sheets(k)):
+        lost = cache(lambda answers, sheet=sheet: len(answers) - sheet.check(answers).credited)
+        for pair in combinations(HABITS[kind], 2):
+            try:
+                both, *apart = (tuple(solve(kind, text, habit=h)) for h in (pair, *pair))
+            except (ArithmeticError, ValueError):
+                continue
+            if len({both, *apart, tuple(right)}) < 4:
+                continue  # one of the two has no place here, or hides the other
+            marks, tried = sheet.check(both).marks, tried + 1
+            if sum(not mark.credited for mark in marks) > sum(map(lost, apart)):
+                dearer.append((kind, sheet.seed, pair, both))
+            heard = {mistake.name for mark in marks for mistake in mark.mistakes[:2]}
+            if not all({habit, SAME.get(habit)} & heard for habit in pair):
+                unnamed.append((kind, sheet.seed, pair, heard))
+    print(f"\nOf {tried} pairs, {len(dearer)} cost more, {len(unnamed)} were not both named")
+    print(*dearer[:9], *unnamed[:6], sep="\n")
+    assert not dearer and len(unnamed) <= 0.1 * tried
 
 
 def test_every_mistake_has_a_student():
