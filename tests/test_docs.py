@@ -60,7 +60,7 @@ def test_earlier_releases_examples_still_run(path, folder):
 
 def run_example(language, file, code, names):
     match language:
-        case "csv":
+        case "csv" | "toml":
             Path(file).write_text(code, "utf-8")
         case "python" if file:  # a quotation from the source, in which … stands for a cut
             source = [line.strip() for line in (ROOT / file).read_text("utf-8").splitlines()]

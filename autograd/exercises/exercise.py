@@ -1,20 +1,23 @@
 """`exercise` draws a question, and an `Exercise` states it, marks it and solves it."""
 
+import re
 from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from random import Random
 from typing import Any
 from unicodedata import normalize
 
 from autograd.exercises.draws.draft import Draft, leaves
-from autograd.exercises.draws.fairness import is_fair
+from autograd.exercises.draws.fairness import hidden_mistakes, is_fair
 from autograd.exercises.draws.kinds import KINDS, own_formula
 from autograd.exercises.draws.old_sheets import spelled_out
 from autograd.exercises.marking.answers import plain_name
 from autograd.exercises.marking.marker import Feedback, Marker
 from autograd.exercises.marking.working import Route, Worked
 from autograd.formula.parse import letters, likely_letters
-from autograd.formula.read.tokens import FormulaError
+from autograd.formula.read.tokens import FormulaError, tokenise
 from autograd.graph import is_on_a_kink, rerun
 from autograd.render import Picture, Steps, draw, steps
 from autograd.render.picture import blank
@@ -29,6 +32,14 @@ from autograd.value import topological_order
 TRIES, TRIES_FOR_A_FORMULA = 2000, 120
 MOST_LINES_BESIDE_A_PICTURE, HIGHEST_PICTURE = 10, 260  # in points
 
+# What comes before a question's number in a heading: Moodle's "Response 1", in several languages.
+_NUMBERED = "|q|answer|response|part|réponse|antwort|respuesta|resposta|risposta|ответ|回答|答案"
+# A line break or a tab as 0.2 wrote it in a table, and LaTeX's commands that start as those do.
+_ESCAPED = {r"\n": "\n", r"\r": " ", r"\t": " ", r"\xa0": " "}
+_LATEX = (
+    r"(?:nabla|nu|rho|right|r[a-z]*vert|rbrack|rm|tanh?|tau|text[a-z]*|tfrac|theta|tilde|times|top)"
+)
+
 
 class Exercise:
     """`solution` maps each asked name to its number, and `check` marks a student's answers."""
@@ -39,6 +50,15 @@ class Exercise:
         self.function, self.point = draft.function, draft.point
         self.given = {leaf.label: leaf.data for leaf in leaves(self.f)}
         self.solution = {question.name: question.value for question in self.questions}
+        self.notes: list[str] = []  # for the teacher
+
+    def asking(self, names: Iterable[str]) -> "Exercise":
+        """The same exercise with only these blanks, in their usual order."""
+        kept, ask = set(map(self._asked, names)), self._draft.ask
+        draft = replace(self._draft, ask=lambda f: [q for q in ask(f) if q.name in kept])
+        narrowed = Exercise(self.kind, self.seed, draft)
+        narrowed.notes = self.notes
+        return narrowed
 
     @property
     def heading(self) -> str:
@@ -73,7 +93,7 @@ class Exercise:
                 name
                 for i, name in enumerate(self.solution, 1)
                 if wanted in (own := spelled(plain_name(name)), f"{i}{own}")
-                or wanted.casefold() in (f"{i}", f"q{i}", f"response{i}", f"answer{i}")
+                or re.fullmatch(f"(?:{_NUMBERED}){i}", wanted.casefold())
             ]
             if len(found) == 1:
                 return found[0]
@@ -173,6 +193,11 @@ def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
 
 def as_printed(kind: str, seed: int) -> Exercise:
     """The exercise that a row of an answer table stands for, whichever version wrote it."""
+    if re.search(r"\\[nrtx]", kind):
+        for unless in (rf"(?!\\{_LATEX}(?![a-z]))", ""):  # \nu is ν, or else u on a new line
+            plain = re.sub(rf"(?<!\\){unless}\\(?:[nrt]|xa0)", lambda m: _ESCAPED[m[0]], kind)
+            with suppress(FormulaError):
+                return exercise(plain, seed)
     try:
         return exercise(kind, seed)
     except FormulaError as error:
@@ -185,12 +210,32 @@ def on_a_formula(kind: str, drawn: list[str], seed: int) -> Exercise:
     """The exercise on a teacher's formula, with a number drawn for each of these letters."""
     next_draft = partial(own_formula, kind, drawn, Random(f" {int(seed)}"))
     try:
-        return Exercise(kind, seed, _first_fair(next_draft, TRIES_FOR_A_FORMULA))
+        return Exercise(kind, seed, _first_fair(next_draft, TRIES_FOR_A_FORMULA if drawn else 1))
     except _UnfairError:
         if not drawn:
-            raise
+            return _with_notes(Exercise(kind, seed, draft := next_draft()), draft)
     # A fixed letter can hide a mistake whatever is drawn, as y = 1 hides the path through 1 − y.
     return Exercise(kind, seed, _first_fair(next_draft, TRIES_FOR_A_FORMULA, drawn))
+
+
+def _with_notes(sheet: Exercise, draft: Draft) -> Exercise:
+    for question, names in hidden_mistakes(draft).items():
+        sheet.notes.append(
+            tr(
+                "At these numbers, {quantity} comes out right, or nearly, in spite of: {mistakes}.",
+                quantity=question.title,
+                mistakes=", ".join(names),
+            )
+        )
+    return sheet
+
+
+def _on_one_line(formula: str) -> str:
+    """With a semicolon for each line break that stands for one, so that it fits in a cell."""
+    if "\n" in formula:
+        ends = {token.position for token in tokenise(formula) if token.kind == ";"}
+        formula = re.sub(r"\n", lambda found: "; " if found.start() in ends else " ", formula)
+    return re.sub(r"\s*[^\S ]\s*", " ", formula)
 
 
 def full_kind(kind: str, fixed: Mapping[str, float]) -> str:
@@ -206,7 +251,7 @@ def full_kind(kind: str, fixed: Mapping[str, float]) -> str:
         raise ValueError(
             f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}, or give a formula."
         )
-    return "".join(f"{letter} = {exact(x)}; " for letter, x in fixed.items()) + kind
+    return "".join(f"{letter} = {exact(x)}; " for letter, x in fixed.items()) + _on_one_line(kind)
 
 
 class _UnfairError(ValueError):

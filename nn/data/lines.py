@@ -56,8 +56,13 @@ def decoded(path: Path, encoding: str | None, usual: str | None) -> tuple[str, l
     return text, [Advice(note, option)]
 
 
-def split_text(text: str, path: Path, expected: Expected | None) -> tuple[list[Line], str]:
-    """Every line, and the separator. A file of one column counts as separated by tabs."""
+def split_text(
+    text: str, path: Path, expected: Expected | None, ragged: bool = False
+) -> tuple[list[Line], str]:
+    """Every line, and the separator. A file of one column counts as separated by tabs.
+
+    If its rows may be `ragged`, their evenness says nothing, and the commonest separator is taken.
+    """
     for start, name in _OTHER_FORMATS.items():
         if re.match(start, text[:100_000]):
             raise ValueError(f"{path} is in {name}, which is not read here. Save it as CSV.")
@@ -67,6 +72,9 @@ def split_text(text: str, path: Path, expected: Expected | None) -> tuple[list[L
         separator = "\t"
     else:
         separator = max(SEPARATORS, key=lambda separator: _fitness(sample, separator))
+    if ragged and not all(separator in line for line in sample):
+        cells = {s: sum(len(row) - 1 for _, row in _split(sample, s)) for s in "\t;|,"}
+        separator = max(cells, key=cells.__getitem__) if any(cells.values()) else separator
     return _split(lines, separator, path), separator
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from autograd.support.notation import counted, listed
 from nn.data.cells import Column, as_cell, column_of, folded, is_number
 from nn.data.layout import Layout
-from nn.data.lines import SEPARATORS, SPREADSHEETS, Cells, decoded, read_sheet, split_text
+from nn.data.lines import SEPARATORS, SPREADSHEETS, Cells, Line, decoded, read_sheet, split_text
 from nn.data.options import Advice, Expected, Option, OptionError
 from nn.data.tables import DataTable
 
@@ -28,10 +28,12 @@ def read_table(
     encoding: str | None = None,
     footer: int | None = None,
     expected: Expected | None = None,
+    filler: str | None = None,
 ) -> DataTable:
     """Read delimited text, a spreadsheet, a data frame or rows. The options settle any doubt.
 
-    `footer` is the number of rows at the end that are no examples.
+    `footer` is the number of rows at the end that are no examples. A `filler` is put in each cell
+    that a row lacks, which is otherwise an error.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"The decimal mark is '.' or ',', not {decimal!r}.")
@@ -55,10 +57,12 @@ def read_table(
     else:
         refuse_options(f"{path}, which is no workbook", sheet=sheet)
         text, notes = decoded(path, encoding, expected.encoding if expected else None)
-        lines, separator = split_text(text, path, expected)
+        lines, separator = split_text(text, path, expected, ragged=filler is not None)
         how = f"separated by {SEPARATORS[separator]}"
 
-    layout = Layout(lines, str(source), header, expected)
+    layout = Layout(
+        lines if filler is None else _filled_up(lines, filler), str(source), header, expected
+    )
     layout.skip_footers(footer, expected)
     heading, rows = layout.heading, layout.rows
     if heading and header is None and _may_be_a_row(heading, expected):
@@ -80,6 +84,15 @@ def read_table(
         facts.append("decimal commas")
     table.notes = [f"Read {source}: {', '.join(facts)}.", *notes, *layout.notes]
     return table
+
+
+def _filled_up(lines: list[Line], filler: str) -> list[Line]:
+    """Each row as long as the header, which is the first line that is too full for a title."""
+    top, header = next((line for line in lines if sum(map(bool, line[1])) > 2), (0, ()))
+    return [
+        (n, cells + (filler,) * (len(header) - len(cells)) if n > top and any(cells) else cells)
+        for n, cells in lines
+    ]
 
 
 def _may_be_a_row(heading: Cells, expected: Expected | None) -> bool:

@@ -11,11 +11,12 @@ from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from autograd.exercises.exercise import Exercise
-from autograd.exercises.marking.answers import TOLERANCE
-from autograd.exercises.marking.follow_on import expected
+from autograd.exercises.marking.answers import TOLERANCE, agrees
+from autograd.exercises.marking.follow_on import NEAR, reach
 from autograd.exercises.marking.marker import Mark
 from autograd.exercises.mistakes.table import Diagnosis
 from autograd.exercises.questions import Question
+from autograd.exercises.sheets.paper import Paper, Part, as_papers
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import printable, rounded
 from autograd.typeset.mathml import html_line
@@ -23,27 +24,40 @@ from autograd.typeset.mathml import html_line
 # Written as entities: the signs of a blank, since Moodle has no escape for ~, and the bracket with
 # which its emoticon filter would turn sin(y) into a thumb.
 _RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\("})
+_COPIABLE = _RESERVED | {ord("−"): "-"}  # Moodle reads no other minus in an answer
 WIDEST = 0.15  # of an answer: the most that is put down to rounding
 _ADVICE = tr_later(
-    "Keep at least four digits in your working. Type numbers only, as in -0.0123 or 1.23e-2."
+    "Keep at least four digits in your working. Type numbers only, with the decimal sign of the "
+    "language that Moodle is in. The form -123e-4 needs none."
 )
 
 
-def question_bank(sheets: Iterable[Exercise], name: str) -> str:
-    """All the sheets in one category, from which a quiz can draw at random."""
-    quiz, name = Element("quiz"), printable(name)
+def question_bank(sheets: Iterable[Exercise | Paper], name: str) -> str:
+    """A category for each exercise, with its variants, from which a quiz can draw at random."""
+    quiz, name, papers = Element("quiz"), printable(name), as_papers(sheets)
+    columns = list(zip(*(paper.parts for paper in papers), strict=True))
+    for number, variants in enumerate(columns, 1):
+        _add_category(
+            quiz, f"{name} ({number})" if len(columns) > 1 else name, variants, papers[0].text
+        )
+    indent(quiz)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(quiz, encoding="unicode")}\n'
+
+
+def _add_category(quiz: Element, name: str, variants: Iterable[Part], opening: str) -> None:
     category = SubElement(quiz, "question", type="category")
     _add_text(category, "category", f"$course$/top/{name.replace('/', '//')}")
-    for sheet in sheets:
+    for sheet, text, _ in variants:
         question = SubElement(quiz, "question", type="cloze")
         _add_text(question, "name", f"{name}: {sheet.heading}")
-        body = _add_text(question, "questiontext", _question(sheet), format="html")
+        lines = (line for line in f"{opening}\n\n{text}".split("\n\n") if line.strip())
+        words = "".join(f"<p>{escape(printable(' '.join(line.split())))}</p>" for line in lines)
+        html = words.translate(_RESERVED) + _question(sheet)
+        body = _add_text(question, "questiontext", html, format="html")
         picture = SubElement(body, "file", name="graph.svg", path="/", encoding="base64")
         picture.text = b64encode(sheet.picture().render("svg")).decode()
         working = "".join(f"<p>{html_line(line)}</p>" for line in sheet.key())
-        _add_text(question, "generalfeedback", working.translate(_RESERVED), format="html")
-    indent(quiz)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(quiz, encoding="unicode")}\n'
+        _add_text(question, "generalfeedback", working.translate(_COPIABLE), format="html")
 
 
 def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Element:
@@ -61,7 +75,7 @@ def _question(sheet: Exercise) -> str:
         for question in sheet.questions
     )
     statement = f"{sheet._repr_html_()}<p>{escape(tr(_ADVICE))}</p><p>{picture}</p>"
-    return statement.translate(_RESERVED) + blanks
+    return statement.translate(_COPIABLE) + blanks
 
 
 def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
@@ -73,11 +87,15 @@ def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
         mark = Mark(question, "wrong", mistakes=(likeliest, *others[:1]))
         yield _answer("", likeliest.value, mark.comment.replace("\n", " "))
     # This comes last, so that its wide tolerance hides no mistake.
-    if question.name in (route := sheet.routes[0]):
-        for estimate in expected(route, question.name, {}):
-            if estimate.radius > TOLERANCE * abs(question.value):
-                radius = min(estimate.radius, max(WIDEST * abs(question.value), 1e-12))
-                yield _answer("%100%", question.value, tr("Right, but for rounding."), radius)
+    if question.name in sheet.routes[0]:
+        x, spans = question.value, [reach(route, question.name, {}) for route in sheet.routes]
+        low = max(min(middle - radius for middle, radius in spans), x - WIDEST * abs(x) - 1e-12)
+        high = min(max(middle + radius for middle, radius in spans), x + WIDEST * abs(x) + 1e-12)
+        if not (agrees(low, x, 1.01 * TOLERANCE) and agrees(high, x, 1.01 * TOLERANCE)):
+            low, high = min(low, x - NEAR * abs(x)), max(high, x + NEAR * abs(x))
+            yield _answer(
+                "%100%", (low + high) / 2, tr("Right, but for rounding."), (high - low) / 2
+            )
 
 
 def _answer(credit: str, number: float, feedback: str, tolerance: float | None = None) -> str:

@@ -1,7 +1,7 @@
-"""Worksheets and their answer keys, to print from a browser or with pdflatex: one to a page."""
+"""Worksheets and their answer keys, to print from a browser or with pdflatex."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from autograd.exercises.exercise import Exercise
 from autograd.render import Picture
@@ -14,22 +14,61 @@ Format = Literal["html", "tex"]
 # In HTML a long key is shrunk to its page. A row holds so many characters, a page so many rows,
 # and a picture takes so many.
 ROW, PAGE, PICTURE = 110, 21, 7
+WIDTH, SHARED_HEIGHT, USUAL_HEIGHT, FULL_HEIGHT = 480, 130, 260, 640  # of a graph, in points
+LEAST_SCALE = 0.55
 
 
-def worksheets(sheets: Iterable[Exercise], format: Format = "html") -> str:
-    pages = [(sheet, _inline(sheet.picture(), format, "9cm")) for sheet in sheets]
+class Part(NamedTuple):
+    """An exercise, with the teacher's own words before it. Without `points`, a blank is worth 1."""
+
+    sheet: Exercise
+    text: str = ""
+    points: float | None = None
+
+
+class Paper(NamedTuple):
+    """What one student gets. It starts a page, and each of its pages carries their name."""
+
+    parts: list[Part]
+    title: str = ""
+    text: str = ""
+    student: str = ""
+    id: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.student} ({self.id})" if self.id not in ("", self.student) else self.student
+
+
+def as_papers(sheets: Iterable[Exercise | Paper]) -> list[Paper]:
+    return [sheet if isinstance(sheet, Paper) else Paper([Part(sheet)]) for sheet in sheets]
+
+
+def worksheets(sheets: Iterable[Exercise | Paper], format: Format = "html") -> str:
+    def shown(part: Part, shares: bool) -> tuple[object, ...]:
+        picture = part.sheet.picture()
+        width, height = picture.scene.width, picture.scene.height
+        # A graph shrinks to leave room, but not so far that nobody could write in it.
+        usual = SHARED_HEIGHT if shares else USUAL_HEIGHT
+        scale = min(WIDTH / width, 0.75, max(usual / height, LEAST_SCALE), FULL_HEIGHT / height)
+        is_large = height * scale > USUAL_HEIGHT + 1
+        return part, _inline(picture, format, f"{height * scale:.0f}pt"), height * scale, is_large
+
+    pages = [(p, [shown(part, len(p.parts) > 1) for part in p.parts]) for p in as_papers(sheets)]
     return document(f"worksheets.{format}", pages=pages)
 
 
-def answer_key(sheets: Iterable[Exercise], format: Format = "html") -> str:
-    def page(sheet: Exercise) -> tuple[object, ...]:
-        picture, working = sheet.solved_picture(), sheet.key()
+def answer_key(sheets: Iterable[Exercise | Paper], format: Format = "html") -> str:
+    def shown(part: Part, shares: bool) -> tuple[object, ...]:
+        sheet = part.sheet
+        picture, working = None if shares else sheet.solved_picture(), sheet.key()
         rows = sum(1 + len(text_line(line)) // ROW for line in (*sheet.statement, *working))
         rows += len(sheet.questions) // 2 + (PICTURE if picture else 0)
         inline = _inline(picture, format, "6cm") if picture else ""
-        return sheet, inline, working, round(min(1, PAGE / rows), 2)
+        return part, inline, working, round(min(1, PAGE / rows), 2)
 
-    return document(f"answer_key.{format}", pages=list(map(page, sheets)))
+    pages = [(p, [shown(part, len(p.parts) > 1) for part in p.parts]) for p in as_papers(sheets)]
+    return document(f"answer_key.{format}", pages=pages)
 
 
 def _inline(picture: Picture, format: Format, height: str) -> str:

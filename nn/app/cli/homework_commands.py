@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-import autograd
 from autograd.assignment.check_engine import BRIEF, ENGINE, operations_in
 from autograd.assignment.layers import LAYERS
 from autograd.assignment.report import EngineReport
@@ -15,17 +14,17 @@ from autograd.assignment.topic import Topic
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.sheets.moodle import question_bank
-from autograd.exercises.sheets.paper import Format, answer_key, worksheets
+from autograd.exercises.sheets.paper import Format, Paper, answer_key, worksheets
 from autograd.support.language import tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.cli.errors import with_flags
 from nn.app.cli.graph_options import point
 from nn.app.homework import grading, handing_back
-from nn.app.homework.answer_table import AnswerTable, blank_table
+from nn.app.homework.answer_table import AnswerTable, blank_table, read_answers, read_class
 from nn.app.homework.code_marks import CodeMarks, mark_code, require_marks_file
 from nn.app.homework.downloads import students_in
-from nn.app.homework.grading import read_answers
+from nn.app.homework.week import Task, Week, read_week
 from nn.data.cells import save_csv
 
 MAX_SHEETS, TRIES = 1000, 2
@@ -45,13 +44,15 @@ Timeout = Annotated[float, Option(min=0.1, max=3600, help="Seconds for each stud
 
 
 def exercise(
-    kind: Annotated[str, Argument(help=f"One of {', '.join(KINDS)}; or a formula of your own.")],
+    kind: Annotated[
+        str, Argument(help=f"One of {', '.join(KINDS)}; a formula; or a week's .toml file.")
+    ],
     seed: Annotated[
         int | None, Option(help="The first seed. By default 1 on paper, and any in a quiz.")
     ] = None,
     count: Annotated[
-        int, Option(min=1, max=MAX_SHEETS, help="How many, each with its own numbers.")
-    ] = 1,
+        int | None, Option(min=1, max=MAX_SHEETS, help="How many, each with its own numbers.")
+    ] = None,
     at: Annotated[
         list[str] | None, Option(metavar="a=5", help="Fix a letter of your formula.")
     ] = None,
@@ -63,53 +64,58 @@ def exercise(
             help="Sheets and key as .html or .tex, or a Moodle bank as .xml.",
         ),
     ] = None,
+    students: Annotated[
+        Path | None, Option("--class", metavar="FILE", help="A table of students: a sheet each.")
+    ] = None,
 ) -> None:
     """Take a quiz in the terminal, or write worksheets and their key, or a bank for Moodle."""
     if out and not out.suffix:
         out /= "worksheets.html"
     if out and out.suffix.lower() not in (".html", ".tex", ".xml"):
         raise ValueError(f"End {out.name} in .html or .tex for paper, or in .xml for Moodle.")
-    first = seed if seed is not None else 1 if out else random.randrange(10_000)
-    sheets = _different(kind, first, count, point(at))
-    if out is None:
-        for sheet in sheets:
-            _quiz(sheet)
-    elif out.suffix.lower() == ".xml":
-        print("Wrote", write_whole(out, question_bank(sheets, out.stem)))
+    if students and (count or not out or out.suffix.lower() == ".xml"):
+        raise ValueError(
+            "--class prints a sheet for each. Give -o week.html or .tex, and no --count."
+        )
+    if kind.lower().endswith(".toml"):
+        if at:
+            raise ValueError(f"--at is for one formula. In {kind}, give the exercise constants.")
+        week = read_week(Path(kind))
     else:
-        _print(sheets, out)
+        week = Week([Task(kind, fixed=point(at))])
+    names = read_class(students) if students else [("", "")] * (count or 1)
+    if len(names) > MAX_SHEETS:
+        raise ValueError(f"{students} has over {MAX_SHEETS:,} students. Print them in parts.")
+    first = seed if seed is not None else week.seed if out else random.randrange(10_000)
+    papers, notes = week.deal(names, first)
+    for note in notes:
+        print(note)
+    if out is None:
+        for part in (part for paper in papers for part in paper.parts):
+            _quiz(part.sheet)
+    elif out.suffix.lower() == ".xml":
+        print("Wrote", write_whole(out, question_bank(papers, week.title or out.stem)))
+    else:
+        _print(papers, out)
 
 
-def _print(sheets: list[Exercise], out: Path) -> None:
+def _print(papers: list[Paper], out: Path) -> None:
     """The sheets, their key, and a table for the answers unless one is being filled in."""
     answers = out.with_name(f"{out.stem}-answers.csv")
     table = AnswerTable(read_answers(answers)) if answers.exists() else None
     in_use = table is not None and not table.is_untouched()
-    if table and in_use and sheets[0].kind not in table.kinds():
+    if table and in_use and not table.is_for(papers):
         raise ValueError(
             f"{answers} is filled in for other sheets than these. Choose another name, or move it."
         )
     format: Format = "tex" if out.suffix.lower() == ".tex" else "html"
-    pages, key = worksheets(sheets, format), answer_key(sheets, format)
+    pages, key = worksheets(papers, format), answer_key(papers, format)
     print("Wrote", write_whole(out, pages))
     print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), key))
     if in_use:
         print(f"Kept {answers}, which is filled in. Add a row to it for any new seed.")
     else:
-        print("Wrote", save_csv(answers, blank_table(sheets)))
-
-
-def _different(kind: str, first: int, count: int, fixed: dict[str, float]) -> list[Exercise]:
-    """On rising seeds. One that repeats an earlier question is used only if there are too few."""
-    fresh: dict[str, Exercise] = {}
-    repeats: list[Exercise] = []
-    while len(fresh) < count and len(repeats) < count:
-        sheet = autograd.exercise(kind, first + len(fresh) + len(repeats), **fixed)
-        if fresh.setdefault(repr(sheet), sheet) is not sheet:
-            repeats.append(sheet)
-    if len(fresh) < count:
-        print(f"Only {len(fresh)} of the {count} are different. Fix fewer letters, or add some.")
-    return [*fresh.values(), *repeats][:count]
+        print("Wrote", save_csv(answers, blank_table(papers)))
 
 
 def _quiz(sheet: Exercise) -> None:
@@ -147,11 +153,19 @@ def grade(
     seed: Annotated[int | None, Option(help="If the file has no seed column.")] = None,
     at: Annotated[
         list[str] | None,
-        Option(metavar="a=5", help="With --kind FORMULA: the letters that the sheets fixed."),
+        Option(metavar="a=5", help="The letters of the formula that the sheets fixed."),
     ] = None,
     sheet: Annotated[str | None, Option(help="The sheet of a workbook, by name or number.")] = None,
     encoding: Annotated[str | None, Option(help="Of a text file, such as cp1251.")] = None,
     out: Annotated[Path | None, Option("--out", "-o", help="Also write the marks as CSV.")] = None,
+    student: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that names the students.")
+    ] = None,
+    dealt: Annotated[
+        Path | None, Option(metavar="FILE", help="The blank table, to compare the seeds with.")
+    ] = None,
+    feedback: Feedback = None,
+    worksheet: Worksheet = None,
 ) -> None:
     """Mark a class's answers, and count the most common mistakes."""
     if out and out.suffix.lower() != ".csv":
@@ -160,11 +174,16 @@ def grade(
         raise ValueError(
             f"Writing {out} would replace a table that holds no marks. Choose another name."
         )
-    grades = grading.grade(file, kind, seed, at=point(at), sheet=sheet, encoding=encoding)
+    form = handing_back.GradingWorksheet(worksheet) if worksheet else None
+    grades = grading.grade(
+        file, kind, seed, at=point(at), sheet=sheet, encoding=encoding, student=student, dealt=dealt
+    )
     grades.notes = list(map(with_flags, grades.notes))
     print(grades)
     if out:
         print("Wrote", save_csv(out, grades.csv()))
+    for line in handing_back.hand_back(grades.results(), feedback, form):
+        print(line)
 
 
 def _holds_marks(path: Path) -> bool:

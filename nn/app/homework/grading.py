@@ -1,25 +1,49 @@
 """Marking a class's answers from a table."""
 
-from collections import Counter
-from collections.abc import Mapping
-from os import PathLike
-from typing import Any
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from autograd.exercises.draws.kinds import KINDS
-from autograd.exercises.exercise import Exercise
 from autograd.exercises.marking.marker import Feedback, Mark
 from autograd.formula.parse import likely_letters
+from autograd.support.language import tr
 from autograd.support.notation import listed
 from autograd.support.text_table import ShownAsTables, Table
-from nn.app.homework.answer_table import AnswerTable
+from nn.app.homework.answer_table import AnswerTable, Script, Unmarked, read_answers
+from nn.app.homework.handing_back import Result, name_key
 from nn.data.cells import to_csv
-from nn.data.sources import read_table
-from nn.data.tables import DataTable
 
 COLUMNS = ["student", "kind", "seed", "mark", "out of", "marks lost", "follow-on"]
 FEWEST_THAT_FIT = 0.2  # of a class, before we doubt that these are the sheets that they had
 
-_Marked = tuple[str, Exercise, Feedback]
+
+class _Paper(NamedTuple):
+    """One student's marked exercises."""
+
+    student: str
+    id: str
+    parts: list[tuple[Script, Feedback]]
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark for _, feedback in self.parts for mark in feedback.marks]
+
+    def total(self) -> tuple[float, float]:
+        """The mark, and what it is out of. A part's points are shared equally among its blanks."""
+        worth = [(script.points or len(f.marks), f) for script, f in self.parts]
+        mark = sum(points * f.credited / len(f.marks) for points, f in worth)
+        return _tidy(mark), _tidy(sum(points for points, _ in worth))
+
+    def each(self, said: Callable[[list[Mark]], str]) -> str:
+        """What there is to say of each part, after its number if there are several."""
+        found = [(script.part, said(feedback.marks)) for script, feedback in self.parts]
+        return " ".join(f"({n}) {x}" if len(found) > 1 else x for n, x in found if x)
+
+
+def _tidy(points: float) -> float:
+    return int(x) if (x := round(points, 2)) % 1 == 0 else x
 
 
 class Grades(ShownAsTables):
@@ -29,23 +53,42 @@ class Grades(ShownAsTables):
     that several mistakes would give is counted under the likeliest.
     """
 
-    def __init__(self, sheets: list[_Marked], unmarked: list[list[str]], notes: list[str]) -> None:
-        self.sheets, self.unmarked, self.notes = sheets, unmarked, notes
+    def __init__(
+        self, marked: list[tuple[Script, Feedback]], unmarked: list[Unmarked], notes: list[str]
+    ) -> None:
+        self.sheets = [(script.student, script.sheet, feedback) for script, feedback in marked]
+        self.unmarked, self.notes = [list(row[:3]) for row in unmarked], notes
         self.mistakes = Counter(
             name
-            for *_, feedback in sheets
-            for name in dict.fromkeys(m.mistakes[0].name for m in feedback.marks if m.mistakes)
+            for _, feedback in marked
+            for name in dict.fromkeys(x.name for mark in feedback.marks for x in mark.made)
         )
+        self._papers, self._left = _papers(marked), unmarked
+        # A student with one part unmarked has no total, rather than one that is too low.
+        spoilt = {(row.student, row.id) for row in unmarked if any(s.part for s, _ in marked)}
+        self._papers = [p for p in self._papers if (p.student, p.id) not in spoilt]
 
     def _rows(self) -> list[list[Any]]:
-        return [
-            [
-                *(student, sheet.kind, sheet.seed, feedback.credited, len(feedback.marks)),
-                _losses(feedback.marks),
-                "; ".join(m.question.title for m in feedback.marks if m.status == "follows"),
-            ]
-            for student, sheet, feedback in self.sheets
-        ]
+        rows = []
+        for paper in self._papers:
+            sheets = [script.sheet for script, _ in paper.parts]
+            kind = sheets[0].kind if len(sheets) == 1 else f"{len(sheets)} parts"
+            seeds = " ".join(str(sheet.seed) for sheet in sheets)
+            words = paper.each(_losses), paper.each(_follow_on)
+            rows.append([paper.student, kind, seeds, *paper.total(), *words])
+        return rows
+
+    def results(self) -> list[Result]:
+        """A paper that is empty, or has an answer to mark by hand, is handed back with no mark."""
+        results = [Result(row.student, row.id, None, 1, row.reason) for row in self._left]
+        for paper in self._papers:
+            statuses, (mark, out_of) = {m.status for m in paper.marks}, paper.total()
+            final = None if "unreadable" in statuses or statuses == {"missing"} else mark
+            sheets = [(script.sheet, feedback) for script, feedback in paper.parts]
+            results.append(
+                Result(paper.student, paper.id, final, out_of, paper.each(_losses), sheets=sheets)
+            )
+        return results
 
     def csv(self) -> str:
         left = [
@@ -71,6 +114,25 @@ class Grades(ShownAsTables):
         return [marks, *(Table(header, rows) for header, rows in below if rows)]
 
 
+def _papers(marked: list[tuple[Script, Feedback]]) -> list[_Paper]:
+    """A row is a paper, unless it is one of the parts of a week's sheet."""
+    papers: list[_Paper] = []
+    latest: dict[tuple[str, str], _Paper] = {}
+    for script, feedback in marked:
+        # Rows with no name go by their line, and are one paper until a part comes again.
+        key = ("" if re.fullmatch(r"line \d+", script.student) else script.student, script.id)
+        paper = latest.get(key) if script.part else None
+        if paper is None or any(other.part == script.part for other, _ in paper.parts):
+            paper = latest[key] = _Paper(script.student, script.id, [])
+            papers.append(paper)
+        paper.parts.append((script, feedback))
+    return papers
+
+
+def _follow_on(marks: list[Mark]) -> str:
+    return "; ".join(mark.question.title for mark in marks if mark.status == "follows")
+
+
 def _losses(marks: list[Mark]) -> str:
     if all(mark.status == "missing" for mark in marks):
         return "no answers"
@@ -82,7 +144,9 @@ def _losses(marks: list[Mark]) -> str:
 def _why(mark: Mark) -> str:
     if mark.is_close:
         return "close, perhaps rounded too far"
-    return " or ".join(mistake.name for mistake in mark.mistakes[:2]) or mark.status
+    return (" and " if mark.together else " or ").join(
+        mistake.name for mistake in mark.mistakes[:2]
+    ) or mark.status
 
 
 def grade(
@@ -93,43 +157,75 @@ def grade(
     at: Mapping[str, float] | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
+    student: str | None = None,
+    dealt: Any = None,
 ) -> Grades:
     """Mark every row of a file or data frame. `kind` and `seed` stand in for missing columns.
 
-    `at` gives the letters of the formula `kind` that were fixed when the sheets were made.
+    `at` gives the letters of the formula that were fixed when the sheets were made. `student` is
+    the column of names, and `dealt` the blank table, with the seed that each student was given.
     """
-    table = AnswerTable(read_answers(answers, sheet, encoding), kind, seed, at)
+    table = AnswerTable(read_answers(answers, sheet, encoding), kind, seed, at, student)
     scripts, unmarked = table.scripts()
-    marked = [(s.student, s.sheet, s.sheet.check(s.answers)) for s in scripts]
-    if table.kind and table.kind not in KINDS and not table.kinds() and likely_letters(table.kind):
-        _require_the_same_sheets(marked)
+    marked = [(s, s.sheet.check(s.answers)) for s in scripts]
+    if table.has_parts and "seed" not in table.places:
+        _require_the_same_sheets(
+            marked, "Moodle gave each student a variant. Add a seed column, or use Moodle's marks."
+        )
+    elif (
+        table.kind and table.kind not in KINDS and not table.kinds() and likely_letters(table.kind)
+    ):
+        _require_the_same_sheets(
+            marked,
+            "If the sheets were made with --at, give the same --at here. If these are the numbers "
+            "on them, put the formula in a kind column.",
+        )
     notes = table.notes(scripts)
-    handed_in = Counter((script.student, script.sheet) for script in scripts)
-    if twice := [student for (student, _), count in handed_in.items() if count > 1]:
+    handed_in = Counter((s.student, s.id, s.sheet.kind, s.part or s.sheet.seed) for s in scripts)
+    if twice := [student for (student, *_), count in handed_in.items() if count > 1]:
         notes.append(f"Handed in more than once, and marked each time: {listed(twice, 12)}.")
-    return Grades(marked, unmarked, notes)
+    given = AnswerTable(read_answers(dealt)).scripts()[0] if dealt is not None else []
+    return Grades(marked, unmarked, [*notes, *_doubts_about_seeds(scripts, given)])
 
 
-def read_answers(
-    source: Any, sheet: str | int | None = None, encoding: str | None = None
-) -> DataTable:
-    """Every row of a file is a student's, even one that looks like a total."""
-    footer = 0 if isinstance(source, str | PathLike) else None
-    return read_table(source, header=True, sheet=sheet, encoding=encoding, footer=footer)
+def _doubts_about_seeds(scripts: list[Script], dealt: list[Script]) -> Iterator[str]:
+    """Who shares their numbers with another, and who has not the numbers that they were given."""
+    given = defaultdict[tuple[str, str], list[str]](list)
+    for script in dealt:
+        for name in {script.student, script.id} - {""}:
+            given[name_key(name), script.sheet.kind].append(str(script.sheet.seed))
+    sharing = defaultdict[tuple[str, int], dict[tuple[str, str], str]](dict)
+    for script in scripts:
+        kind, seed = script.sheet.kind, script.sheet.seed
+        sharing[kind, seed][script.student, script.id] = script.student
+        own = given[name_key(script.id), kind] or given[name_key(script.student), kind]
+        if (seeds := own or script.dealt.split()) and str(seed) not in seeds:
+            yield tr(
+                "{student} was dealt seed {dealt}, but is marked on seed {seed}.",
+                student=script.student,
+                dealt=seeds[0],
+                seed=seed,
+            )
+    kinds = Counter(kind for kind, _ in sharing)
+    for (kind, seed), students in sharing.items():
+        if len(students) > 1 and (kinds[kind] > 1 or dealt or scripts[0].dealt):
+            names = listed(list(students.values()), 12)
+            yield tr("These students have the same seed, {seed}: {names}.", seed=seed, names=names)
 
 
-def _require_the_same_sheets(marked: list[_Marked]) -> None:
+def _require_the_same_sheets(marked: list[tuple[Script, Feedback]], fix: str) -> None:
     """A formula draws other numbers when other letters are fixed, and then no result is right."""
     results = []
-    for _, sheet, feedback in marked:
+    for script, feedback in marked:
         answered = [mark for mark in feedback.marks if mark.answer is not None]
-        own = [mark for mark in answered if mark.question.name == sheet.f.label] or answered[-1:]
+        own = [mark for mark in answered if mark.question.name == script.sheet.f.label] or answered[
+            -1:
+        ]
         results += [mark.status == "correct" for mark in own]
     wrong = sum(mark.status == "wrong" for *_, feedback in marked for mark in feedback.marks)
     if wrong > 1 and sum(results) < FEWEST_THAT_FIT * len(results):
-        sheet = marked[0][1]
+        sheet = marked[0][0].sheet
         raise ValueError(
             f"Hardly anyone has the right result, so their sheets may differ from these: "
-            f"{sheet.heading} is {sheet.prompt[1]}. If the sheets were made with --at, give the "
-            "same --at here. If these are the numbers on them, put the formula in a kind column."
+            f"{sheet.heading} is {sheet.prompt[1]}. {fix}"
         )

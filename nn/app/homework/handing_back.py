@@ -92,11 +92,11 @@ class GradingWorksheet:
         by_key = defaultdict[str, set[int]](set)
         for i, row in enumerate(self.rows):
             for cell in (*row[: self.grade], "#" + re.sub(r"^.*\D", "", row[0])):
-                by_key[_key(cell)].add(i)
+                by_key[name_key(cell)].add(i)
         for result in results:
             keys = [f"#{result.id}"] if result.report is not None else []  # from a download
             keys += [result.id, result.student]
-            rows = [by_key[key] for key in map(_key, keys) if key.strip("#") and by_key[key]]
+            rows = [by_key[key] for key in map(name_key, keys) if key.strip("#") and by_key[key]]
             if rows and len(rows[0]) == 1 and result.mark is not None:
                 claims[min(rows[0])].append(result)
             else:
@@ -119,7 +119,7 @@ class GradingWorksheet:
             )
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """One spelling for Ann Lee and "LEE, Ann". An address or a number is kept whole."""
     name = normalize("NFKC", name).casefold().strip()
     if "@" in name or name.startswith("#"):

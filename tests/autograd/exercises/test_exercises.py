@@ -51,7 +51,7 @@ def test_later_work_is_credited():
 
 @pytest.mark.parametrize(
     ("kind", "message"),
-    [("chian", "Choose from"), ("(x + 1", "never closed"), ("x = 2; x^2 + 0.001x", "Fix fewer")],
+    [("chian", "Choose from"), ("(x + 1", "never closed")],
 )
 def test_bad_requests(kind, message):
     with pytest.raises(ValueError, match=message):
@@ -86,8 +86,45 @@ def test_an_answer_may_carry_its_label(answer):
 
 def test_slips_in_a_quotient():
     f = parse("5/(x^2 + 1)", x=2)  # the derivative is −5·2x/(x² + 1)²
-    assert [m.name for m in diagnose(f, "x", 20 / 25)] == ["rule's sign lost"]
+    assert [m.name for m in diagnose(f, "x", 20 / 25)] == ["rule's sign lost", "sign lost"]
     assert [m.name for m in diagnose(f, "x", -20 / 5)] == ["quotient rule slip"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "answers", "mark", "named"),
+    [
+        ("neuron", 1, [-0.75, 0.321, -0.642, -0.642, 0.321, -1.93], 4,
+         ["error_sign", "slope_omitted"]),
+        ("update", 101, [-1.62, -2.16, 12.6, 9.45, 3.42, 3.09], 3, ["sum_for_mean", "ascent"]),
+        ("x = -1; f = -4x^2", 0, [-4, -8], 1, ["sign_lost"]),
+        ("A = 3; t = 1; f = 0.5(A - t)^2", 0, [2, -2, -4], 1, ["sign_lost", "coefficient_lost"]),
+    ],
+)  # fmt: skip
+def test_each_of_two_mistakes_is_named(kind, seed, answers, mark, named):
+    feedback = exercise(kind, seed).check(answers)
+    heard = {mistake.id for m in feedback.marks for mistake in m.mistakes[:2]}
+    assert feedback.credited == mark and heard >= set(named)
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "name", "wrong"), [("relu", 5, "∂ℓ/∂x[1]", -0.738), ("softmax", 2, "ℓ", 0.319)]
+)
+def test_rounding_excuses_only_what_it_can_reach(kind, seed, name, wrong):
+    sheet = exercise(kind, seed)
+    written = {question: float(f"{x:.3g}") for question, x in sheet.solution.items()}
+    for answers in ({name: wrong}, written | {name: wrong}):
+        (mark,) = (m for m in sheet.check(answers).marks if m.question.name == name)
+        assert mark.status == "wrong"
+
+
+def test_a_formula_copied_from_the_question_earns_nothing():
+    marks = exercise("paths", 1).check(["3-2x", "exp(0.4x)", "e^0.8", -1, -5.34]).marks
+    assert [mark.credited for mark in marks] == [False, False, True, True, True]
+
+
+def test_a_fixed_point_that_hides_a_mistake_gets_a_note():
+    (note,) = exercise("x^2", x=1).notes  # 2x² is 2x here
+    assert "∂f/∂x" in note and "power rule slip" in note
 
 
 def test_a_hat_may_be_typed_as_a_separate_accent():

@@ -166,3 +166,71 @@ def test_an_answer_to_two_digits_is_told_apart_from_a_wrong_one():
     rows = [["student", "seed", "h"], ["A", 1, "2.2"], ["B", 1, "7.7"]]  # h = exp(0.8) = 2.2255
     close, far = grade(write("answers.csv", rows), kind="paths").csv().splitlines()[1:]
     assert "h: close, perhaps rounded too far" in close and "h: wrong" in far
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "g = 5 - 3x\nu = g^2",
+        "g = 5 -\n3x;\tf = \\tanh(g)",
+        "answer = 3x^2; quantity = sin(answer)",
+        "seed = 3x^2; name = sin(seed)",
+    ],
+)
+def test_any_formula_has_a_table_that_can_be_marked(formula):
+    command("exercise", formula, "-o", "w.html")
+    header, (_, kind, seed, *_) = read("w-answers.csv")
+    as_0_2_wrote_it = formula.replace("\n", r"\n").replace("\t", r"\t")
+    rows = [["A", text, seed, *right(formula, int(seed))] for text in (kind, as_0_2_wrote_it)]
+    assert marks(grade(write("a.csv", [header, *rows]))) == [4, 4]
+
+
+def test_short_rows_are_listed_and_the_rest_are_marked():
+    rows = [
+        ["A", "chain", 1, *right("chain", 1)],
+        ["B", "chain", 1, 2],
+        ["C", "chain", 1, 2],
+        ["D"],
+    ]
+    grades = grade(write("a.csv", [["name", "kind", "seed", "Q1", "Q2", "Q3", "Q4"], *rows]))
+    assert marks(grades) == [4] and [row[0] for row in grades.unmarked] == ["B", "C", "D"]
+
+
+def test_at_is_used_with_a_kind_column():
+    rows = [["A", kind, 1, *right(FORMULA, 1, a=1)] for kind in (FORMULA, f"a = 1; {FORMULA}")]
+    write("a.csv", [["name", "kind", "seed", *exercise(FORMULA, a=1).solution], *rows])
+    assert marks(grade("a.csv", at={"a": 1})) == [5, 5]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "column", "student"),
+    [
+        (["Nom de famille", "Prénom", "Adresse"], ["B", "A", "a@example.org"], None,
+         "a@example.org"),
+        (["Last name", "First name"], ["B", "A"], None, "A B"),
+        (["ID number"], ["0042"], None, "0042"),
+        (["Kürzel", "name"], ["ab", "A"], "kürzel", "ab"),
+    ],
+)  # fmt: skip
+def test_students_are_named(header, cells, column, student):
+    write("a.csv", [[*header, "Réponse 1"], [*cells, "-1"]])
+    ((name, _, feedback),) = grade("a.csv", "paths", 1, student=column).sheets
+    assert (name, feedback.credited) == (student, 1)
+
+
+def test_moodles_responses_are_marked_or_refused():
+    header = ["Last name", "First name", "State", "Time", "Grade", "Response 1"]
+
+    def row(seed):
+        return [
+            "A",
+            "B",
+            "Finished",
+            "2 mins",
+            "5.00",
+            "; ".join(f"part {i}: {x}" for i, x in enumerate(right("paths", seed), 1)),
+        ]
+
+    assert marks(grade(write("a.csv", [header, row(1)]), "paths", 1)) == [5]
+    with pytest.raises(ValueError, match="each student a variant"):
+        grade(write("a.csv", [header, row(2), row(3)]), "paths", 1)

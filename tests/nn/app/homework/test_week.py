@@ -1,0 +1,166 @@
+"""A week's sheet, from the class list to the grading worksheet."""
+
+import csv
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from browser import browser  # noqa: F401
+from in_process import command
+from pdflatex import compiled, needs_latex
+from students import asked, solve
+
+from autograd import exercise
+from nn import grade
+
+WEEK = """version = 1
+title = "Week <3> & $"
+text = "Show 100% of your working."
+lang = "en"
+
+[[exercise]]
+kind = "paths"
+ask = ["g", "h", "df/dx"]
+points = 6
+
+[[exercise]]
+kind = '''g = ln(a + x^2)
+f = x g'''
+constants = { a = [2, 5] }
+
+[[exercise]]
+kind = "network"
+"""
+NAMES = ["Zoé A", "B <b>", "C_c"]
+
+
+@pytest.fixture(autouse=True)
+def a_week_and_a_class(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("week.toml").write_text(WEEK, "utf-8")
+    people = ([*f"{name} X".split(" ", 1), f"{i}@example.org"] for i, name in enumerate(NAMES))
+    write("class.csv", [["Prénom", "Nom de famille", "Adresse de courriel"], *people])
+
+
+def write(path, rows):
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def read(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def dealt(out="week.html"):
+    said = command("exercise", "week.toml", "--class", "class.csv", "-o", out)
+    assert said.returncode == 0, said.stderr
+    return read("week-answers.csv")
+
+
+def fill_in(rows):
+    """As a student would who has only the sheet, and leaves out what is not asked."""
+    for row in rows:
+        text = repr(exercise(row["kind"], int(row["seed"])))
+        names = [re.sub(r"\W", "", x) for x in asked(text)] if row["part"] != "3" else range(8)
+        found = dict(zip(names, solve(row["kind"], text), strict=True))
+        wanted = {"1": ["g", "h", "fx"], "2": ["g", "f", "fg", "fx"], "3": range(8)}[row["part"]]
+        row.update({f"Q{i}": found[name] for i, name in enumerate(wanted, 1)})
+
+
+def save(rows):
+    write("week-answers.csv", [list(rows[0]), *(row.values() for row in rows)])
+
+
+def test_from_the_class_list_to_the_worksheet():
+    rows = dealt()
+    assert len({row["seed"] for row in rows}) == 9
+    assert all(re.match("a = [2-5]; ", row["kind"]) for row in rows[1::3])
+    fill_in(rows)
+    rows[3]["Q3"] = 77
+    rows[7]["seed"] = ""
+    save(rows)
+    Path("week.toml").write_text(WEEK.replace("6", "60").replace("ln", "sqrt"), "utf-8")
+    assert (
+        command("exercise", "week.toml", "--class", "class.csv", "-o", "week.html").returncode == 2
+    )
+
+    header = ["Identifier", "Full name", "Email address", "Grade", "Maximum Grade", "Modified"]
+    people = ([f"Participant {i}", "N", f"{i}@example.org", "", "100.00", "-"] for i in range(3))
+    write("moodle.csv", [header, *people])
+    options = "-o", "marks.csv", "--feedback", "pages", "--worksheet", "moodle.csv"
+    said = command("grade", "week-answers.csv", *options).stdout
+    assert [(r["mark"], r["out of"]) for r in read("marks.csv")] == [
+        ("18", "18"),
+        ("16", "18"),
+        ("", ""),
+    ]
+    assert [row["Grade"] for row in read("moodle-marked.csv")] == ["100.00", "88.89", ""]
+    assert re.search("by hand.*C_c X", said)
+    pages = [page.read_text("utf-8") for page in sorted(Path("pages").iterdir())]
+    assert len(pages) == 3 and "16 of 18" in pages[0] and "B &lt;b&gt; X" in pages[0]
+
+
+def test_a_borrowed_seed_is_pointed_out():
+    rows = dealt()
+    Path("blank.csv").write_bytes(Path("week-answers.csv").read_bytes())
+    rows[3]["seed"] = rows[0]["seed"]
+    fill_in(rows)
+    save(rows)
+    form = [[r["id"], "paths", r["seed"], 1] for r in rows[::3]]
+    write("form.csv", [["Email", "kind", "seed", "g"], *form])
+    for grades in (grade("week-answers.csv"), grade("form.csv", dealt="blank.csv")):
+        assert "was dealt seed 2, but is marked on seed 1" in repr(grades)
+        assert "the same seed, 1" in repr(grades)
+
+
+@needs_latex
+def test_every_printed_page_has_a_name(browser):  # noqa: F811
+    dealt("week.tex")
+    pages = compiled(Path("week.tex").resolve())
+    assert len(pages) == 6 and all("@example.org" in page for page in pages)
+    assert "Exercise 2" in pages[0] and "100%" in pages[0]
+    dealt()
+    page = browser.new_page()
+    page.set_content(Path("week.html").read_text("utf-8"))
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 6
+    assert page.locator("thead").nth(1).inner_text().split()[:5] == ["Week", "<3>", "&", "$", "B"]
+    page.close()
+
+
+def test_moodle_gets_a_category_for_each_exercise():
+    command("exercise", "week.toml", "--count", 2, "-o", "week.xml")
+    kinds = [question.get("type") for question in ElementTree.parse("week.xml").getroot()]
+    assert kinds == ["category", "cloze", "cloze"] * 3
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        ("version = 1", "", "line 1: .*version = 1"),
+        ("version = 1", "version = 2", "Upgrade"),
+        ("points = 6", "pionts = 6", "line 9, exercise 1: .*Use points"),
+        ("points = 6", 'points = "6"', "line 9, .*points = 4"),
+        ("points = 6", "points = 0", "line 9, .*above 0"),
+        ("points = 6", "title = 'A'", "Move it above"),
+        ('"df/dx"', '"df/dy"', "line 8, .*It asks for g, h"),
+        ('"paths"', "paths", "line 7.*quotes"),
+        ('"network"', '"netwrok"', "line 17, exercise 3: .*Choose from"),
+        ("[2, 5]", "[5, 2]", "line 14, .*lowest, highest"),
+        ("{ a =", "{ k = 1, a =", "line 1[24], exercise 2: .*k"),
+    ],
+)
+def test_a_mistake_in_the_file_has_its_place_and_its_fix(right, wrong, said):
+    Path("week.toml").write_text(WEEK.replace(right, wrong), "utf-8")
+    result = command("exercise", "week.toml", "-o", "week.html")
+    assert result.returncode == 2 and re.search(said, result.stderr), result.stderr
+
+
+def test_seeds_with_huge_numbers_are_passed_over():
+    formula = "exp(2(5-3x)^2 + 0.5(2+3x)^3)"
+    command("exercise", formula, "--count", 12, "-o", "w.html")
+    rows = read("w-answers.csv")
+    assert len(rows) == 12
+    assert all(exercise(formula, int(row["seed"])).solution["f"] < 1e100 for row in rows)
