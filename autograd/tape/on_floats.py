@@ -4,17 +4,18 @@ For a few examples of a small network, this beats NumPy, which takes a while to 
 In the source, r5 is row 5, w5 is weight 5, g5 is its gradient and m0_5 is what is remembered of it.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, product, repeat
+from itertools import chain, count, product, repeat
 from math import inf, isfinite, nan
 from typing import Any
 
-from autograd import ops
 from autograd.ops import Op
 from autograd.tape.calculations import TRANSPARENT, Procedure
+from autograd.tape.expressions import Expression, expression_of
 from autograd.tape.machine import Array, Machine, count_factors
 from autograd.tape.program import (
     PADDING_WEIGHT,
@@ -31,7 +32,20 @@ from autograd.tape.program import (
     Sums,
 )
 
-_SIGNS = {ops.add: "{} + {}", ops.sub: "{} - {}", ops.mul: "{} * {}", ops.div: "{} / {}"}
+# Any other part of an expression is a function in `math`. A call costs as much as a few of these.
+_WRITTEN = {
+    "add": "{} + {}",
+    "subtract": "{} - {}",
+    "multiply": "{} * {}",
+    "divide": "{} / {}",
+    "negative": "-{}",
+    "less": "{} < {}",
+    "less_equal": "{} <= {}",
+    "greater": "{} > {}",
+    "greater_equal": "{} >= {}",
+    "equal": "{} == {}",
+    "not_equal": "{} != {}",
+}
 _LONGEST_SUM = 100  # Python's compiler recurses on each + of an expression
 
 _FILL = """
@@ -68,6 +82,7 @@ class FloatMachine(Machine):
     def __init__(self, program: Program, rows: int) -> None:
         super().__init__(program, lanes=1)
         self._functions: dict[Callable[..., Any], str] = {}
+        self._spare_names = (f"s{i}" for i in count())
         self._watched: dict[str, None] = {}  # what could hide an infinity, such as tanh's operand
         self._places: set[int] = set()  # of the weights that get a gradient
         self._lines = self._write_all(program.instructions[: program.forward_length()])
@@ -82,9 +97,38 @@ class FloatMachine(Machine):
         return list(map(self._name, rows))
 
     def _operation(self, op: Op | PythonCall, operands: Sequence[str]) -> str:
-        if op in _SIGNS:
-            return _SIGNS[op].format(*operands)
-        name = self._functions.setdefault(op.value, f"f{len(self._functions)}")
+        expression = None if isinstance(op, PythonCall) else expression_of(op)
+        if expression is None:
+            return self._call(op.value, operands)
+        uses = Counter(_parts(expression))
+
+        def write(part: Expression, known: dict[Expression, str]) -> str:
+            """`known` names the parts that are sure to have been worked out by now."""
+            match part:
+                case float():
+                    return f"({part!r})"
+                case _ if part in known:
+                    return known[part]
+                case ("operand", i):
+                    return operands[i]
+                case ("fabs", x):
+                    return write(("where", ("greater", x, 0.0), x, ("subtract", 0.0, x)), known)
+                case ("where", condition, yes, no):
+                    test = write(condition, known)
+                    text = f"{write(yes, dict(known))} if {test} else {write(no, dict(known))}"
+                case _:
+                    name, given = part[0], [write(x, known) for x in part[1:]]
+                    form = _WRITTEN.get(name)
+                    text = form.format(*given) if form else self._call(getattr(math, name), given)
+            if uses[part] < 2:
+                return f"({text})"
+            known[part] = next(self._spare_names)
+            return f"({known[part]} := {text})"
+
+        return write(expression, {})
+
+    def _call(self, function: Callable[..., Any], operands: Sequence[str]) -> str:
+        name = self._functions.setdefault(function, f"f{len(self._functions)}")
         return f"{name}({', '.join(operands)})"
 
     def _write_all(self, instructions: list[Instruction]) -> list[str]:
@@ -212,6 +256,16 @@ class FloatMachine(Machine):
         return len(found)
 
 
+def _parts(expression: Expression) -> Iterator[Expression]:
+    """Each part, as often as another one uses it."""
+    waiting, seen = [expression], set()
+    for part in waiting:
+        yield part
+        if isinstance(part, tuple) and part[0] != "operand" and part not in seen:
+            seen.add(part)
+            waiting += part[1:]
+
+
 def _examples(X: Array, Y: Array) -> list[list[float]]:
     return [x + y for x, y in zip(X.tolist(), Y.tolist(), strict=True)]
 
@@ -229,8 +283,8 @@ def _dot(left: Sequence[str], right: Sequence[str]) -> str:
     return _sum([a if b == "1.0" else f"{a} * {b}" for a, b in zip(left, right, strict=True)])
 
 
-def _numbered(prefix: str, count: int) -> str:
-    return ", ".join(f"{prefix}{i}" for i in range(count))
+def _numbered(prefix: str, n: int) -> str:
+    return ", ".join(f"{prefix}{i}" for i in range(n))
 
 
 def _indented(lines: list[str], depth: int) -> str:
