@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd import ops
 from autograd.value import Value
 from nn.data.arrays import Array
 from nn.support import checks
@@ -24,15 +25,19 @@ class Optimizer(Guarded):  # Guarded adds only helpful errors, for slips such as
     """Moves parameters against their gradients.
 
     `lr` is a number, or a function of the update's number t = 0, 1, …. `weight_decay` adds
-    λ·w to each gradient. A subclass names what it `remembers` about each weight, and gives `rule`.
+    λ·w to each gradient, and `l1` adds λ·sign(w): the gradients of the penalties ½λ·w² and λ·|w|.
+    A subclass names what it `remembers` about each weight, and gives `rule`.
     """
 
     remembers: tuple[str, ...] = ()
 
-    def __init__(self, parameters: Iterable[Value], lr: Rate, weight_decay: float = 0.0) -> None:
+    def __init__(
+        self, parameters: Iterable[Value], lr: Rate, weight_decay: float = 0.0, l1: float = 0.0
+    ) -> None:
         self.parameters = checks.leaves(parameters)
         self.lr = lr if callable(lr) else setting("lr", lr)
         self.weight_decay = setting("weight_decay", weight_decay)
+        self.l1 = setting("l1", l1)
         self.memory = np.zeros((len(self.remembers), len(self.parameters)))  # a row for each thing
         self.updates = 0  # made so far
 
@@ -57,6 +62,9 @@ class Optimizer(Guarded):  # Guarded adds only helpful errors, for slips such as
     def update(self, w: Array, g: Array, *rest: Array) -> State:
         if self.weight_decay:
             g = g + self.weight_decay * w
+        if self.l1:
+            sign: Any = ops.sign if isinstance(w, Value) else np.sign  # the tape records Values
+            g = g + self.l1 * sign(w)
         return self.rule(w, g, *rest)
 
     def rule(self, *arguments: Any, **_: Any) -> State:
@@ -107,8 +115,9 @@ class SGD(Optimizer):
         momentum: float = 0.0,
         *,
         weight_decay: float = 0.0,
+        l1: float = 0.0,
     ) -> None:
-        super().__init__(parameters, lr, weight_decay)
+        super().__init__(parameters, lr, weight_decay, l1)
         self.momentum = setting("momentum", momentum, below=1)
 
     def rule(self, w: Array, g: Array, v: Array, rate: Array) -> State:
@@ -128,8 +137,9 @@ class AdaGrad(Optimizer):
         *,
         eps: float = 1e-10,
         weight_decay: float = 0.0,
+        l1: float = 0.0,
     ) -> None:
-        super().__init__(parameters, lr, weight_decay)
+        super().__init__(parameters, lr, weight_decay, l1)
         self.eps = setting("eps", eps)
 
     def rule(self, w: Array, g: Array, s: Array, rate: Array) -> State:
@@ -150,8 +160,9 @@ class RMSprop(Optimizer):
         *,
         eps: float = 1e-8,
         weight_decay: float = 0.0,
+        l1: float = 0.0,
     ) -> None:
-        super().__init__(parameters, lr, weight_decay)
+        super().__init__(parameters, lr, weight_decay, l1)
         self.alpha, self.eps = setting("alpha", alpha, below=1), setting("eps", eps)
 
     def rule(self, w: Array, g: Array, s: Array, rate: Array) -> State:
@@ -175,8 +186,9 @@ class Adam(Optimizer):
         *,
         eps: float = 1e-8,
         weight_decay: float = 0.0,
+        l1: float = 0.0,
     ) -> None:
-        super().__init__(parameters, lr, weight_decay)
+        super().__init__(parameters, lr, weight_decay, l1)
         self.beta1, self.beta2 = (setting("each of betas", beta, below=1) for beta in betas)
         self.eps = setting("eps", eps)
 
