@@ -10,6 +10,7 @@ from typing import Any
 
 from autograd.explain.remarks import for_picture
 from autograd.explain.views import choose_view
+from autograd.render.description import of_scene, of_view
 from autograd.render.dot_engine import run
 from autograd.render.formats.dot import digraph
 from autograd.render.formats.svg import svg
@@ -28,9 +29,15 @@ PIXELS, LEAST_DPI, MOST_DPI = 1600, 120, 160  # across a PNG, as far as these li
 
 
 class Picture:
-    """`.graph` is a `graphviz.Digraph`, which you may restyle before saving."""
+    """`.graph` is a `graphviz.Digraph`, which you may restyle before saving.
 
-    def __init__(self, scene: Scene, notes: Sequence[str] = ()) -> None:
+    `.description` is the picture in words, with a line for each quantity.
+    """
+
+    def __init__(
+        self, scene: Scene, notes: Sequence[str] = (), description: Sequence[str] = ()
+    ) -> None:
+        self.description = [*(description or of_scene(scene)), *notes]
         self._given = scene
         self._notes = [part for note in notes for part in wrap(note, LONGEST_LINE)]
 
@@ -73,7 +80,7 @@ class Picture:
         if format == "tex":
             return tikz(self.scene).encode()
         if format == "svg" and not self._is_restyled:
-            return svg(self.scene).encode()
+            return svg(self.scene, self.description).encode()
         return run(self._source_for_png if format == "png" else self.source, format)
 
     @property
@@ -94,7 +101,8 @@ class Picture:
     def _repr_html_(self) -> str:
         """JupyterLab cuts a wide SVG off, but shrinks an image to fit."""
         source = f"data:image/svg+xml;base64,{b64encode(self.render('svg')).decode()}"
-        return f'<img alt="{escape(tr("A graph"))}" style="max-width:100%" src="{source}">'
+        alt = escape(" ".join(self.description))
+        return f'<img alt="{alt}" style="max-width:100%" src="{source}">'
 
     def __repr__(self) -> str:
         return "<Picture: .save('name.svg') writes it>"
@@ -126,7 +134,8 @@ def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
     drawing = Drawing(PartMaker(chosen, lambda box: [readings[box]], "picture"))
     if drawing.maker.weighted:
         notes.append(tr("A blue wire has a positive weight, and a wider one a larger weight."))
-    return Picture(drawing.scene(drawing.filled(readings, labelled=True)), notes)
+    scene = drawing.scene(drawing.filled(readings, labelled=True))
+    return Picture(scene, notes, of_view(drawing.maker.formulas, readings))
 
 
 def blank(root: Value, view: str | None = None) -> Picture:
@@ -135,4 +144,5 @@ def blank(root: Value, view: str | None = None) -> Picture:
     readings = {box: Reading(GAP if box.incoming else box.values, GAP) for box in chosen.boxes}
     maker = PartMaker(chosen, lambda box: [readings[box], Reading(ROOM, ROOM)], "sheet")
     drawing = Drawing(maker)
-    return Picture(drawing.scene(drawing.filled(readings, labelled=False)))
+    scene = drawing.scene(drawing.filled(readings, labelled=False))
+    return Picture(scene, description=of_view(maker.formulas, readings))

@@ -13,6 +13,7 @@ from autograd.explain.paths import Paths
 from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
+from autograd.render.description import contents, origin
 from autograd.render.documents import document
 from autograd.render.formats.svg import markup
 from autograd.render.layout.boxes import Reading
@@ -119,6 +120,9 @@ def _box(board: Storyboard, box: Box) -> Data:
     return {
         "name": pretty(box.name),
         "ids": board.drawing.shapes_of([box]),
+        "place": board.view.boxes.index(box),
+        "origin": origin(board.drawing.maker.formulas, box),
+        "words": contents(board.drawing.maker.formulas, box, board.opening[box]),
         "shows": close_up.shows,
         "hides": close_up.hides,
         "numbers": _numbers(board, box, board.opening[box]),
@@ -137,6 +141,11 @@ def _step(board: Storyboard, step: Step, change: Change, readings: dict[Box, Rea
         "slopes": [(part.id, markup(part, THEMED)) for part in change.slopes],
         "answers": [(part.id, markup(part, THEMED)) for part in change.answers],
         "numbers": [(drawn.index(box), lines) for box, lines in numbers.items() if lines],
+        "words": [
+            (drawn.index(box), contents(board.drawing.maker.formulas, box, reading))
+            for box, reading in readings.items()
+            if box in board.drawing.maker.contents
+        ],
         "focus": board.drawing.shapes_of([step.box]),
         "current": light.current,
         "sources": light.sources,

@@ -31,6 +31,7 @@ PALETTE = {
     "reused": "#00795a",
     "positive": "#0067a5",
     "negative": "#b84e00",
+    "fourth": "#a8477e",  # for a class, after orange, blue and green
     # What a shape is filled with, by its role.
     "input": "#e3effa",
     "target": "#fdf3d4",

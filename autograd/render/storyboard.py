@@ -10,6 +10,7 @@ from typing import NamedTuple
 from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
+from autograd.render.description import of_view
 from autograd.render.layout.boxes import Reading
 from autograd.render.layout.drawing import Drawing, laid_out
 from autograd.render.layout.parts import PartMaker
@@ -70,6 +71,10 @@ class Storyboard:
         return {
             box: r for step in (self.opening, *self.readings[:count]) for box, r in step.items()
         }
+
+    def description(self, count: int) -> list[str]:
+        """The picture in words, once this many steps are done."""
+        return of_view(self.drawing.maker.formulas, self.readings_after(count))
 
     @cached_property
     def drawing(self) -> Drawing:

@@ -6,7 +6,7 @@ and Moodle takes the first one that fits.
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -17,9 +17,12 @@ from autograd.exercises.marking.marker import Mark
 from autograd.exercises.mistakes.table import Diagnosis
 from autograd.exercises.questions import Question
 from autograd.exercises.sheets.paper import Paper, Part, as_papers
+from autograd.render.description import by_rows
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import printable, rounded
 from autograd.typeset.mathml import html_line
+from autograd.typeset.text import text
+from autograd.typeset.tree import Math, Matrix, walk
 
 # Written as entities: the signs of a blank, since Moodle has no escape for ~, and the bracket with
 # which its emoticon filter would turn sin(y) into a thumb.
@@ -67,15 +70,27 @@ def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Elemen
 
 
 def _question(sheet: Exercise) -> str:
-    alt = escape(tr("The graph"))
+    alt = escape(" ".join(sheet.picture().description))
     picture = f'<img src="@@PLUGINFILE@@/graph.svg" alt="{alt}" style="max-width:100%">'
     blanks = "".join(
         f"<p>{html_line([question.math]).translate(_RESERVED)} = "
         f"{{1:NUMERICAL:{'~'.join(_answers(sheet, question))}}}</p>"
         for question in sheet.questions
     )
-    statement = f"{sheet._repr_html_()}<p>{escape(tr(_ADVICE))}</p><p>{picture}</p>"
+    lines = (f"<p>{html_line(x)}{_matrices(x)}</p>" for x in (*sheet.statement, sheet.request))
+    statement = f"{''.join(lines)}<p>{escape(tr(_ADVICE))}</p><p>{picture}</p>"
     return statement.translate(_COPIABLE) + blanks
+
+
+def _matrices(line: Sequence[str | Math]) -> str:
+    """Each matrix row by row, for a screen reader alone: Moodle's own style hides this class."""
+    parts = (part for math in line if not isinstance(math, str) for part in walk(math))
+    said = [
+        by_rows([list(map(text, row)) for row in part.rows])
+        for part in parts
+        if isinstance(part, Matrix) and len(part.rows) > 1 and len(part.rows[0]) > 1
+    ]
+    return "".join(f'<span class="accesshide"> {escape(rows)}.</span>' for rows in said)
 
 
 def _answers(sheet: Exercise, question: Question) -> Iterator[str]:

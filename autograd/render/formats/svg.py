@@ -1,6 +1,6 @@
 """A scene as SVG."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from autograd.render.scene import FONT, PALETTE, SIZE, Label, Part, Scene, Shape, Wire
@@ -10,14 +10,14 @@ ON_PAPER = PALETTE | {"page": "#ffffff"}
 _BASELINE = 0.35  # of the letters' size, below their middle
 
 
-def svg(scene: Scene) -> str:
-    """A whole file."""
+def svg(scene: Scene, description: Sequence[str] = ()) -> str:
+    """A whole file. A screen reader says the description in its place."""
     width, height = round(scene.width), round(scene.height)
     return "\n".join([
         '<?xml version="1.0" encoding="UTF-8"?>',
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" '
         f'viewBox="0 0 {width} {height}" font-family="{FONT}" font-size="{SIZE}" '
-        'text-anchor="middle">',
+        f'text-anchor="middle" role="img" aria-label="{escape(" ".join(description))}">',
         f'<rect width="{width}" height="{height}" fill="#ffffff"/>',
         *(f'<g id="{part.id}">{markup(part)}</g>' for part in scene.parts),
         "</svg>\n",

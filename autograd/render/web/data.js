@@ -14,6 +14,7 @@
  * @property {Redrawn[]} slopes  What the first reveal draws.
  * @property {Redrawn[]} answers  What the last one draws.
  * @property {[box: number, lines: MathML[]][]} numbers  New numbers behind boxes of colour.
+ * @property {[box: number, words: string][]} words  What boxes now hold, for a screen reader.
  * @property {string[]} focus  The ids of the shapes of the box in hand.
  * @property {string[]} current  The ids of the shapes whose numbers it works out,
  * @property {string[]} sources  of those that they come from,
@@ -25,6 +26,9 @@
  * @typedef {object} Box
  * @property {string} name
  * @property {string[]} ids  Its shapes.
+ * @property {number} place  In the order of the work.
+ * @property {string} origin  For a screen reader: where it comes from,
+ * @property {string} words  and what it holds before any step.
  * @property {string[]} shows  The parts that its close-up adds,
  * @property {string[]} hides  and those that make way.
  * @property {MathML[]} numbers  What is behind its colours, before any step.

@@ -3,6 +3,7 @@
 import { html } from "./markup.js";
 
 const SMALLEST_LETTERS = 11; // in pixels
+const MATHS = 1.115; // its letters are at least so many times the size of the words around it
 const LARGEST = 1.25; // times the size of the title
 
 export class Panel {
@@ -49,8 +50,10 @@ export class Panel {
   /** Make the letters smaller until all fits, and say whether it does. */
   shrink() {
     const { lines, element } = this;
-    const smallest = SMALLEST_LETTERS / parseFloat(getComputedStyle(element).fontSize);
-    for (let scale = LARGEST; ; ) {
+    const style = getComputedStyle(element);
+    const least = Number(style.getPropertyValue("--least-in-working")) / MATHS; // a page may ask for more
+    const smallest = Math.max(SMALLEST_LETTERS, least) / parseFloat(style.fontSize);
+    for (let scale = Math.max(LARGEST, smallest); ; ) {
       element.style.setProperty("--fit", String(scale));
       this.spreadTables();
       const excess = Math.max(lines.scrollHeight / (lines.clientHeight + 1), lines.scrollWidth / (lines.clientWidth + 1));

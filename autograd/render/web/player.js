@@ -61,7 +61,7 @@ export class Player {
     this.stage = new Stage(byHand((box) => (this.picked[0] === box ? this.dismiss() : this.pick([box, 0]))));
     this.panel = new Panel();
     this.middle = html("div", "middle", this.stage.element, this.panel.element);
-    this.element = html("div", "player", this.controls.header, this.middle, this.controls.footer);
+    this.element = html("div", "player", this.controls.header, this.middle, this.controls.footer, this.stage.list);
     this.element.tabIndex = -1;
     // After a click, Space must take a step, and not press the same button again.
     this.controls.header.addEventListener("click", ({ detail, target }) => {
@@ -240,8 +240,9 @@ export class Player {
       ...(hide.includes("slope") ? [] : step.slopes),
       ...(hidden ? [] : step.answers),
     ]);
+    const done = data.steps.slice(0, hidden ? this.step : this.step + 1);
+    this.stage.describe(done.flatMap(({ words }) => words));
     if (this.picked.length) {
-      const done = data.steps.slice(0, hidden ? this.step : this.step + 1);
       inspect(data, this.picked, done, this.predict, this.stage, this.panel, (picked) => {
         this.picked = picked;
         this.options.onplace?.(this.place);

@@ -22,14 +22,15 @@ export function shareRoom(element, middle, stage, data) {
   element.classList.toggle("roomy", width >= 960);
 
   const [, , letters] = LEGIBLE.filter(([w, h]) => width >= w && height >= h)[0];
-  const smallest = letters / LETTERS;
+  const least = Number(getComputedStyle(element).getPropertyValue("--least-in-picture")); // a page may ask for more
+  const smallest = Math.max(letters, least) / LETTERS;
   const [across, down] = [middle.clientWidth, middle.clientHeight];
   const sideways = height < 480 && !narrow && down - smallest * data.height < 11 * em;
   element.classList.toggle("sideways", sideways);
 
   // The picture gets its usual share, or more to stay legible, and what the panel can spare.
   const most = sideways ? down : down * (narrow ? 0.45 : 0.66);
-  const usual = sideways ? down : Math.min(most, down - 14 * em);
+  const usual = sideways ? down : Math.min(most, down - (least ? 17 : 14) * em);
   const fitting = Math.min((sideways ? 0.42 * across : width) / data.width, usual / data.height);
   const scale = Math.max(smallest, Math.min(0.995 * fitting, (1.3 * em) / LETTERS));
   const spare = down - (narrow ? 30 : 16) * em;

@@ -1,5 +1,6 @@
 // The picture: Python's drawing of each part, swapped as the steps go by.
 
+import { tr } from "./language.js";
 import { html } from "./markup.js";
 
 /** @import { Redrawn, ViewData } from "./data.js" */
@@ -12,6 +13,8 @@ export class Stage {
     this.onpick = onpick;
     this.svg = document.createElementNS(SVG, "svg");
     this.element = html("div", "stage", this.svg);
+    this.list = html("ol", "unseen");
+    this.list.setAttribute("aria-label", tr("The picture in words"));
     /** @type {Map<string, {group: SVGGElement, first: string, now: string}>} */
     this.parts = new Map();
     /** @type {ViewData["boxes"]} */
@@ -31,6 +34,7 @@ export class Stage {
         group.dataset.name = box.name;
         group.setAttribute("tabindex", "0");
         group.setAttribute("role", "button");
+        group.setAttribute("aria-label", tr("Paths from {name}", { name: box.name }));
         group.onclick = () => this.onpick(index);
         group.onkeydown = (event) => {
           if (event.key === "Enter" && !event.shiftKey) this.onpick(index);
@@ -56,6 +60,16 @@ export class Stage {
       const markup = latest.get(id) ?? part.first;
       if (markup !== part.now) part.group.innerHTML = part.now = markup;
     }
+  }
+
+  /**
+   * Put the picture into words, with each box as the last of these changes leaves it.
+   * @param {[box: number, words: string][]} changes
+   */
+  describe(changes) {
+    const latest = new Map(changes);
+    const lines = this.boxes.map(({ place, origin, words }, i) => ({ place, text: `${origin} ${latest.get(i) ?? words}` }));
+    this.list.replaceChildren(...lines.sort((a, b) => a.place - b.place).map(({ text }) => html("li", "", text)));
   }
 
   /**
