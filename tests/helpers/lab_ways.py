@@ -10,7 +10,7 @@ from nn.app.lab.server import LabServer
 SUBFOLDER = "course/week-3/"
 
 
-class _Quiet(SimpleHTTPRequestHandler):
+class Quiet(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
@@ -35,6 +35,6 @@ def served(port=0):
 @contextmanager
 def hosted(root):
     """The address of a site that was written into `root / SUBFOLDER`, on a plain web host."""
-    host = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=root))
+    host = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=root))
     with running(host):
         yield f"http://127.0.0.1:{host.server_port}/{SUBFOLDER}"

@@ -7,22 +7,34 @@ so a link, a reload and a restarted server all give the same numbers.
 import json
 import traceback
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from autograd.support.language import tr
-from nn.app.lab import check_page, formula_page, network_page, practice_page
+from nn.app.lab import check_page, formula_page, practice_page
 from nn.app.lab.fields import FieldError, Fields
 from nn.app.lab.steps_on_show import played, saved
+
+
+def _network() -> ModuleType:
+    """This page alone needs NumPy, which a browser fetches only now."""
+    from nn.app.lab import network_page
+
+    return network_page
+
 
 CALLS: dict[str, Callable[[Fields], Any]] = {
     "formula.letters": formula_page.letters,
     "formula.show": formula_page.show,
     "formula.steps": lambda fields: played(formula_page.walk(fields), fields),
     "formula.save": lambda fields: saved(formula_page.walk(fields), fields),
-    "network.look": network_page.look,
-    "network.train": network_page.train,
-    "network.steps": lambda fields: played(network_page.walk(fields), fields),
-    "network.save": network_page.save,
+    "network.read": lambda fields: _network().read(fields),
+    "network.plot": lambda fields: _network().plot(fields),
+    "network.look": lambda fields: _network().look(fields),
+    "network.train": lambda fields: _network().train(fields),
+    "network.weigh": lambda fields: _network().weigh(fields),
+    "network.steps": lambda fields: played(_network().walk(fields), fields),
+    "network.save": lambda fields: _network().save(fields),
     "check.letters": check_page.letters,
     "check.judge": check_page.judge,
     "check.steps": lambda fields: played(formula_page.walk(fields), fields),

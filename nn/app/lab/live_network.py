@@ -2,25 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from math import sqrt
+from functools import lru_cache
+from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from autograd.tape.replay import Outputs
 from autograd.value import Value
+from nn.app.lab.data_sets import DataSet
 from nn.data.arrays import Array
-from nn.data.builtin import arrays
 from nn.layers import MLP
-from nn.losses import Loss, binary_cross_entropy, hinge, squared_error
+from nn.losses import Loss, binary_cross_entropy, cross_entropy, hinge, squared_error
 from nn.optim import SGD, AdaGrad, Adam, Optimizer, RMSprop
 from nn.training.eager import Task
 from nn.training.taped import TapeTrainer
 
-SETS = ("circles", "xor", "moons", "spirals", "wave")
-TRAINING_ROWS = 250  # the first of a set's 400; the rest are the test rows
-GAUGED_ROWS = 25  # the first of those, over which gradients are sized
+GAUGED_ROWS = 25  # the first training rows, over which gradients are sized
 
 
 class Objective(NamedTuple):
@@ -31,12 +29,13 @@ class Objective(NamedTuple):
     targets: tuple[float, float] | None = None
 
 
-FOR_CLASSES = {
+FOR_TWO_CLASSES = {
     "cross-entropy": Objective(binary_cross_entropy, "sigmoid", (0, 1)),
     "squared error": Objective(squared_error, "sigmoid", (0, 1)),
     "hinge": Objective(hinge, "linear", (-1, 1)),
 }
-FOR_CURVES = {"squared error": Objective(squared_error, "linear")}
+FOR_MORE_CLASSES = {"cross-entropy": Objective(cross_entropy, "softmax")}
+FOR_NUMBERS = {"squared error": Objective(squared_error, "linear")}
 
 OPTIMISERS: dict[str, Callable[..., Optimizer]] = {
     "SGD": SGD,
@@ -46,23 +45,37 @@ OPTIMISERS: dict[str, Callable[..., Optimizer]] = {
     "Adam": Adam,
 }
 
-data_set = cache(arrays)
+
+def objectives(data: DataSet) -> dict[str, Objective]:
+    return {0: FOR_NUMBERS, 2: FOR_TWO_CLASSES}.get(data.classes, FOR_MORE_CLASSES)
 
 
-def objectives(data: str) -> dict[str, Objective]:
-    return FOR_CURVES if data_set(data)[0].shape[1] == 1 else FOR_CLASSES
+class Progress(NamedTuple):
+    """All that training changes."""
+
+    weights: list[float]
+    memory: list[float]  # the optimiser's
+    updates: int
+    seen: int  # rows
+
+    def as_fields(self) -> dict[str, str]:
+        return {
+            name: ",".join(map(repr, x)) if isinstance(x, list) else str(x)
+            for name, x in self._asdict().items()
+        }
 
 
 @dataclass(frozen=True)
 class Design:
     """The settings that need a new recording when they change."""
 
-    data: str
+    data: DataSet
     hidden: tuple[int, ...]
     activation: str
     loss: str
     optimiser: str
     weight_decay: float
+    l1: float
     batch: int
     seed: int
 
@@ -70,12 +83,15 @@ class Design:
 class LiveNetwork:
     def __init__(self, design: Design) -> None:
         self.design, self.objective = design, objectives(design.data)[design.loss]
-        self.X, y = data_set(design.data)
-        targets = self.objective.targets
+        self.data = data = design.data
+        self.settings = repr({**vars(design), "data": data.source}).encode()
+        self.batch = min(design.batch, len(data.training))
+        self.updates_in_epoch = ceil(len(data.training) / self.batch)
+        y, targets, width = data.targets, self.objective.targets, data.X.shape[1]
         self.Y: Array = (np.where(y, targets[1], targets[0]) if targets else y)[:, None] * 1.0
         self.model = MLP(
-            self.X.shape[1],
-            [*design.hidden, 1],
+            width,
+            [*design.hidden, data.classes if data.classes > 2 else 1],
             design.activation,
             self.objective.output,
             seed=design.seed,
@@ -83,13 +99,13 @@ class LiveNetwork:
         self.parameters = self.model.parameters()
         self.first_weights = self.weights
         self.optimizer = OPTIMISERS[design.optimiser](
-            self.parameters, weight_decay=design.weight_decay
+            self.parameters, weight_decay=design.weight_decay, l1=design.l1
         )
-        self.trainer = self._trainer(self.optimizer, design.batch)
+        self.trainer = self._trainer(self.optimizer, self.batch)
         # AdaGrad at a rate of 0 moves nothing, and adds up the square of each gradient.
         self._gauge = self._trainer(AdaGrad(self.parameters, lr=0), batch=1)
-        self.every_neuron = Outputs(self._every_neuron, self.X.shape[1])
-        self.first_loss = self.losses()[0]
+        self.every_neuron = Outputs(self._every_neuron, width)
+        self._loss = Outputs(lambda *row: self.loss_of([*row[:-1]], [row[-1]]), width + 1)
 
     @property
     def weights(self) -> list[float]:
@@ -98,10 +114,13 @@ class LiveNetwork:
     def loss_of(self, x: list[float], y: list[float]) -> Value:
         return self.objective.loss(self.model(x), y[0])
 
-    def losses(self) -> list[float]:
-        """The mean loss on the training rows, and on the test rows."""
-        parts = slice(TRAINING_ROWS), slice(TRAINING_ROWS, None)
-        return [self.trainer.mean_loss(self.X[rows], self.Y[rows]) for rows in parts]
+    def progress(self, seen: int) -> Progress:
+        memory = self.optimizer.memory.ravel().tolist()
+        return Progress(self.weights, memory, self.optimizer.updates, seen)
+
+    def each_loss(self) -> Array:
+        """The loss at every point."""
+        return self._loss(np.hstack([self.data.X, self.Y]))[:, 0]
 
     def gradient_sizes(self) -> list[float]:
         """For each layer, the root mean square of the length of one point's gradient.
@@ -111,13 +130,15 @@ class LiveNetwork:
         gauge, optimizer = self._gauge, self._gauge.task.optimizer
         optimizer.memory = np.zeros(optimizer.memory.shape)
         gauge.refresh()
-        gauge.train(np.arange(GAUGED_ROWS))
+        rows = min(GAUGED_ROWS, len(self.data.training))
+        gauge.train(np.arange(rows))
         gauge.publish()
         ends = np.cumsum([len(layer.parameters()) for layer in self.model.layers])
-        return [sqrt(s.sum() / GAUGED_ROWS) for s in np.split(optimizer.memory[0], ends[:-1])]
+        return [sqrt(s.sum() / rows) for s in np.split(optimizer.memory[0], ends[:-1])]
 
     def _trainer(self, optimizer: Optimizer, batch: int) -> TapeTrainer:
-        X, Y, loss = self.X[:TRAINING_ROWS], self.Y[:TRAINING_ROWS], self.objective.loss
+        rows = self.data.training
+        X, Y, loss = self.data.X[rows], self.Y[rows], self.objective.loss
         task = Task(self.model, loss, self.loss_of, optimizer, X, Y, batch, mean=True, is_own=True)
         return TapeTrainer(task)
 

@@ -28,10 +28,11 @@ _drawn = lru_cache(maxsize=16)(exercise)  # every answer is marked against the s
 
 def pose(fields: Fields) -> Reply:
     sheet = _exercise(fields)
+    picture = sheet.picture()
     return {
         "statement": list(map(html_line, [*sheet.statement, sheet.request])),
-        "picture": sheet.picture().render("svg").decode(),
-        "description": tr("The graph, to be filled in"),
+        "picture": picture.render("svg").decode(),
+        "description": " ".join(picture.description),
         "questions": [
             {
                 "title": q.title,

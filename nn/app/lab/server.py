@@ -11,26 +11,23 @@ from nn.app.lab.calls import answer
 from nn.app.lab.web_files import web_files
 
 ADDRESS = "127.0.0.1"
-MOST_BYTES = 200_000  # in a request
+MOST_BYTES = 1_000_000  # in a request
 TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
+    ".html": "text/html; charset=utf-8",
     ".json": "application/json",
-    ".svg": "image/svg+xml",
+    ".bin": "application/octet-stream",
 }
 
 
 class LabServer(ThreadingHTTPServer):
     allow_reuse_address = sys.platform != "win32"  # where it would let two servers share a port
-    request_queue_size = 64  # a browser asks for many modules at once
 
     def __init__(self, port: int) -> None:
         super().__init__((ADDRESS, port), _Handler)
         self.url = f"http://{ADDRESS}:{self.server_port}/"
         suffix = "" if self.server_port == 80 else f":{self.server_port}"
         self.hosts = {ADDRESS + suffix, "localhost" + suffix}
-        self.files = web_files("server")
+        self.files = web_files()
         self.engine = Lock()  # Graphviz, and the network being trained, serve one call at a time
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -78,7 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, body: bytes, suffix: str) -> None:
         self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", f"{TYPES[suffix]}; charset=utf-8")
+        self.send_header("Content-Type", TYPES[suffix])
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-cache")
         self.send_header("X-Content-Type-Options", "nosniff")

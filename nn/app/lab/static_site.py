@@ -9,18 +9,35 @@ from collections.abc import Iterable
 from importlib.metadata import Distribution, distribution, distributions
 from importlib.resources import as_file, files
 from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import ZipFile
+from zipfile import ZipFile, ZipInfo
 
 from autograd.support.writing import PathLike, write_whole
-from nn.app.lab.web_files import OPENING, web_files
+from nn.app.lab.in_browser import INDEX
+from nn.app.lab.web_files import FOLDER, web_files
 
 PYODIDE, VIZ, NUMPY = "pyodide@314.0.8", "@viz-js/viz@3.31.0", "numpy==2.6.0"
 PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"  # those of that Pyodide
 # These run as plain Python, so this computer's copies serve.
 INSTALLED = ("autograd", "nn", "graphviz", "jinja2", "markupsafe", "mpmath")
 LEFT_OUT = ("__pycache__", "tests", "include", "f2py", "*.pyi", "*.pxd", "*.a", "_speedups*")
+UNUSED = ("cli", "native", "licences", "*.dist-info")  # folders that a browser has no use for
+# What each part of the runtime is there for. It holds all that these import and no earlier part
+# does. The first comes at the start, and what no part holds waits in one more, should it be wanted.
+PARTS = {
+    "library": [
+        "nn.app.lab.in_browser",
+        "shutil",
+        "zipfile",
+        "tempfile",
+        "pyodide._package_loader",
+    ],
+    "numpy": ["nn.app.lab.network_page", "numpy.random", "numpy.ma"],
+    "mpmath": ["mpmath"],
+    "documents": ["jinja2"],
+}
 
 CREDITS = f"""This site carries these programs, each under its own licence. The texts follow.
 
@@ -30,52 +47,64 @@ CREDITS = f"""This site carries these programs, each under its own licence. The 
   It holds Graphviz (EPL-2.0; source: gitlab.com/graphviz/graphviz) and Expat (MIT).
 {NUMPY}, and the other Python packages that are named below.
 """
-CREDITS_LINK = '<a class="quiet credits" href="runtime/credits.txt" aria-label="Licences">©</a>'
 
 
 def write_site(folder: PathLike) -> int:
     """Write the site, or bring an earlier one up to date. Returns its size in bytes."""
-    folder, site = Path(folder), web_files("worker")
+    folder = Path(folder)
     if folder.is_file():
         raise ValueError(f"{folder} is a file, and the site needs a folder. Choose another name.")
-    if not (folder / OPENING).exists():
-        for name in [*site, "runtime"]:
-            if (folder / name).exists():
-                raise ValueError(
-                    f"{folder / name} is not the lab's, and would be replaced. Choose a new folder."
-                )
-    tools = '<div class="tools">'
-    site["index.html"] = site["index.html"].replace(tools.encode(), (tools + CREDITS_LINK).encode())
-    site |= {f"runtime/{name}": content for name, content in _runtime().items()}
-    for name, content in site.items():
-        write_whole(folder / name, content)
+    earlier = list((folder / FOLDER).glob("*.bin"))
+    if not (earlier or (folder / "opening.json").exists()) and (folder / "index.html").exists():
+        raise ValueError(
+            f"{folder / 'index.html'} is not the lab's, and would be replaced. Choose a new folder."
+        )
+    with TemporaryDirectory() as temporary:
+        site = web_files(_runtime(Path(temporary)))
+        site[f"{FOLDER}/credits.txt"] = _credits(Path(temporary) / "numpy").encode("utf-8-sig")
+    for name in sorted(site, key="index.html".__eq__):  # last, so that all it names is there
+        write_whole(folder / name, site[name])
+    for path in set(earlier) - {folder / name for name in site}:
+        path.unlink()
     return sum(map(len, site.values()))
 
 
-def _runtime() -> dict[str, bytes]:
-    with TemporaryDirectory() as temporary:
-        work = Path(temporary)
-        pyodide, viz = _from_npm(PYODIDE, work / "pyodide"), _from_npm(VIZ, work / "viz")
-        _gather_packages(work / "packages")
-        with ZipFile(pyodide / "python_stdlib.zip") as library:
-            library.extractall(work / "python_stdlib")
-        with as_file(files("nn.app.lab") / "precompile.mjs") as script:
-            _run("node", [script, pyodide / "pyodide.mjs", "python_stdlib", "packages"], work)
-        # Some hosts do not know that .mjs is JavaScript, so the modules end in .js.
-        paths = {
-            "pyodide.js": pyodide / "pyodide.mjs",
-            "pyodide.asm.js": pyodide / "pyodide.asm.mjs",
-            "pyodide.asm.wasm": pyodide / "pyodide.asm.wasm",
-            "viz.js": viz / "dist" / "viz.js",
-            "python_stdlib.zip": _zipped(work / "python_stdlib"),
-            "packages.zip": _zipped(work / "packages"),
-        }
-        # With no index of packages, Pyodide can fetch none, and so never the other `autograd`.
-        lock = json.loads((pyodide / "pyodide-lock.json").read_bytes()) | {"packages": {}}
-        return {name: path.read_bytes() for name, path in paths.items()} | {
-            "pyodide-lock.json": json.dumps(lock).encode(),
-            "credits.txt": _credits(work / "numpy").encode("utf-8-sig"),
-        }
+def _runtime(work: Path) -> dict[str, bytes]:
+    pyodide, viz = _from_npm(PYODIDE, work / "pyodide"), _from_npm(VIZ, work / "viz")
+    _gather_packages(work / "packages")
+    with ZipFile(pyodide / "python_stdlib.zip") as library:
+        library.extractall(work / "library")
+    with as_file(files("nn.app.lab") / "precompile.mjs") as script:
+        _run("node", [script, pyodide / "pyodide.mjs", json.dumps(PARTS)], work)
+    # With no index of packages, Pyodide can fetch none, and so never the other `autograd`.
+    lock = json.loads((pyodide / "pyodide-lock.json").read_bytes()) | {"packages": {}}
+    return {
+        "loader": (pyodide / "pyodide.mjs").read_bytes(),
+        "runtime": (pyodide / "pyodide.asm.mjs").read_bytes(),
+        "interpreter": (pyodide / "pyodide.asm.wasm").read_bytes(),
+        "lock": json.dumps(lock).encode(),
+        "graphviz": (viz / "dist" / "viz.js").read_bytes(),
+        **{name: _zipped(contents) for name, contents in _parts(work).items()},
+    }
+
+
+def _parts(work: Path) -> dict[str, dict[str, bytes]]:
+    """The Python files of each part. Ours are a part of their own, since they change most often."""
+    imported = json.loads((work / "imported.json").read_bytes())
+    part_of = {module: part for part in reversed(PARTS) for module in imported[part]}
+    part_of |= {"autograd": "retrograd", "nn": "retrograd"}
+    parts: dict[str, dict[str, bytes]] = {}
+    later = {}
+    for folder in (work / "library", work / "packages"):
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            name = path.relative_to(folder)
+            module = name.parts[0].partition(".")[0]
+            part = part_of.get(module, "rest")
+            parts.setdefault(part, {})[name.as_posix()] = path.read_bytes()
+            if part not in ("library", "retrograd"):
+                later[module] = part
+    parts["retrograd"][INDEX] = json.dumps(later).encode()
+    return parts
 
 
 def _credits(numpy: Path) -> str:
@@ -106,16 +135,21 @@ def _gather_packages(folder: Path) -> None:
     _run(sys.executable, ["-m", "pip", "download", "--no-deps", *wheel], folder.parent)
     with ZipFile(next(folder.parent.glob("numpy-*.whl"))) as numpy:
         numpy.extractall(folder.parent / "numpy")
-    unwanted = shutil.ignore_patterns(*LEFT_OUT)
+    unwanted = shutil.ignore_patterns(*LEFT_OUT, *UNUSED)
     shutil.copytree(folder.parent / "numpy", folder, ignore=unwanted)
     for name in INSTALLED:
         package = find_spec(name)
         assert package and package.origin
         shutil.copytree(Path(package.origin).parent, folder / name, ignore=unwanted)
+    (folder / "nn" / "__init__.py").write_text("")  # its exports would need NumPy at the start
 
 
-def _zipped(folder: Path) -> Path:
-    return Path(shutil.make_archive(str(folder), "zip", folder))
+def _zipped(contents: dict[str, bytes]) -> bytes:
+    """With no dates, so the same files give the same bytes. The whole is compressed later."""
+    with ZipFile(out := BytesIO(), "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(ZipInfo(name), content)
+    return out.getvalue()
 
 
 def _run(program: str, arguments: Iterable[PathLike], folder: Path) -> None:

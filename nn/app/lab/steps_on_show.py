@@ -27,7 +27,8 @@ def saved(steps: Steps, fields: Fields) -> str:
     step = min(fields.whole("step", 1, 10**6, "1"), len(steps)) - 1
     hidden = fields.whole("reveals", 0, 2, "2") if fields.text("predict") else 0
     scene = steps.storyboard.scene(step, hidden, _paths_on_show(steps, step, fields))
-    return Picture(scene).render(format).decode()
+    description = steps.storyboard.description(step if hidden else step + 1)
+    return Picture(scene, description=description).render(format).decode()
 
 
 def _paths_on_show(steps: Steps, step: int, fields: Fields) -> Spotlight | None:

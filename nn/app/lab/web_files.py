@@ -1,62 +1,91 @@
 """Every file of the lab's pages, by name. The server serves these and nothing else."""
 
+import gzip
 import json
+from base64 import b64encode
+from hashlib import sha256
 from importlib.resources import files
+from urllib.parse import quote
 
 from autograd.exercises.draws.kinds import KINDS
 from autograd.render import draw
 from autograd.support.language import tr
 from nn.activations import ELEMENTWISE
 from nn.app.lab import catalogue, formula_page, network_page
+from nn.app.lab.data_sets import DRAWN, FILE, SETS
 from nn.app.lab.fields import Fields, Reply
-from nn.app.lab.live_network import OPTIMISERS, SETS
-from nn.app.lab.network_state import plot_of
+from nn.app.lab.live_network import OPTIMISERS
 from nn.app.lab.practice_page import OWN
 from nn.reference import reference_network
 
-OPENING = "opening.json"
+FOLDER = "lab-files"
 FOLDERS = {"": files("nn.app.lab") / "web", "player/": files("autograd.render") / "web"}
 
 
-def web_files(way: str) -> dict[str, bytes]:
-    """`way` tells the pages where Python is: on the "server", or in a "worker"."""
-    found = {
-        prefix + file.name: file.read_bytes()
+def web_files(runtime: dict[str, bytes] | None = None) -> dict[str, bytes]:
+    """index.html, and all that it may download. With no `runtime`, Python is on the server."""
+    texts = {
+        prefix + file.name: file.read_text("utf-8")
         for prefix, folder in FOLDERS.items()
-        for file in folder.iterdir()
+        for file in sorted(folder.iterdir(), key=str)
         if file.name.endswith((".html", ".css", ".js", ".svg"))
     }
-    _, loss = reference_network()
-    loss.backward()
-    found["poster.svg"] = draw(loss, view="neurons").render("svg")
-    found[OPENING] = json.dumps({"way": way, **_opening()}, separators=(",", ":")).encode()
-    return found
+    page, script, icon = map(texts.pop, ("index.html", "boot.js", "icon.svg"))
+    opening = {"way": "worker" if runtime else "server", **_opening()}
+    texts["opening.json"] = json.dumps(opening, separators=(",", ":"))
+
+    found, listed = {}, {}
+    for name, content in {"pages": json.dumps(texts).encode(), **(runtime or {})}.items():
+        # Under this ending no host refuses a file, or unpacks it on the way.
+        path = f"{FOLDER}/{name}.{sha256(content).hexdigest()[:12]}.bin"
+        found[path] = gzip.compress(content, mtime=0)
+        listed[name] = {"path": path, "size": len(found[path])}
+    blanks = {
+        "SCRIPT_HASH": b64encode(sha256(script.encode()).digest()).decode(),
+        "ICON": quote(icon),
+        "FILES": json.dumps(listed),
+        "SCRIPT": script,
+    }
+    for name, text in blanks.items():
+        page = page.replace(f"%{name}%", text)
+    return found | {"index.html": page.encode()}
+
+
+def _worded(examples: list[Reply]) -> list[Reply]:
+    return [e | {key: tr(e[key]) for key in ("title", "story") if e[key]} for e in examples]
 
 
 def _opening() -> Reply:
     """All that the pages can show before Python has started."""
     first = catalogue.CLASSICS[0]["fields"]
     kinds = {name: tr(kind.about) for name, kind in KINDS.items()}
+    _, loss = reference_network()
+    loss.backward()
     return {
+        "poster": draw(loss, view="neurons").render("svg").decode(),
         "formula": {
-            "examples": catalogue.CLASSICS,
+            "examples": _worded(catalogue.CLASSICS),
             "first": first,
             "letters": formula_page.letters(Fields(first)),
             "shown": formula_page.show(Fields(first)),
         },
         "network": {
-            "examples": catalogue.STORIES,
+            "examples": _worded(catalogue.STORIES),
             "first": catalogue.STORIES[0]["fields"],
             "defaults": catalogue.NETWORK,
-            "sets": {name: plot_of(name) for name in SETS},
-            "choices": {"data": SETS, "activation": [*ELEMENTWISE], "optimiser": [*OPTIMISERS]},
+            "words": {name: tr(word) for name, word in catalogue.WORDS.items()},
+            "choices": {
+                "data": [*SETS, DRAWN, FILE],
+                "activation": [*ELEMENTWISE],
+                "optimiser": [*OPTIMISERS],
+            },
             "mostLayers": network_page.MOST_LAYERS,
             "mostNeurons": network_page.MOST_NEURONS,
         },
-        "check": {"examples": catalogue.CLAIMS, "first": catalogue.CLAIMS[0]["fields"]},
+        "check": {"examples": _worded(catalogue.CLAIMS), "first": catalogue.CLAIMS[0]["fields"]},
         "practice": {
             "first": catalogue.EXERCISE,
-            "kinds": kinds | {OWN: "A formula of your own"},
+            "kinds": kinds | {OWN: tr("A formula of your own")},
             "formula": catalogue.OWN_FORMULA,
         },
     }

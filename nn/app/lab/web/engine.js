@@ -1,12 +1,18 @@
 // The way to Python: a request to the lab's server, or a message to Pyodide in a worker.
 
+import { tr } from "./player/language.js";
+
 /** @import {Fields} from "./state.js" */
 /** @typedef {(call: string, fields: Fields) => Promise<any>} Ask */
 /** @typedef {(request: string) => Promise<string>} Send */
 /** @typedef {(trouble: string) => void} Report The empty string says that all is well again. */
+/** @typedef {{download: (name: string) => Promise<Blob>, worker: string}} Files From boot.js. */
 
 const PATIENCE = 30_000; // ms for one call, far more than any within the lab's limits takes
-const MOST_CHARACTERS = 60_000; // in a request
+const MOST_CHARACTERS = 300_000; // in a request
+const FIRST = ["loader", "runtime", "interpreter", "lock", "library", "retrograd"]; // files, to start Python
+/** @type {Record<string, string[]>} The parts that a page is sure to need, which come along with those. */
+const NEEDS = { formula: ["graphviz"], check: ["graphviz"], network: ["numpy"] };
 
 /** A mistake in what was asked, in Python's words. */
 export class Problem extends Error {
@@ -21,14 +27,16 @@ export class Problem extends Error {
 /**
  * @param {"server" | "worker"} way
  * @param {Report} report
+ * @param {Files} files
  * @returns {Ask}
  */
-export function connect(way, report) {
-  const send = way === "server" ? toServer(report) : toWorker(report);
+export function connect(way, report, files) {
+  const send = way === "server" ? toServer(report) : toWorker(report, files);
   return async (call, fields) => {
+    if (way === "worker") NEEDS[call.split(".")[0]]?.forEach(files.download);
     const request = JSON.stringify({ call, fields });
     if (request.length > MOST_CHARACTERS) {
-      throw new Problem({ text: "This is far more text than the lab takes. Shorten it, or choose an example." });
+      throw new Problem({ text: tr("This is far more text than the lab takes. Shorten it, or choose an example.") });
     }
     const { reply, problem } = JSON.parse(await send(request));
     if (problem) throw new Problem(problem);
@@ -54,7 +62,7 @@ function toServer(report) {
       } catch {
         // reported below
       }
-      report(`The lab’s server is not answering. Start it again with “retrograd lab --port ${location.port}”. What you typed is kept, and this page will carry on.`);
+      report(tr("The lab’s server is not answering. Start it again with “retrograd lab --port {port}”. What you typed is kept, and this page will carry on.", { port: location.port }));
       await new Promise((resolve) => setTimeout(resolve, 1000));
     }
   };
@@ -62,55 +70,73 @@ function toServer(report) {
 
 /**
  * @param {Report} report
+ * @param {Files} files
  * @returns {Send}
  */
-function toWorker(report) {
-  let started = startWorker(report);
+function toWorker(report, files) {
+  let started = start();
   /** @type {Promise<unknown>} */
   let queue = Promise.resolve();
 
-  /** @type {Send} */
-  async function exchange(request) {
-    const worker = await started;
+  /** @returns {Promise<Worker>} */
+  async function start() {
+    document.body.classList.add("starting");
+    const first = await Promise.all(FIRST.map(async (name) => [name, await files.download(name)]));
+    const worker = new Worker(files.worker, { type: "module" });
+    try {
+      await exchange(worker, { start: Object.fromEntries(first) }, 4 * PATIENCE);
+    } catch {
+      report(tr("Python could not start in this browser. Reload the page, or open this link in a newer browser."));
+      return new Promise(() => {});
+    }
+    return worker;
+  }
+
+  /**
+   * @param {Worker} worker
+   * @param {object} message
+   * @param {number} patience
+   * @returns {Promise<string>}
+   */
+  function exchange(worker, message, patience) {
     return new Promise((resolve, reject) => {
-      const giveUp = () => {
-        clearTimeout(timer);
-        worker.terminate();
-        started = startWorker(report);
-        reject(new Problem({ text: "This was too much for Python in this browser. Try something smaller." }));
+      const timer = setTimeout(reject, patience);
+      worker.onerror = (error) => {
+        console.error(error.message);
+        reject(error);
       };
-      const timer = setTimeout(giveUp, PATIENCE);
-      worker.onerror = giveUp;
       worker.onmessage = ({ data }) => {
         clearTimeout(timer);
         resolve(data);
       };
-      worker.postMessage(request);
+      worker.postMessage(message);
     });
   }
 
-  return (request) => {
-    const reply = queue.then(() => exchange(request));
+  /** @type {(message: object) => Promise<string>} */
+  function inTurn(message) {
+    const reply = queue.then(async () => {
+      const worker = await started;
+      return exchange(worker, message, PATIENCE).catch(() => {
+        worker.terminate();
+        started = start();
+        throw new Problem({ text: tr("This was too much for Python in this browser. Try something smaller.") });
+      });
+    });
     queue = reply.catch(() => {});
     return reply;
-  };
-}
+  }
 
-/**
- * @param {Report} report
- * @returns {Promise<Worker>}
- */
-function startWorker(report) {
-  const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
-  document.body.classList.add("starting");
-  return new Promise((resolve) => {
-    worker.onmessage = () => {
-      document.body.classList.remove("starting");
-      resolve(worker);
-    };
-    worker.onerror = () => {
-      document.body.classList.remove("starting");
-      report("Python could not start in this browser. Check the connection and reload: what you typed is kept in the address.");
-    };
-  });
+  // While one page waits for a part, the others are still answered.
+  return async (request) => {
+    for (const added = new Set(); ; ) {
+      const reply = await inTurn({ request });
+      const part = reply.startsWith('{"needs"') && JSON.parse(reply).needs;
+      document.body.classList.toggle("starting", Boolean(part));
+      if (!part) return reply;
+      if (added.has(part)) throw new Problem({ text: tr("Python could not start in this browser. Reload the page, or open this link in a newer browser.") });
+      await inTurn({ add: part, file: await files.download(part) });
+      added.add(part);
+    }
+  };
 }

@@ -10,22 +10,40 @@ import { PracticePage } from "./practice.js";
 import * as state from "./state.js";
 import { recall, remember } from "./storage.js";
 
-const TYPES = new Map([["svg", "image/svg+xml"], ["tex", "application/x-tex"], ["html", "text/html"]]);
+const TYPES = new Map([
+  ["svg", "image/svg+xml"], ["tex", "application/x-tex"], ["html", "text/html"],
+  ["json", "application/json"], ["py", "text/x-python"],
+]);
 
 const { dataset } = document.documentElement;
 if (recall("theme")) dataset.theme = recall("theme");
 
 const report = (/** @type {string} */ trouble) => write(find(document, "#trouble"), trouble);
-const opening = await (await fetch("opening.json")).json();
-const ask = connect(opening.way, report);
-const pages = [
-  new FormulaPage(ask, opening.formula),
-  new NetworkPage(ask, opening.network),
-  new CheckPage(ask, opening.check),
-  new PracticePage(ask, opening.practice),
-];
 const tabs = [...find(document, "nav").querySelectorAll("a")];
-let page = pages[0];
+/** @type {import("./page.js").Page[]} */
+const pages = [];
+/** @type {import("./page.js").Page} */
+let page;
+
+/**
+ * @param {any} opening All that the pages can show before Python has started.
+ * @param {string} link The address as it was when the lab began to load.
+ * @param {import("./engine.js").Files} files
+ */
+export function start(opening, link, files) {
+  const ask = connect(opening.way, report, files);
+  pages.push(
+    (page = new FormulaPage(ask, opening.formula)),
+    new NetworkPage(ask, opening.network),
+    new CheckPage(ask, opening.check),
+    new PracticePage(ask, opening.practice),
+  );
+  find(document, "#poster img").setAttribute("src", `data:image/svg+xml,${encodeURIComponent(opening.poster)}`);
+  find(document, ".credits").hidden = opening.way === "server";
+  addEventListener("popstate", () => open(state.arrive()));
+  state.keep(link);
+  open(state.arrive());
+}
 
 /** @param {string} name */
 function open(name) {
@@ -39,6 +57,7 @@ function open(name) {
   tabs.forEach((tab, i) => (tab.ariaCurrent = pages[i] === page ? "page" : null));
   document.title = tr("{page} · Retrograd lab", { page: tabs[pages.indexOf(page)].textContent });
   page.open();
+  showPresenting();
 }
 
 // A tab leads back to its page as that was left.
@@ -101,6 +120,19 @@ addEventListener("keydown", (event) => {
   dispatchEvent(new KeyboardEvent("keydown", { key }));
 }, { capture: true });
 
-addEventListener("pagehide", state.leave);
-addEventListener("popstate", () => open(state.arrive()));
-open(state.arrive());
+function showPresenting() {
+  document.documentElement.classList.toggle("presenting", Boolean(page.fields.present));
+  find(document, "#present").setAttribute("aria-pressed", String(Boolean(page.fields.present)));
+}
+
+function togglePresenting() {
+  page.note({ present: page.fields.present ? null : "1" });
+  showPresenting();
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // so that Space takes a step
+}
+
+find(document, "#present").onclick = togglePresenting;
+addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
+  const isTyping = target instanceof HTMLElement && target.matches("input:not([type]), textarea, select");
+  if (key.toLowerCase() === "f" && !(isTyping || ctrlKey || metaKey || altKey)) togglePresenting();
+});

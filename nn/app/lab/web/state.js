@@ -7,16 +7,17 @@ import { recall, remember } from "./storage.js";
 
 const PAUSE = 350; // ms between writes: Safari refuses more than 100 in 30 seconds
 const SHARED = ["lang", "present"]; // fields that go along from page to page
-const PRIVATE = ["file", "rows"]; // an opened file, and what was read from it, are in no link
+const PRIVATE = ["file", "file_name", "rows", "names"]; // an opened file, and what was read from it, are in no link
 const LONGEST_MEMORY = 4000; // characters of the optimiser's memory that a link takes
 const LINKED_LOSSES = 50; // points of the loss curve that a link takes
 
 /**
- * `pages` has each page's fields. `behind` has those of the entries in the history that were left
- * before their last change was written, since only the present entry can be written to.
- * @type {{pages: Record<string, Fields>, behind: Record<string, Fields>}}
+ * `pages` has each page's fields, and `latest` those of the entries in the history that may be
+ * behind: one can be written to only now and then, and never once Back or a reload is under way.
+ * @type {{pages: Record<string, Fields>, latest: Record<string, Fields>}}
  */
-const { pages, behind } = { pages: {}, behind: {}, ...recall("state", "sessionStorage") };
+const { pages, latest } = { pages: {}, latest: {}, ...recall("state", "sessionStorage") };
+let isWritten = true; // whether the present entry is up to date
 let present = { page: "", entry: "" };
 let timer = 0;
 
@@ -46,7 +47,8 @@ export function update(page, fields, undoable = false) {
     return visit(page, fields);
   }
   pages[page] = fields;
-  if (page === present.page) behind[present.entry] = fields;
+  if (page === present.page) [latest[present.entry], isWritten] = [fields, false];
+  store();
   if (!timer) writeAndRest();
 }
 
@@ -57,17 +59,16 @@ export function update(page, fields, undoable = false) {
  */
 export function visit(page, fields = { ...split(fieldsOf(page)).own, ...split(fieldsOf(present.page)).shared }) {
   write();
-  present = { page, entry: newEntry() };
-  pages[page] = fields;
+  enter(page, newEntry(), fields);
   history.pushState({ ...present, fields }, "", linkTo(page));
-  write();
 }
 
 /** Take up the entry that the browser is at, after a load, Back or a typed address. Returns its page. */
 export function arrive() {
   const { page, fields } = history.state?.entry ? history.state : read(location.hash);
-  present = { page, entry: history.state?.entry ?? newEntry() };
-  pages[page] = behind[present.entry] ??= fields;
+  const entry = history.state?.entry ?? newEntry();
+  enter(page, entry, latest[entry] ?? fields);
+  isWritten = false;
   write();
   return present.page;
 }
@@ -85,7 +86,7 @@ export function keep(link) {
 export function linkTo(page) {
   const fields = { ...fieldsOf(page) };
   for (const name of PRIVATE) delete fields[name];
-  if (fields.memory?.length > LONGEST_MEMORY) delete fields.memory;
+  for (const name of ["memory", "from.memory"]) if (fields[name]?.length > LONGEST_MEMORY) delete fields[name];
   if (fields.curve) fields.curve = thinned(fields.curve, LINKED_LOSSES);
   const query = new URLSearchParams(fields).toString().replaceAll("%2C", ",").replaceAll("%3A", ":");
   return query ? `#${page}?${query}` : `#${page}`;
@@ -104,27 +105,34 @@ export function thinned(curve, most) {
   return points.filter((_, i) => i === 0 || i === points.length - 1 || slot(i) !== slot(i - 1)).join(":");
 }
 
-/** Bring the address, the history and the storage up to date. */
+/** Bring the address and the present entry up to date. */
 export function write() {
   const { page, entry } = present;
   // Back may have led to another entry, of which `arrive` has yet to hear.
-  if (entry in behind && (history.state?.entry ?? entry) === entry && read(location.hash).page === page) {
-    history.replaceState({ page, entry, fields: behind[entry] }, "", linkTo(page));
-    delete behind[entry];
-  }
-  remember("state", { pages, behind }, "sessionStorage");
-}
-
-/** A reload may start from the entry as it stood a moment ago, so the last word goes to the storage. */
-export function leave() {
-  behind[present.entry] = pages[present.page];
-  remember("state", { pages, behind }, "sessionStorage");
+  if (isWritten || (history.state?.entry ?? entry) !== entry || read(location.hash).page !== page) return;
+  history.replaceState({ page, entry, fields: pages[page] }, "", linkTo(page));
+  isWritten = true;
 }
 
 function writeAndRest() {
-  const isBehind = present.entry in behind;
-  timer = isBehind ? setTimeout(writeAndRest, PAUSE) : 0;
+  timer = isWritten ? 0 : setTimeout(writeAndRest, PAUSE);
   write();
+}
+
+/**
+ * @param {string} page
+ * @param {string} entry
+ * @param {Fields} fields
+ */
+function enter(page, entry, fields) {
+  if (isWritten) delete latest[present.entry];
+  present = { page, entry };
+  pages[page] = latest[entry] = fields;
+  store();
+}
+
+function store() {
+  remember("state", { pages, latest }, "sessionStorage");
 }
 
 /** @param {string} link Such as #formula?f=x^2&at.x=3. */

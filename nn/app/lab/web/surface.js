@@ -1,11 +1,8 @@
 // What a neuron gives over the inputs' range, as Python sampled it: a shaded square, or a line.
 
-/** @typedef {[number, number, number]} Colour */
-
-/** @type {Colour} */
-const POSITIVE = [30, 135, 205];
-/** @type {Colour} */
-const NEGATIVE = [230, 120, 30];
+// The classes' colours are Okabe and Ito's, which colour-blind viewers can tell apart. The first
+// two also stand for negative and positive.
+const COLOURS = [[213, 94, 0], [0, 114, 178], [0, 158, 115], [204, 121, 167]];
 
 /**
  * A sample lies from −1 to 1. For a small picture, Python sends each as one signed byte.
@@ -16,13 +13,15 @@ export function samplesOf(encoded) {
 }
 
 /**
- * Fill a canvas from a square of samples, top row first, blending between them.
+ * Fill a canvas from squares of samples, top row first, blending between them. One square is
+ * shaded by its sign. Of several, one for each class, the highest gives the colour.
  * @param {HTMLCanvasElement} canvas
- * @param {number[]} samples
- * @param {(size: number) => number} opacity Of a sample's size, both from 0 to 1.
+ * @param {number[][]} squares
+ * @param {(size: number) => number} opacity Of the lead over the next class, both from 0 to 1.
  */
-export function shade(canvas, samples, opacity) {
-  const side = Math.sqrt(samples.length);
+export function shade(canvas, squares, opacity) {
+  const scores = squares.length > 1 ? squares : [-0.5, 0.5].map((factor) => squares[0].map((x) => factor * x));
+  const side = Math.sqrt(scores[0].length);
   const pixels = canvas.width;
   const image = new ImageData(pixels, pixels);
   const { data } = image;
@@ -33,14 +32,21 @@ export function shade(canvas, samples, opacity) {
       const x = ((column + 0.5) / pixels) * (side - 1);
       const across = x % 1;
       const corner = Math.floor(y) * side + Math.floor(x);
-      const above = samples[corner] * (1 - across) + samples[corner + 1] * across;
-      const below = samples[corner + side] * (1 - across) + samples[corner + side + 1] * across;
-      const value = above * (1 - down) + below * down;
-      const colour = value > 0 ? POSITIVE : NEGATIVE;
+      let best = 0, first = -Infinity, second = -Infinity;
+      for (let k = 0; k < scores.length; k++) {
+        const samples = scores[k];
+        const above = samples[corner] * (1 - across) + samples[corner + 1] * across;
+        const below = samples[corner + side] * (1 - across) + samples[corner + side + 1] * across;
+        const score = above * (1 - down) + below * down;
+        second = Math.max(second, Math.min(first, score));
+        if (score > first) best = k;
+        first = Math.max(first, score);
+      }
+      const colour = COLOURS[best];
       data[at] = colour[0];
       data[at + 1] = colour[1];
       data[at + 2] = colour[2];
-      data[at + 3] = 255 * opacity(Math.abs(value));
+      data[at + 3] = 255 * opacity(first - second);
     }
   }
   canvas.getContext("2d")?.putImageData(image, 0, 0);
@@ -58,7 +64,7 @@ export function trace(canvas, samples) {
   pen.clearRect(0, 0, width, height);
   pen.beginPath();
   samples.forEach((sample, i) => pen.lineTo((i / (samples.length - 1)) * width, height * (0.5 - 0.4 * sample)));
-  pen.strokeStyle = `rgb(${POSITIVE})`;
+  pen.strokeStyle = `rgb(${COLOURS[1]})`;
   pen.lineWidth = width / 16;
   pen.stroke();
 }

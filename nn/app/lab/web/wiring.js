@@ -2,6 +2,7 @@
 // layer the size of its gradient. Places are percentages, so it fits any room with no measuring.
 
 import { html, set, svg } from "./dom.js";
+import { tr } from "./player/language.js";
 import { samplesOf, shade, trace } from "./surface.js";
 
 /** @typedef {{name: string, layer: number, weights: number[]}} Neuron `weights` are places in the list of all. */
@@ -31,19 +32,21 @@ export class Wiring {
 
   /** @param {any} view What Python says of the network at its present weights. */
   show(view) {
-    if (String(view.sizes) !== this.#shape) this.#build(view.sizes, view.neurons);
-    const weights = view.state.weights.split(",");
+    const shape = JSON.stringify(view.neurons);
+    if (shape !== this.#shape) this.#build(view.sizes, view.neurons);
+    this.#shape = shape;
     for (const { wire, tip, weight } of this.#wires) {
-      const w = Number(weights[weight]);
+      const w = Number(view.weights[weight].replaceAll("−", "-"));
       const width = 0.5 + WIDEST * Math.tanh(Math.abs(w) / 4);
       set(wire, { class: w < 0 ? "negative" : "positive", "stroke-width": width.toFixed(2) });
       tip.textContent = `${view.names[weight]} = ${view.weights[weight]}`;
     }
     this.#neurons.forEach(({ button, canvas }, i) => {
       const samples = samplesOf(view.pictures[i]);
-      if (view.sizes[0] === 1) trace(canvas, samples);
-      else shade(canvas, samples, (size) => 0.85 * size);
+      if (view.curve) trace(canvas, samples);
+      else shade(canvas, [samples], (size) => 0.85 * size);
       button.classList.toggle("dead", view.dead.includes(i));
+      button.lastElementChild?.setAttribute("data-note", view.dead.includes(i) ? tr("dead") : "");
     });
     this.#gauges.forEach(({ bar, text }, i) => {
       const { size, shown } = view.gradients[i];
@@ -56,20 +59,21 @@ export class Wiring {
   /**
    * Offer a field for each weight of the chosen neuron.
    * @param {any} view
-   * @param {number | null} chosen
+   * @param {import("./state.js").Fields} fields They name the neuron, and hold any weight that could not be read.
    * @param {number} [selected] The weight to start with.
    */
-  edit({ neurons, names, weights }, chosen, selected) {
+  edit({ neurons, names, weights }, fields, selected) {
+    const chosen = Number(fields.neuron);
     /** @type {number[]} */
-    const places = neurons[chosen ?? -1]?.weights ?? [];
+    const places = neurons[chosen]?.weights ?? [];
     this.#neurons.forEach(({ button }, i) => (button.ariaPressed = String(i === chosen)));
-    if (this.editor.dataset.of !== String(places)) {
-      this.editor.dataset.of = String(places);
+    if (this.editor.dataset.of !== String(places.map((i) => [i, names[i]]))) {
+      this.editor.dataset.of = String(places.map((i) => [i, names[i]]));
       this.editor.replaceChildren(...places.map((i) =>
         html("label", {}, names[i], html("input", { name: `weight.${i}`, autocomplete: "off" }))));
     }
     this.editor.querySelectorAll("input").forEach((input, i) => {
-      if (input !== document.activeElement) input.value = weights[places[i]];
+      if (input !== document.activeElement) input.value = fields[input.name] ?? weights[places[i]];
       if (places[i] === selected) {
         input.focus();
         input.select();
@@ -105,7 +109,7 @@ export class Wiring {
       const style = `left: ${places[i].x}; top: ${places[i].y}`;
       const button = html("button", { class: "neuron", style }, canvas, html("span", {}, name));
       button.disabled = layer === 0;
-      button.title = layer === 0 ? "" : `The weights of ${name}`;
+      button.title = layer === 0 ? "" : tr("The weights of {name}", { name });
       button.onclick = () => this.choose(i);
       return { button, canvas };
     });
@@ -115,8 +119,7 @@ export class Wiring {
     this.root.replaceChildren(
       html("div", { class: "neurons" }, drawing, ...this.#neurons.map(({ button }) => button)),
       html("div", { class: "gauges" }, ...gauges),
-      html("p", { class: "caption" }, "The size of each layer’s gradient, at a typical point"),
+      html("p", { class: "caption" }, tr("The size of each layer’s gradient, at a typical point")),
     );
-    this.#shape = String(sizes);
   }
 }

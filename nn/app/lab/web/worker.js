@@ -1,40 +1,55 @@
 // For the static site: our Python under Pyodide, with Graphviz beside it, off the page's thread.
-// The first message says that it is ready. After that, each request gets one reply.
+// It fetches nothing. Each message gets one reply: `start` with the first files, `add` with a part
+// that Python has asked for, or a `request` for it to answer.
 
-const runtime = new URL("runtime/", import.meta.url).href;
+/** @type {any} */
+let python;
+/** @type {any} nn/app/lab/in_browser.py */
+let lab;
 
-// If its WebAssembly does not arrive, or a host mislabels it, Pyodide says nothing and waits for ever.
-const { instantiateStreaming } = WebAssembly;
-WebAssembly.instantiateStreaming = async (
-  /** @type {Response | PromiseLike<Response>} */ source,
-  /** @type {WebAssembly.Imports | undefined} */ imports,
-) => {
-  try {
-    const labelled = new Response((await source).body, { headers: { "Content-Type": "application/wasm" } });
-    return await instantiateStreaming(labelled, imports);
-  } catch (error) {
-    reportError(error);
-    throw error;
-  }
-};
-
-async function start() {
-  const packages = fetch(`${runtime}packages.zip`).then((response) => response.arrayBuffer());
-  const graphviz = import(`${runtime}viz.js`).then((viz) => viz.instance());
-  const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all([
-    import(`${runtime}pyodide.js`),
-    import(`${runtime}pyodide.asm.js`),
-  ]);
-  const python = await loadPyodide({ indexURL: runtime, createPyodideModule });
-  python.unpackArchive(await packages, "zip");
-
-  const viz = await graphviz;
-  const calls = python.pyimport("nn.app.lab.calls");
-  python.pyimport("autograd.render.dot_engine").use(
-    (/** @type {string} */ dot, /** @type {string} */ format) => viz.renderString(dot, { format }),
-  );
-  addEventListener("message", ({ data }) => postMessage(calls.answer(data)));
-  postMessage("ready");
+/** @param {Blob} code */
+function imported(code) {
+  return import(URL.createObjectURL(new Blob([code], { type: "text/javascript" })));
 }
 
-start().catch(reportError);
+/** @param {Record<string, Blob>} files */
+async function start(files) {
+  const [{ loadPyodide }, { default: create }, wasm] = await Promise.all([
+    imported(files.loader),
+    imported(files.runtime),
+    files.interpreter.arrayBuffer(),
+  ]);
+  const compiled = await WebAssembly.compile(wasm);
+  // Pyodide offers no way to be handed its WebAssembly, so its one download is answered here.
+  self.fetch = ((fetch) => (url, options) => (String(url).endsWith(".wasm") ? Promise.resolve(new Response()) : fetch(url, options)))(self.fetch);
+  WebAssembly.instantiateStreaming = async (_, imports) =>
+    ({ module: compiled, instance: await WebAssembly.instantiate(compiled, imports) });
+  python = await loadPyodide({
+    indexURL: `${location.origin}/`,
+    stdLibURL: URL.createObjectURL(files.library),
+    lockFileContents: await files.lock.text(),
+    createPyodideModule: create,
+  });
+  python.unpackArchive(await files.retrograd.arrayBuffer(), "zip");
+  lab = python.pyimport("nn.app.lab.in_browser").start();
+}
+
+/**
+ * @param {string} part
+ * @param {Blob} file
+ */
+async function add(part, file) {
+  if (part !== "graphviz") return python.unpackArchive(await file.arrayBuffer(), "zip");
+  const viz = await (await imported(file)).instance();
+  lab.use_graphviz((/** @type {string} */ dot, /** @type {string} */ format) => viz.renderString(dot, { format }));
+}
+
+addEventListener("message", async ({ data }) => {
+  try {
+    if (data.start) await start(data.start);
+    else if (data.add) await add(data.add, data.file);
+    postMessage(data.request ? lab.answer(data.request) : "");
+  } catch (error) {
+    reportError(error);
+  }
+});

@@ -2,7 +2,9 @@
 
 import json
 import math
-from base64 import b64decode
+import re
+import runpy
+from base64 import b64decode, b64encode
 
 import numpy as np
 import pytest
@@ -10,10 +12,10 @@ from read_back import as_typed, from_mathml
 
 from autograd import exercise
 from autograd.exercises.draws.kinds import KINDS
+from autograd.support.notation import short
 from nn import MLP, SGD, Adam, LinearDecay, binary_cross_entropy, fit, hinge, squared_error
 from nn.app.lab import catalogue
 from nn.app.lab.calls import answer
-from nn.app.lab.network_state import plot_of
 from nn.data.builtin import arrays
 
 STORIES = {story["fields"]["story"]: story["fields"] for story in catalogue.STORIES}
@@ -34,7 +36,7 @@ def trained(fields, updates, at_once=10**6):
     while True:
         more = min(at_once, updates - int(fields.get("updates", 0)))
         seen = reply("network.train", fields | {"more": str(more)})
-        fields = fields | seen["state"]
+        fields = {name: x for name, x in (fields | seen["state"]).items() if x is not None}
         if seen["diverged"] or int(fields["updates"]) == updates:
             return fields, seen
 
@@ -184,14 +186,15 @@ def test_what_is_drawn_is_what_the_weights_give():
         h = np.tanh(2 * x1 - x2 + 0.5)
         return h, 1 / (1 + np.exp(3 * h - 0.25))
 
-    left, right, bottom, top = plot_of("xor")["bounds"]
+    left, right, bottom, top = reply("network.plot", fields)["bounds"]
     h, p = network(*np.meshgrid(np.linspace(left, right, 41), np.linspace(top, bottom, 41)))
-    assert seen["boundary"] == pytest.approx(2 * p.ravel() - 1, abs=1e-5)
+    assert seen["boundary"][0] == pytest.approx(2 * p.ravel() - 1, abs=1e-5)
     picture = np.frombuffer(b64decode(seen["pictures"][2]), np.int8) / 127
     assert picture == pytest.approx(h[::2, ::2].ravel(), abs=0.005)
 
     h, p = network(*X.T)
-    assert seen["shown"]["test_right"] == f"{((p > 0.5) == y)[250:].mean():.1%}"
+    assert seen["shown"]["test_right"] == f"{100 * ((p > 0.5) == y)[250:].mean():.3g}%"
+    assert seen["wrong"] == np.flatnonzero((p > 0.5) != y).tolist()
     assert seen["worst"] == abs(p - y)[:250].argmax()
     first = ((p - y) * -3 * (1 - h**2)) ** 2 * ((X**2).sum(1) + 1)
     second = (p - y) ** 2 * (h**2 + 1)
@@ -201,7 +204,7 @@ def test_what_is_drawn_is_what_the_weights_give():
 
 def test_xor_needs_a_hidden_layer():
     assert float(trained(STORIES["xor"], 2500)[1]["shown"]["test_right"][:-1]) < 80
-    assert trained(STORIES["xor"] | {"hidden": "4"}, 2500)[1]["shown"]["test_right"] == "100.0%"
+    assert trained(STORIES["xor"] | {"hidden": "4"}, 2500)[1]["shown"]["test_right"] == "100%"
 
 
 def test_gradients_vanish_through_sigmoids_and_not_through_tanh():
@@ -222,8 +225,126 @@ def test_divergence_stops_at_the_last_good_update_and_is_explained():
     assert seen["diverged"] and "Lower the rate" in seen["shown"]["remark"]
     assert trained(STORIES["rate"], 100, at_once=1)[0] == fields
     assert abs(weights(fields)).max() < 1e6 < seen["losses"][0]
-    assert reply("network.steps", fields)["steps"]
-    assert least_loss(STORIES["rate"] | {"rate": "0.3"}, 500) < 0.1
+    assert reply("network.steps", fields | {"point": "1"})["steps"]
+
+
+def test_the_cure_for_a_rate_too_high_never_lets_the_loss_rise():
+    (story,) = (
+        story["story"] for story in catalogue.STORIES if story["title"] == "A rate too high"
+    )
+    fields = STORIES["rate"] | {"rate": re.search(r"try ([\d.]+)", story)[1]}
+    losses = [reply("network.look", fields)["losses"][0]]
+    for updates in [*range(1, 30), *range(30, 3001, 30)]:
+        fields, seen = trained(fields, updates)
+        losses.append(seen["losses"][0])
+    assert losses == sorted(losses, reverse=True) and losses[-1] < 0.1
+
+
+@pytest.mark.parametrize("change", [{"activation": "softplus"}, {"weight.24": "40/3"}])
+def test_a_change_by_hand_is_not_blamed_on_the_rate(change):
+    fields, _ = trained(STORIES["ring"], 1000)
+    fields |= change | {"weights": reply("network.weigh", fields | change)}
+    changed = reply("network.look", fields)
+    assert changed["losses"][0] > 2.1 and not changed["shown"]["remark"]
+    assert not trained(fields, 1001)[1]["shown"]["remark"]
+
+
+def test_the_point_to_step_through_has_the_largest_loss():
+    fields, (X, y) = STORIES["xor"] | {"loss": "hinge", "weights": "5,1,-1"}, arrays("xor")
+    losses = np.maximum(0, 1 - (2 * y - 1) * (X @ [5, 1] - 1))
+    assert reply("network.look", fields)["worst"] == losses[:250].argmax()
+
+
+def test_l1_adds_the_sign_of_each_weight_to_its_gradient():
+    fields = STORIES["xor"] | {"weights": "0.5,-2,0", "rate": "0.1"}
+    plain, penalised = (weights(trained(fields | {"l1": l1}, 1)[0]) for l1 in ("0", "0.3"))
+    assert penalised - plain == pytest.approx([-0.03, 0.03, 0])
+
+
+def test_with_three_classes_the_gradient_at_the_levels_is_the_error():
+    fields = STORIES["classes"] | {"hidden": "", "weights": "1,0,0,0,1,0,0,0,0.5", "point": "2"}
+    x1, x2, label = map(float, fields["points"].split(":")[1].split(","))
+    p = np.exp([x1, x2, 0.5]) / np.exp([x1, x2, 0.5]).sum()
+    steps = reply("network.steps", fields)["steps"]
+    said = " ".join(words for step in steps for _, words in step["words"])
+    assert all(f"Derivative: {short(error, 4)}." in said for error in p - np.eye(3)[int(label)])
+
+
+def opened(text, **chosen):
+    file = {"file": b64encode(text.encode()).decode(), "file_name": "mine.csv"}
+    found = reply("network.read", file | chosen)
+    return found, STORIES["ring"] | {"data": "file"} | found["fields"]
+
+
+SIZES = "id;Größe;mass;kind\n" + "".join(
+    f"p{i};{1 + i // 10},{i % 7};{900 + 31 * i % 200};{'abc'[i // 10]}\n" for i in range(30)
+)
+
+
+def test_a_file_is_read_as_a_table_is_and_scaled_by_its_training_rows():
+    found, fields = opened(SIZES + "gap;;950;a\n")
+    assert found["columns"] == ["id", "Größe", "mass", "kind"] and "30 of 31" in found["note"]
+    plot = reply("network.plot", fields)
+    assert plot["classes"] == ["a", "b", "c"] and plot["points"][11] == [2.4, 1041, 1]
+    assert {plot["points"][i][2] for i in plot["test"]} == {0, 1, 2}
+    training = np.delete(plot["points"], plot["test"], 0)
+    x1 = (2.4 - training[:, 0].mean()) / training[:, 0].std()
+    boxes = reply("network.steps", fields | {"point": "12"})["boxes"]
+    assert f"Value: {short(x1, 4)}." in [box["words"] for box in boxes]
+
+
+@pytest.mark.parametrize(
+    ("text", "chosen", "words"),
+    [
+        (SIZES, {"target": "0"}, "2 to 4 classes"),
+        (SIZES, {"across": "0"}, "mine.csv, line 2"),
+        (SIZES, {"across": "2"}, "three different"),
+        ("a,b,c\n" + "1,2,x\n3,4,y\n" * 501, {}, "1,002 rows"),
+    ],
+    ids=["classes", "words", "twice", "rows"],
+)
+def test_columns_that_will_not_do_are_refused_and_others_offered(text, chosen, words):
+    found, _ = opened(text, **chosen)
+    assert words in found["problem"] and found["columns"]
+
+
+RUNS = {
+    "first weights": lambda: STORIES["ring"],
+    "own weights": lambda: STORIES["chain"] | {"batch": "50"},
+    "hinge": lambda: STORIES["inputs"] | {"loss": "hinge", "noise": "20", "test": "0", "l1": ".01"},
+    "curve": lambda: STORIES["curve"] | {"noise": "10", "inputs": "sin(3x)", "decay": "30"},
+    "drawn": lambda: STORIES["classes"] | {"optimiser": "momentum", "weight_decay": "0.01"},
+    "file": lambda: opened(SIZES)[1] | {"inputs": "x1 x2", "batch": "7"},
+    "numbers": lambda: (
+        opened(
+            SIZES.replace(";a\n", ";1\n").replace(";b\n", ";2\n").replace(";c\n", ";4\n"),
+            across="1",
+            up="3",
+            target="2",
+        )[1]
+        | {"loss": "squared error"}
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_saved_script_repeats_the_run_and_the_model_file_takes_the_data(name, tmp_path):
+    fields, _ = trained(RUNS[name](), 31, at_once=9)
+    if name in ("curve", "drawn"):
+        fields, _ = trained(fields | {"rate": "0.05"}, 90)
+    (tmp_path / "run.py").write_text(reply("network.save", fields | {"format": "py"}), "utf-8")
+    left = runpy.run_path(tmp_path / "run.py")
+    assert [p.data for p in left["model"].parameters()] == pytest.approx(weights(fields), rel=1e-6)
+
+    (tmp_path / "model.json").write_text(reply("network.save", fields | {"format": "json"}))
+    raw, expected = left["X"], left["model"].predict(left["X"])
+    if fields["data"] == "file":
+        points = np.array(left["points"])
+        raw = np.column_stack([points[:, :2], points[:, 0] * points[:, 1]])[:, : raw.shape[1]]
+        if name == "numbers":
+            masses = points[left["train"], 2]
+            expected = expected * masses.std() + masses.mean()
+    assert MLP.load(tmp_path / "model.json").predict(raw) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("activation", ["linear", "sigmoid", "relu", "softplus"])

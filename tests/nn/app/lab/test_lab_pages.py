@@ -1,21 +1,26 @@
 """The lab in Chromium. Each test runs against the server and against the static site, which is in
 a subfolder of a plain host. Every other address is blocked."""
 
+import gzip
 import json
 import math
 import re
+from html import unescape
+from random import Random
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import pytest
 from browser import SIZES, browser, require, watched  # noqa: F401
 from lab_ways import SUBFOLDER, hosted, served
+from other_browsers import found_in
 from playwright.sync_api import expect
 
 from autograd import exercise
+from autograd.exercises.sheets.paper import worksheets
 from autograd.support.notation import short
 from nn import MLP, SGD, binary_cross_entropy, fit
-from nn.app.lab.static_site import write_site
+from nn.app.lab.static_site import _from_npm, write_site
 from nn.data.builtin import arrays
 
 PATIENCE = 120_000  # ms, for a busy machine
@@ -187,7 +192,7 @@ def test_training_shows_the_numbers_of_fit(lab):
     wires = lab(".neurons line:not(.reach)").evaluate_all("(all) => all.map((w) => w.classList[0])")
     assert [wire == "positive" for wire in wires] == signs
 
-    dot = lab(".plane g circle").nth(6).bounding_box()
+    dot = lab(".plane g path").nth(6).bounding_box()
     lab.page.mouse.click(dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2)
     lab.wait()
     assert lab(".player").is_visible()
@@ -206,7 +211,8 @@ def test_the_boundary_has_each_class_in_its_own_colour(lab):
     agreeing = lab(".plane").evaluate("""(plane) => {
       const canvas = plane.querySelector("canvas"), pen = canvas.getContext("2d");
       return [...plane.querySelectorAll(".training")].filter((dot) => {
-        const [x, y] = [dot.cx, dot.cy].map((at) => at.baseVal.value / 100 * canvas.width);
+        const {e, f} = dot.transform.baseVal[0].matrix;
+        const [x, y] = [e, f].map((at) => at / 100 * canvas.width);
         const [red, , blue] = pen.getImageData(x, y, 1, 1).data;
         const own = getComputedStyle(dot).color.match(/\\d+/g).map(Number);
         return blue > red === own[2] > own[0];
@@ -332,13 +338,16 @@ def test_every_page_fits(lab, size):
         assert page[1] <= height or "phone" in size, name
 
 
+def unpacked(site, name):
+    return gzip.decompress(next(site.rglob(f"{name}.*.bin")).read_bytes()).decode()
+
+
 def test_the_site_is_small_and_names_no_other_host(site):
     files = [file for file in site.rglob("*") if file.is_file()]
-    assert sum(file.stat().st_size for file in files) < 25e6
-    own = "".join(file.read_text("utf-8") for file in files if "runtime" not in file.parts)
+    assert sum(file.stat().st_size for file in files) < 15e6
+    own = (site / SUBFOLDER / "index.html").read_text("utf-8") + unpacked(site, "pages")
     assert set(re.findall(r"https?://[\w.]+", own)) == {"http://www.w3.org"}
-    lock = site / SUBFOLDER / "runtime" / "pyodide-lock.json"
-    assert json.loads(lock.read_text())["packages"] == {}
+    assert json.loads(unpacked(site, "lock"))["packages"] == {}
 
 
 def test_the_site_links_the_whole_licence_of_all_that_it_carries(site, browser):  # noqa: F811
@@ -362,7 +371,7 @@ def test_the_site_links_the_whole_licence_of_all_that_it_carries(site, browser):
 
 def test_the_site_has_a_picture_before_python_has_started(site, browser):  # noqa: F811
     with hosted(site) as home, watched(browser, home) as context:
-        context.route("**/worker.js", lambda route: route.fulfill(content_type="text/javascript"))
+        context.route("**/interpreter.*", lambda route: None)
         lab = Lab(context, home)
         lab.page.goto(home)
         expect(lab(".stage")).to_contain_text("∂ −0.3549")
@@ -370,12 +379,90 @@ def test_the_site_has_a_picture_before_python_has_started(site, browser):  # noq
         expect(lab.page.locator("#poster img")).to_be_visible()
 
 
-def test_a_site_that_cannot_start_python_says_so(site, browser):  # noqa: F811
+def test_a_file_that_fails_or_stalls_is_reported_and_tried_again(site, browser):  # noqa: F811
+    names = {file.name.partition(".")[0] for file in site.rglob("*.bin")} - {"rest"}
+    faults = [
+        lambda route: route.abort(),
+        lambda route: route.fulfill(status=404),
+        lambda route: route.fulfill(body="<h1>Sign in to this network</h1>"),
+    ]
+    later = {
+        "numpy": lambda lab: lab.page.click("nav >> text=Network"),
+        "mpmath": lambda lab: lab.page.click("nav >> text=Check"),
+        "documents": lambda lab: [lab.page.click(f"#save {x}") for x in ("summary", "[value=tex]")],
+    }
+    with hosted(site) as home:
+        for i, name in enumerate([*sorted(names - set(later)), "stalled"]):
+            with browser.new_context() as context:
+                context.route("**/*.bin", lambda route: None)  # the others are slow
+                context.route("**/pages.*", lambda route: route.continue_())
+                context.route(f"**/{name}.*", faults[i % 3])
+                page = context.new_page()
+                page.clock.install()
+                page.goto(f"{home}#formula?f=x^3")
+                expect(page.locator("#loading")).to_be_visible()
+                if name == "stalled":
+                    expect(page.locator("#bytes")).to_contain_text(re.compile(r"/ 5,\d{3}|/ [67],"))
+                    page.clock.fast_forward(13_000)
+                page.wait_for_selector("#failed:visible", timeout=8000)
+        with browser.new_context() as context:
+            lab = Lab(context, home)
+            lab.open("formula", CHAIN)
+            for fault, (name, need) in zip(faults, later.items(), strict=True):
+                context.route(f"**/{name}.*", fault)
+                need(lab)
+                expect(lab.page.locator("#failed")).to_be_visible()
+                context.unroute(f"**/{name}.*")
+                lab.wait()
+                assert not lab.page.locator("#failed").is_visible()
+                assert not lab(".problem").inner_text()
+
+
+def test_a_first_visit_fetches_what_its_page_needs_and_a_second_nothing(site, browser):  # noqa: F811
     with hosted(site) as home, browser.new_context() as context:
-        context.route("**/*.wasm", lambda route: route.abort())
-        page = context.new_page()
-        page.goto(home)
-        expect(page.locator("#trouble")).to_contain_text("Python could not start")
+        fetched = []
+        context.on("request", lambda request: fetched.append(request.url.removeprefix(home)))
+        lab = Lab(context, home)
+        lab.open("formula", CHAIN)
+        lab.open("practice", {"kind": "network"})
+        lab("#answer0").fill("1/3")
+        lab.do("press", "#answer0", "Enter")
+        assert lab(".blank").first.get_attribute("data-status") == "wrong"
+        paths = [site / SUBFOLDER / name for name in fetched if name.endswith(".bin")]
+        assert 5e6 < sum(path.stat().st_size for path in paths) < 7.9e6
+        fetched.clear()
+        lab.reload()
+        assert not [name for name in fetched if name.endswith(".bin")]
+
+
+def test_a_tab_tapped_while_the_lab_loads_keeps_the_link(browser):  # noqa: F811
+    with served() as home, browser.new_context() as context:
+        held, lab = [], Lab(context, home)
+        context.route("**/pages.*", lambda route: held.append(route))
+        with lab.page.expect_request("**/pages.*"):
+            lab.page.goto(f"{home}#formula?f=x^5&lang=de")
+        lab.page.click("nav >> text=Check")
+        held[0].continue_()
+        lab.wait()
+        lab.page.click("nav >> text=Formula")
+        expect(lab("[name=f]")).to_have_value("x^5")
+
+
+@pytest.mark.parametrize("name", ["webkit", "firefox"])
+def test_the_site_works_in_another_browser(site, name, tmp_path):
+    script = """
+      await idle("formula");
+      type("[name='at.x']", "3");
+      await idle("formula");
+      const derivatives = find(" .derivatives").textContent;
+      lab.location.hash = "network?batch=250&hidden=&weights=0,0,2";
+      await idle("network");
+      const loss = find(" [data-shows=training_loss]").textContent;
+      find(" .once").click();
+      await idle("network");
+      return [derivatives, loss, find(" [data-shows=epoch]").textContent];"""
+    found = found_in(name, site, f"#formula?{urlencode(CHAIN)}", script, tmp_path)
+    assert found[0].endswith("=24") and found[1:] == [short(math.log1p(math.exp(2)) - 1), "1"]
 
 
 def test_a_phone_is_worked_by_touch(browser):  # noqa: F811
@@ -416,3 +503,308 @@ def test_a_claim_that_holds_only_here_is_amber_like_a_kink(lab):
     _, amber = verdict("|x - 1|", "1")
     assert verdict("ln|x|", "1/x")[1] != amber
     assert verdict("ln|x|", "1/|x|") == ("∂f/∂x: only here", amber)
+
+
+# ---- What does not depend on where Python runs is tried against the server alone
+
+
+@pytest.fixture
+def local(browser):  # noqa: F811
+    with served() as home, browser.new_context(reduced_motion="reduce") as context:
+        errors = []
+        context.on("weberror", lambda error: errors.append(error.error))
+        yield Lab(context, home)
+        assert errors == []
+
+
+SCREEN = """(main) => [main.dataset.page, ...[...main.querySelectorAll(`input, select, textarea,
+  .stage text, .panel, .lit, .problem, .derivatives, .verdicts, td, .help, .neuron`)]
+  .filter((node) => node.checkVisibility())
+  .map((node) => node.type === "checkbox" ? node.checked : node.value ?? node.textContent)]"""
+
+
+def screen(lab):
+    lab.wait()
+    return lab.page.locator(MAIN).evaluate(SCREEN)
+
+
+def edit_at_random(lab, random):
+    def number():
+        return random.choice(["2", "0.5", "1/4", "0,2", "oops"])
+
+    def train():
+        lab(".train").click()
+        lab.page.wait_for_timeout(150)
+        lab(".train").click()
+
+    actions = {
+        "input[name^='at.'], [name=rate], .blank input, .weights input": lambda x: x.fill(number()),
+        "[name=f]": lambda x: x.fill(random.choice(["a x^2 + b", "g = x y; f = g + x", "x ^"])),
+        "[name^='claim.']": lambda x: x.fill(random.choice(["2x", "1"])),
+        ".examples, [name=activation], [name=optimiser]": lambda x: x.select_option(index=2),
+        ".next, .predict, .views button, .shape[tabindex], .update": lambda x: x.dispatch_event(
+            "click"
+        ),
+        ".once, .explain, .neuron:enabled, .blank button, .solve": lambda x: x.dispatch_event(
+            "click"
+        ),
+        ".train": lambda _: train(),
+    }
+    offered = [(lab(f":is({kind}):visible").all(), act) for kind, act in actions.items()]
+    nodes, act = random.choice([each for each in offered if each[0]])
+    act(random.choice(nodes))
+    lab.wait()
+
+
+def test_whatever_befalls_the_lab_it_shows_what_it_showed(local):
+    lab, random, page = local, Random(0), local.page
+    tabs = page.locator("nav a")
+    lab.open("formula")
+    events = random.sample(["reload", "back", "away", "tab", "outage"] * 2, 10)
+    for turn, event in enumerate(events):
+        here = (turn + turn // 4) % 4
+        tabs.nth(here).click()
+        lab.wait()
+        for _ in range(3):
+            edit_at_random(lab, random)
+        while lab(".problem").inner_text():  # the last good picture is no part of the state
+            wrong = lab("[aria-invalid]").first
+            lab.do("fill", "[aria-invalid]", "x^2" if wrong.get_attribute("name") == "f" else "1")
+        if page.locator(f"{MAIN} .blank input").count():
+            lab.do("press", "#answer0", "Enter")
+        page.evaluate("document.activeElement.blur()")
+        before = screen(lab)
+        if event == "reload":
+            page.reload()
+        elif event == "tab":
+            page.click("#copy")
+            other = Lab(page.context, lab.home)
+            other.page.set_viewport_size(page.viewport_size)
+            other.page.goto(page.evaluate("location.href"))
+            assert screen(other) == before, (turn, event)
+            other.page.close()
+        else:
+            page.context.set_offline(event == "outage")
+            tabs.nth((here + 1) % 4).click()
+            if event == "away":
+                lab.reload()
+                tabs.nth(here).click()
+            else:
+                page.go_back()
+            if event == "outage":
+                expect(page.locator("#trouble")).to_contain_text("not answering")
+                page.context.set_offline(False)
+        page.wait_for_selector(f"{MAIN}[data-page={before[0]}]")
+        assert screen(lab) == before, (turn, event)
+
+
+@pytest.mark.parametrize("event", ["reload", "back"])
+def test_training_outlives_a_reload_and_back(local, event):
+    local.open("formula")
+    local.page.click("nav >> text=Network")
+    local(".train").click()
+    expect(local("[data-shows=epoch]")).to_have_text(re.compile(r"^\d{3}"))
+    go = "location.reload()" if event == "reload" else "history.back()"
+    shown = local("[data-shows=epoch]").evaluate(f"(epoch) => ({go}, epoch.textContent)")
+    local.page.wait_for_selector(f"{MAIN}:not(.running)")
+    if event == "back":
+        local.page.go_forward()
+    local.wait()
+    assert int(local.shows("epoch").replace(",", "")) >= int(shown.replace(",", ""))
+    local.page.click("#copy")
+    other = Lab(local.page.context, local.home)
+    other.page.goto(local.page.evaluate("location.href"))
+    other.wait()
+    assert other.shows("training_loss") == local.shows("training_loss")
+    assert 10 < other("polyline.training").evaluate("(line) => line.points.length") <= 51
+
+
+def test_two_tabs_on_one_question_keep_each_other_s_work(local):
+    other = Lab(local.page.context, local.home)
+    for lab in (local, other):
+        lab.open("Practice", {"f": "g = 3x; f = g^2"})
+    other("#answer1").fill("7")
+    local.page.get_by_role("button", name="Hint for g").click()
+    other.reload()
+    assert other("#answer1").input_value() == local("#answer1").input_value() == "7"
+    assert other(".help").first.inner_text() and "3" in other(".prompt").inner_text()
+
+
+def test_another_formula_starts_afresh_and_a_failed_update_is_reported(local):
+    local.open("formula", {"lang": "de"})
+    local.do("fill", "[name=f]", "a x^2 + b x + c")
+    assert local(".derivatives > *").count() == 4 and local(".count").inner_text().startswith("1 /")
+    local.page.click("nav >> text=Check")
+    assert "lang=de" in local.page.url
+    local.open("formula", {"f": "x ln(x)", "at.x": "2", "learn.x": "1", "rate": "1.5"})
+    local.do("click", ".update")
+    assert local("[name='at.x']").input_value() == short(2 - 1.5 * (math.log(2) + 1), 5)
+    assert "no real value" in local(".problem").inner_text()
+
+
+def test_a_saved_picture_is_the_one_on_show(local):
+    def assert_alike():
+        svg = local.saved("svg")
+        texts = sorted(map(unescape, re.findall(r">([^<]+)</text>", svg)))
+        assert texts == sorted(local(".stage g:not(.away) text").all_text_contents())
+        lit = re.findall(r'<path [^>]*stroke="#b84e00" stroke-width="2"', svg)
+        assert len(lit) == local(".stage .wire.lit:not(.weighted)").count()
+        return len(lit)
+
+    local.open("formula", {"f": "g = x^2; f = g x", "at.x": "3", "step": "5", "predict": "1"})
+    for _ in range(3):
+        assert_alike()
+        local(".next").click()
+    local(".predict").click()
+    local("[data-name=x]").click()
+    expect(local("button.path")).to_have_count(2)
+    both = assert_alike()
+    local("button.path").first.click()
+    assert 0 < assert_alike() < both
+
+    local.story("Three classes")
+    local.do("click", ".once")
+    svg = local.saved("svg")
+    assert all(local.shows(name) in svg for name in ("training_loss", "test_right"))
+    assert svg.count('id="point') == local(".plane g path").count() == 90
+    assert svg.count('id="wrong') == local(".wrong").get_attribute("d").count("M")
+    assert svg.count('id="wire') == local(".neurons g").count()
+    assert 'id="loss1"' in svg and 'id="region' in svg and "tikzpicture" in local.saved("tex")
+    local.page.click("#save summary")
+    assert not local.page.locator("#save [value=html]").is_visible()
+
+
+def test_points_are_drawn_moved_and_removed_and_travel_in_the_link(local):
+    def at(x, y):
+        box = local(".plane").bounding_box()
+        return box["x"] + box["width"] * (x + 1.5) / 3, box["y"] + box["height"] * (1.5 - y) / 3
+
+    local.open("network")
+    local.do("click", ".clear")
+    for k, place in enumerate([(-1, -1), (-1, 1), (1, 1), (1, -1)]):
+        local("[name=tool]").select_option(str(k))
+        local.page.mouse.click(*at(*place))
+        local.wait()
+    assert local(".output-count").inner_text() == "4" and not local(".problem").inner_text()
+    local("[name=tool]").select_option("move")
+    mouse = local.page.mouse
+    mouse.move(*at(1, 1)), mouse.down(), mouse.move(*at(0.5, 0)), mouse.up()
+    local("[name=tool]").select_option("remove")
+    mouse.click(*at(1, -1))
+    local.wait()
+    points = re.search("points=([^&]*)", local.page.url)[1].split(":")
+    expected = np.array([[-1, -1, 0], [-1, 1, 1], [0.5, 0, 2]])
+    assert np.array([p.split(",") for p in points], float) == pytest.approx(expected, abs=0.03)
+    assert local(".output-count").inner_text() == "3"
+
+
+def test_a_file_is_trained_on_and_stays_out_of_the_link(lab):
+    rows = "".join(
+        f"{i % 5},{700 + 9 * i},{i * i % 7},{'no' if i < 20 else 'yes'}\n" for i in range(40)
+    )
+    file = {
+        "name": "secret.csv",
+        "mimeType": "text/csv",
+        "buffer": f"a,b,c,passed\n{rows}".encode(),
+    }
+    lab.open("network")
+    lab("[type=file]").set_input_files(file)
+    expect(lab(".key")).to_contain_text("yes")
+    lab.do("select_option", "[name=across]", label="c")
+    lab(".train").click()
+    expect(lab("[data-shows=training_right]")).to_have_text("100%")
+    lab.do("click", ".train")
+    before = screen(lab)
+    assert not re.search("secret|passed|709", lab.page.url.partition("weights")[0])
+    lab.reload()
+    assert screen(lab) == before and json.loads(lab.saved("json"))["layers"]
+
+
+def test_a_weight_is_read_as_any_number_is(local):
+    local.story("XOR needs a hidden layer")
+    local.do("click", ".neuron:enabled")
+    local.do("fill", "[name='weight.0']", "1/")
+    local("[name='weight.1']").focus()
+    assert local("[aria-invalid]").input_value() == "1/" and local(".problem").inner_text()
+    local.do("fill", "[name='weight.0']", "1/3")
+    local.reload()
+    assert local("[name='weight.0']").input_value() == "0.33333"
+
+
+LEGIBILITY = """(player) => {
+  const stage = player.querySelector(".stage"), lines = player.querySelector(".lines");
+  const frame = stage.getBoundingClientRect();
+  const size = (node) => parseFloat(getComputedStyle(node).fontSize);
+  const outside = (node) => { const box = node.getBoundingClientRect();
+    return box.left < frame.left - 1 || box.right > frame.right + 1
+      || box.top < frame.top - 1 || box.bottom > frame.bottom + 1; };
+  const shown = (which) => [...stage.querySelectorAll(`:is(${which}):not(.away)`)];
+  return {
+    title: player.querySelector(".title").textContent,
+    working: Math.min(99, ...[...lines.querySelectorAll("math, mtable")].map(size)),
+    picture: Math.min(...shown("g").flatMap((g) => [...g.querySelectorAll("text")])
+      .map((text) => size(text) * text.getScreenCTM().a)),
+    cut: shown(".current, .source, .lit").filter(outside).length,
+    scrolls: lines.scrollHeight > lines.clientHeight + 1
+      || lines.scrollWidth > lines.clientWidth + 1,
+  }; }"""
+
+
+@pytest.mark.parametrize(("keys", "working", "picture"), [("", 14, 14), ("f", 20, 16)])
+def test_every_step_of_a_point_can_be_read_on_a_projector(local, keys, working, picture):
+    local.open("network", size=(1280, 720))
+    local.do("click", ".explain")
+    local.page.keyboard.type(keys)
+    assert local(".settings").is_visible() != bool(keys)
+    found = []
+    for _ in range(int(local(".slider").get_attribute("max")) + 1):
+        local.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        found.append(local(".player").evaluate(LEGIBILITY))
+        local.page.keyboard.press("ArrowRight")
+    small = [x for x in found if x["working"] < working or x["picture"] < picture]
+    assert small + [x for x in found if x["cut"] or x["scrolls"]] == []
+
+
+def test_next_is_in_reach_on_a_phone_and_a_question_is_whole_on_a_tablet(local):
+    local.open("formula", CHAIN, (360, 640))
+    expect(local(".next")).to_be_in_viewport(ratio=1)
+    local.open("practice", {"kind": "network"}, (1024, 768))
+    assert local(".sheet").evaluate("(sheet) => sheet.scrollWidth <= sheet.clientWidth")
+
+
+def test_axe_finds_nothing_serious_and_pictures_have_words(local, tmp_path):
+    require("npm")
+    axe = (_from_npm("axe-core@4.10.3", tmp_path / "axe") / "axe.min.js").read_text("utf-8")
+    page, found = local.page, {}
+
+    def examine(name):
+        page.evaluate(axe)
+        for fault in page.evaluate("axe.run()")["violations"]:
+            if fault["impact"] in ("serious", "critical"):
+                found[name, fault["id"]] = [node["html"][:150] for node in fault["nodes"][:3]]
+
+    def words():
+        return page.get_by_role("list", name="The picture in words").get_by_role("listitem")
+
+    for scheme, name, fields in [
+        ("light", "network", {"neuron": "3"}),
+        ("dark", "network", {"point": "1", "step": "12"}),
+        ("light", "check", {}),
+        ("dark", "practice", {"kind": "relu"}),
+        ("light", "formula", CHAIN | {"step": "3"}),
+    ]:
+        page.emulate_media(color_scheme=scheme)
+        local.open(name, fields)
+        examine(name)
+    said = ["x is given. Value: 1.", "g = 5 − 3x. Value: 2.", "f = g². Value: 4."]
+    assert [text.strip() for text in words().all_text_contents()] == said
+    for name, html in [
+        ("player", local.saved("html")),
+        ("sheet", worksheets([exercise("neuron")])),
+    ]:
+        (tmp_path / f"{name}.html").write_text(html, "utf-8")
+        page.goto((tmp_path / f"{name}.html").as_uri())
+        page.wait_for_selector("svg text")
+        examine(name)
+    assert "is given. Value:" in page.get_by_role("img").get_attribute("aria-label")
+    assert found == {}
