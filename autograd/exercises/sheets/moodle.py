@@ -21,7 +21,7 @@ from autograd.render.description import by_rows
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import printable, rounded
 from autograd.typeset.mathml import html_line
-from autograd.typeset.text import text
+from autograd.typeset.text import text_line
 from autograd.typeset.tree import Math, Matrix, walk
 
 # Written as entities: the signs of a blank, since Moodle has no escape for ~, and the bracket with
@@ -86,7 +86,7 @@ def _matrices(line: Sequence[str | Math]) -> str:
     """Each matrix row by row, for a screen reader alone: Moodle's own style hides this class."""
     parts = (part for math in line if not isinstance(math, str) for part in walk(math))
     said = [
-        by_rows([list(map(text, row)) for row in part.rows])
+        by_rows([[text_line([cell]) for cell in row] for row in part.rows])
         for part in parts
         if isinstance(part, Matrix) and len(part.rows) > 1 and len(part.rows[0]) > 1
     ]
