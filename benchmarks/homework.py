@@ -1,4 +1,7 @@
-"""How long the command takes to write homework for 200 students, and to mark it."""
+"""How long the command takes to write homework for a class, and to mark it.
+
+Name the parts to run: any kinds, `engines` or `formula`.
+"""
 
 import csv
 import subprocess
@@ -6,21 +9,30 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from random import Random
 from statistics import median
 
 from autograd import exercise
 
-STUDENTS, RUNS = 200, 3
-KINDS = sys.argv[1:] or ["chain", "network", "update"]
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/helpers"))
+from student_engines import download
+
+STUDENTS, CLASS = 200, 180
+PARTS = sys.argv[1:] or ["chain", "network", "update", "engines", "formula"]
+KINDS = [part for part in PARTS if part not in ("engines", "formula")]
+NETWORK = (
+    "h1 = σ(w11 x1 + w12 x2 + b1); h2 = σ(w21 x1 + w22 x2 + b2); "
+    "o = σ(v1 h1 + v2 h2 + c); L = (y - o)^2"
+)
 
 
-def seconds(*arguments: object) -> float:
+def seconds(*arguments: object, runs: int = 3) -> float:
     """The median over fresh processes."""
     command = [sys.executable, "-c", "from nn.app.cli import main; main()", *map(str, arguments)]
     times = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
+        assert subprocess.run(command, capture_output=True).returncode in (0, 1)
         times.append(time.perf_counter() - start)
     return median(times)
 
@@ -44,3 +56,11 @@ if __name__ == "__main__":
             write_answers(kind, answers)
             written = seconds("exercise", kind, "--count", STUDENTS, "-o", bank)
             print(f"| {kind} | {written:.1f} s | {seconds('grade', answers):.1f} s |", flush=True)
+        if "engines" in PARTS:
+            archive = Path(folder, "class.zip")
+            archive.write_bytes(download(CLASS, "moodle", Random(0))[0])
+            print(f"Marking {CLASS} engines: {seconds('check-engine', archive, runs=1):.1f} s")
+        if "formula" in PARTS:
+            out = Path(folder, "sheets.html")
+            took = seconds("exercise", NETWORK, "--count", CLASS, "-o", out, runs=1)
+            print(f"{CLASS} sheets of a 2-2-1 network typed as a formula: {took:.1f} s")
