@@ -3,6 +3,7 @@
 import ast
 import io
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 from autograd.assignment.bugs import Stage
@@ -21,6 +22,7 @@ from autograd.assignment.stages import (
 )
 from autograd.assignment.topic import Topic, UnmarkableError, Work, stages_up_to
 from autograd.support.language import tr
+from autograd.value import Value
 
 BRIEF = "+ - * / ** neg exp tanh relu"  # the operations that the handout asks for
 
@@ -103,5 +105,11 @@ def _check(work: Work, stages: int, require: str) -> EngineReport:
 
 
 ENGINE = Topic(
-    "engine.py", Path(__file__).with_name("handout"), list(Stage), _likeness, _check, EngineReport
+    "engine.py",
+    Path(__file__).with_name("handout"),
+    list(Stage),
+    _likeness,
+    _check,
+    EngineReport,
+    partial(check_engine, Value, require=BRIEF),
 )

@@ -56,6 +56,8 @@ def check_all(
     context: Any = multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn")
     reports = {i: topic.report.unmarked(s.problem, stages) for i, s in enumerate(submissions)}
     waiting = [i for i, submission in enumerate(submissions) if not submission.problem]
+    if topic.warm_up and len(waiting) > 4:
+        topic.warm_up()
     running: dict[Any, tuple[int, float]] = {}
     while waiting or running:
         while waiting and len(running) < min(os.cpu_count() or 1, 8):

@@ -3,6 +3,8 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from itertools import starmap
 from math import isclose, nan
 from typing import Any, NamedTuple
 from weakref import WeakSet
@@ -182,6 +184,13 @@ def _outcome(
 
 
 def right_outcome(snippet: Snippet) -> Outcome:
+    lines = tuple((name, symbol, tuple(operands)) for name, symbol, operands in snippet.lines)
+    return _right_outcome(tuple(snippet.leaves.items()), lines, snippet.earlier)
+
+
+@lru_cache(maxsize=10_000)  # it is the same for every student
+def _right_outcome(leaves: tuple[Any, ...], lines: tuple[Any, ...], earlier: str) -> Outcome:
+    snippet = Snippet(dict(leaves), list(starmap(Line, lines)), earlier)
     try:
         return _outcome(Value, snippet, True, {})
     except (ArithmeticError, ValueError) as error:

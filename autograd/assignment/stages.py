@@ -3,6 +3,7 @@
 import inspect
 import random
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from autograd.assignment.accidents import ACCIDENTS, time_limit
@@ -345,7 +346,9 @@ def check_order(exam: Examination) -> None:
     if not (joins := exam.joins()):
         return
     diamonds = [_joined(text, joins) for text in DIAMONDS] * REPEATS
-    if trial := first_failure(exam.engine, [*diamonds, *random_graphs(joins, joins, 0.5, 1.5)]):
+    if trial := first_failure(
+        exam.engine, [*diamonds, *random_graphs(tuple(joins), tuple(joins), 0.5, 1.5)]
+    ):
         exam.block(Stage.ORDER, _order_bug(trial), "backward", trial)
     else:
         exam.passed[Stage.ORDER].update(joins)
@@ -376,7 +379,7 @@ def check_neuron(exam: Examination) -> None:
 
 def _mixed_failure(exam: Examination, forms: Sequence[Form], joins: Sequence[Form]) -> Trial | None:
     """The smallest graph that is off by more than 32-bit floats lose when terms cancel."""
-    graphs = [*_neurons(forms, joins), *random_graphs(forms, joins, -2.0, 2.0)]
+    graphs = [*_neurons(forms, joins), *random_graphs(tuple(forms), tuple(joins), -2.0, 2.0)]
     for trial in trials(exam.engine, sorted(graphs, key=lambda graph: len(graph.lines))):
         is_near = all(abs(got - right) <= 1e-3 * (1 + abs(right)) for _, right, got in trial.rows())
         if trial.got.error or not is_near:
@@ -394,6 +397,7 @@ def _neurons(forms: Sequence[Form], joins: Sequence[Form]) -> Iterator[Snippet]:
             yield snippet(*level, form.line("h", "u"), *error, **numbers)
 
 
+@lru_cache(maxsize=100)
 def random_graphs(
     forms: Sequence[Form], joins: Sequence[Form], low: float, high: float
 ) -> list[Snippet]:

@@ -135,6 +135,7 @@ class Topic(NamedTuple):
     likeness: Callable[[ast.Module], int]  # 0 for a file that holds none of the work
     check: Callable[[Work, int, str], Report]  # given how many stages, and what is required
     report: type[Report]
+    warm_up: Callable[[], object] | None = None  # fills caches, once, before a class is checked
 
     def hand_out(self, folder: PathLike) -> dict[Path, bool]:
         """Each file, and whether it was written. One that exists may hold work, and is kept."""
