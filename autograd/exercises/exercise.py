@@ -9,6 +9,7 @@ from random import Random
 from typing import Any
 from unicodedata import normalize
 
+from autograd.exercises.draws.ahead import searched
 from autograd.exercises.draws.draft import Draft, leaves
 from autograd.exercises.draws.fairness import hidden_mistakes, is_fair
 from autograd.exercises.draws.kinds import KINDS, own_formula
@@ -258,7 +259,11 @@ class _UnfairError(ValueError):
     """No draw gave a question whose answers can be marked."""
 
 
-def _first_fair(
+def _first_fair(draw: partial[Draft], tries: int, moving: Container[str] | None = None) -> Draft:
+    return searched(partial(_search, tries=tries, moving=moving), draw, (tries, repr(moving)))
+
+
+def _search(
     next_draft: Callable[[], Draft], tries: int, moving: Container[str] | None = None
 ) -> Draft:
     fault: Exception | None = None

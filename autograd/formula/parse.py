@@ -92,6 +92,7 @@ def _input(name: str, x: Scalar | Op) -> Value | Op:
     return x if isinstance(x, Op) else Value(x, _label(name))
 
 
+@lru_cache(maxsize=4096)
 def _label(name: str) -> str:
     return without_latex(name).removeprefix("\\")
 

@@ -269,6 +269,9 @@ def softmax(text, p, habit=()):
     total = p(sum(powers))
     shares = [p(power / total) for power in powers]
     loss = p(-(math.log10 if "log₁₀ for ln" in habit else math.log)(shares[k]))
+    if "short cuts" in habit:
+        shares[2] = p(p(1 - shares[0]) - shares[1])
+        loss = p(p(math.log(total)) - list(given(text).values())[k])
     rules = {
         "sign of y − ŷ": lambda share, y: y - share,
         "−1 forgotten": lambda share, y: share,
