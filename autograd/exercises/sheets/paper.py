@@ -8,6 +8,8 @@ from autograd.render import Picture
 from autograd.render.documents import document
 from autograd.render.formats import tikz
 from autograd.support.parallel import in_parallel
+from autograd.typeset.latex import latex_line
+from autograd.typeset.mathml import html_line
 from autograd.typeset.text import text_line
 
 Format = Literal["html", "tex"]
@@ -66,14 +68,15 @@ def answer_key(sheets: Iterable[Exercise | Paper], format: Format = "html") -> s
         rows = sum(1 + len(text_line(line)) // ROW for line in (*sheet.statement, *working))
         rows += len(sheet.questions) // 2 + (PICTURE if picture else 0)
         inline = _inline(picture, format, "6cm") if picture else ""
-        return inline, working, round(min(1, PAGE / rows), 2)
+        typeset = list(map(latex_line if format == "tex" else html_line, working))
+        return inline, typeset, round(min(1, PAGE / rows), 2)
 
     pages = _pages(as_papers(sheets), shown)
     return document(f"answer_key.{format}", pages=pages)
 
 
 def _pages(papers: list[Paper], shown: Callable[[Part, bool], tuple[object, ...]]) -> list[object]:
-    """Each paper, with each of its parts and what is shown of it."""
+    """Each paper, with each of its parts and what is shown of it: only text and numbers."""
     found = in_parallel(lambda p: [shown(part, len(p.parts) > 1) for part in p.parts], papers)
     return [
         (paper, [(part, *rest) for part, rest in zip(paper.parts, own, strict=True)])

@@ -91,7 +91,7 @@ def test_an_answer_over_1_percent_off_is_accepted_only_if_rounding_reaches_it():
 
     for kind, seed in product(KINDS, SEEDS[::2]):
         sheet, text, _ = drawn(kind, seed)
-        ways = product([1, 0.5, 0.8] * 8, ["", "short cuts"])
+        ways = product([1, 0.5, 0.8] * (100 if kind == "softmax" else 8), ["", "short cuts"])
         workings = [solve(kind, text, pencil(often), habit) for often, habit in ways]
         for i, (name, x) in enumerate(sheet.solution.items()):
             reached, slack = [working[i] for working in workings], 0.006 * abs(x)

@@ -161,7 +161,7 @@ def test_a_mistake_in_the_file_has_its_place_and_its_fix(right, wrong, said):
 
 def test_a_large_class_gets_the_sheets_that_its_seeds_draw():
     """They are drawn and printed on several cores."""
-    command("exercise", "g = sin(x y); f = g z", "--count", 30, "-o", "w.html")
+    command("exercise", "g = σ(x y); f = (z - g)^2", "--count", 30, "-o", "w.html")
     sheets = [exercise(row["kind"], int(row["seed"])) for row in read("w-answers.csv")]
     key = Path("w-key.html").read_text("utf-8").split("<article")[1:]
     for sheet, page in zip(sheets, key, strict=True):
