@@ -1,51 +1,121 @@
 """Reading mathematics as a teacher types it. The text is never executed."""
 
-import math
-from collections.abc import Iterable, Mapping
-from functools import lru_cache, partial
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from autograd import ops
+from autograd.derivatives import jacobian
+from autograd.formula.expansion import (
+    NoValueError,
+    as_entries,
+    as_given,
+    expand,
+    finite,
+    is_array,
+    labelled,
+    leaf_for,
+    named,
+    numbers_in,
+    of_scalars,
+    small_sizes,
+)
+from autograd.formula.function_symbols import primed
 from autograd.formula.read.cursor import Cursor
 from autograd.formula.read.grammar import Grammar, Instruction, written
-from autograd.formula.read.tokens import FormulaError, spelling, without_latex
+from autograd.formula.read.tokens import (
+    FormulaError,
+    Token,
+    spelling,
+    with_subscript,
+    without_latex,
+)
 from autograd.formula.read.unclear import require_clear
-from autograd.formula.read.vocabulary import CONSTANTS
-from autograd.functions import Scalar
+from autograd.formula.read.vocabulary import CONSTANTS, FUNCTIONS, as_an_entry
+from autograd.formula.shapes import (
+    DOT,
+    NORM,
+    NUMBER,
+    ON_ARRAYS,
+    UPSTREAM,
+    ShapeError,
+    Shaper,
+    Whole,
+    constant,
+    entry,
+    name_the_parts,
+    shape_of,
+    with_upstream,
+)
 from autograd.graph import require_value
 from autograd.ops import Op
 from autograd.support.faults import UndefinedError
-from autograd.support.language import tr
-from autograd.value import Value
+from autograd.support.language import tr, tr_plural
+from autograd.support.notation import numbered
+from autograd.value import Value, data_of, topological_order
+
+MOST_INSTRUCTIONS = 500_000  # that are run, once the calls of a formula's own functions are opened
 
 
 class Equation(NamedTuple):
     name: str  # empty for a last formula that has none
     position: int
     code: list[Instruction]
+    arguments: tuple[str, ...] = ()  # if it defines a function
 
 
-def parse(text: str, /, **values: Scalar | Op) -> Value:
+def parse(text: str, /, **values: Any) -> Any:
     """The graph of a formula, at the given values. Returns the last quantity.
 
     >>> parse("g = (5-3x)^2; f = 2g", x=1)
     Value(data=8.0, grad=0.0, label='f')
+    >>> parse("‖Wx‖²", W=[[1, 0], [2, 3]], x=[1, 2]).data
+    65.0
 
-    A value may be a number, a `Value` of your own, or a `primitive` to call by that name.
+    A value may be a number, a `Value` of your own, a vector or matrix of those, or a function to
+    call by that name. A result that is a vector or a matrix comes as a list, unless there is an
+    upstream gradient G for it.
     """
-    result = evaluate(text, {name: _input(name, x) for name, x in values.items()})
-    return result if isinstance(result, Value) else Value(result)
+    *_, result = _at(text, {name: _input(name, x) for name, x in values.items()}).values()
+    if isinstance(result, Value):
+        return result
+    rows = as_entries("", result)
+    return as_given([[x if isinstance(x, Value) else Value(x) for x in row] for row in rows])
 
 
-def evaluate(text: str, values: Mapping[str, Scalar | Op]) -> Scalar:
+def evaluate(text: str, values: Mapping[str, Any], equations: Sequence[Equation] = ()) -> Any:
+    """Like `parse`, except that plain numbers stay constants, and G is a letter like any other.
+
+    `equations` are run in place of those that the text is read as.
+    """
+    return [*_at(text, values, equations, upstream_name="").values()][-1]
+
+
+def equations_in(text: str, values: Mapping[str, Any]) -> list[Equation]:
+    """The instructions that a formula is read as, when its names have these values."""
+    functions = tuple(name for name, x in values.items() if isinstance(x, Op))
+    has_arrays = any(map(is_array, values.values())) or _HAS_A_LIST.search(_require_text(text))
+    names = tuple(name for name in values if name not in functions)
+    return _read(text, names, functions, bool(has_arrays))
+
+
+def loss_at(text: str, values: Mapping[str, Any]) -> Any:
     """Like `parse`, except that plain numbers stay constants."""
-    return [*_run(text, values).values()][-1]
+    return [*_at(text, values).values()][-1]
 
 
-def quantities(text: str, values: Mapping[str, Scalar | Op]) -> dict[str, Scalar]:
-    """Each quantity that the formula defines, by name."""
-    return {name: x for name, x in _run(text, values).items() if name}
+def value_of(text: str) -> Any:
+    """A value as it is typed: 1/3, [1, 2], [[1, 0], [2, 3]], or the name of a function."""
+    function = FUNCTIONS.get(spelling(text.strip()).lower())
+    return function or as_given(numbers_in(as_entries(text, evaluate(text, {}))))
+
+
+def quantities(text: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Each quantity and function that the formula defines, by name."""
+    return {name: x for name, x in _at(text, values).items() if name}
 
 
 def letters(
@@ -57,42 +127,52 @@ def letters(
     ['w', 'x', 'b', 'rate']
 
     `functions` names your own primitives. `variable` is a word that is sure to be a name.
-    A formula whose names are in doubt is refused, as xye^z + x is. So are bold letters and
-    norms, unless the reader is shown that the letters `are_numbers`.
+    A formula whose names are in doubt is refused, as xye^z + x is. There are fewer doubts if the
+    reader is shown which letters `are_numbers`.
     """
-    cursor = Cursor(_require_text(text), (), functions, find_letters=True, variable=variable)
-    parts = [equation.name for equation in _equations(cursor)[:-1]]
-    require_clear(cursor, {spelling(name) for name in (*cursor.letters, *parts)}, are_numbers)
-    return cursor.letters
+    return list(read_alone(text, (), tuple(functions), variable, are_numbers)[0].letters)
 
 
 def likely_letters(text: str) -> list[str]:
-    """Like `letters`, but with no doubts: for a formula whose names already have values."""
+    """Like `letters`, but with no doubts: for a formula whose names already have numbers."""
     cursor = Cursor(_require_text(text), (), (), find_letters=True)
     _equations(cursor)
     return cursor.letters
 
 
+@lru_cache(maxsize=32)
+def read_alone(
+    text: str, names: tuple[str, ...], functions: tuple[str, ...], variable: str, are_numbers: bool
+) -> tuple[Cursor, list[Equation]]:
+    """A formula with no values. The cursor has the letters and functions that were found in it."""
+    cursor = Cursor(_require_text(text), names, functions, True, variable, find_functions=True)
+    equations = _equations(cursor)
+    parts = [equation.name for equation in equations[:-1]]
+    require_clear(
+        cursor, {spelling(name) for name in (*cursor.letters, *names, *parts)}, are_numbers
+    )
+    return cursor, equations
+
+
 def without_a_point(text: str, names: Iterable[str]) -> Value:
-    """The graph of a formula whose letters hold NaN, and whose constants are leaves, as typed."""
-    leaves = {name: unknown(name) for name in names}
-    return require_value([*_run(text, leaves, as_typed=True).values()][-1])
+    """The graph of a formula whose letters are any numbers, and whose constants are as typed."""
+    leaves = {name: Whole(NUMBER, name) for name in names}
+    results = OnShapes(text, leaves).run(_read(_require_text(text), tuple(leaves), (), False))
+    return require_value([*results.values()][-1])
 
 
-def unknown(label: str = "") -> Value:
-    """A leaf that stands for any number. Every operation passes its NaN on."""
-    leaf = Value(0.0, label)
-    leaf.data = math.nan
-    return leaf
-
-
-def _input(name: str, x: Scalar | Op) -> Value | Op:
+def _input(name: str, x: Any) -> Any:
+    if is_array(x):
+        return as_given(
+            labelled(
+                with_subscript(_label(name)), as_entries(name, x), lambda x, label: _input(label, x)
+            )
+        )
     if isinstance(x, Value):
         return x.named(x.label or _label(name))
     return x if isinstance(x, Op) else Value(x, _label(name))
 
 
-@lru_cache(maxsize=4096)
 def _label(name: str) -> str:
     return without_latex(name).removeprefix("\\")
 
@@ -104,8 +184,10 @@ def _require_text(text: str) -> str:
 
 
 @lru_cache(maxsize=32)  # a check or a slider runs one formula at many points
-def _read(text: str, names: tuple[str, ...], functions: tuple[str, ...]) -> list[Equation]:
-    return _equations(Cursor(text, names, functions))
+def _read(
+    text: str, names: tuple[str, ...], functions: tuple[str, ...], has_arrays: bool
+) -> list[Equation]:
+    return _equations(Cursor(text, names, functions, has_arrays=has_arrays))
 
 
 def _equations(cursor: Cursor) -> list[Equation]:
@@ -125,6 +207,9 @@ def _equations(cursor: Cursor) -> list[Equation]:
         for _ in range(length + 1 if name else 0):
             cursor.pop()
         grammar.code, uses = [], grammar.uses
+        if name in cursor.own_functions:
+            equations.append(_function(grammar, first, arguments))
+            continue
         grammar.sum()
         equations.append(Equation(_label(first.text) if name else "", first.position, grammar.code))
         if name:
@@ -136,6 +221,18 @@ def _equations(cursor: Cursor) -> list[Equation]:
         raise cursor.error(tr("The formula is empty. Try (5 - 3x)^2."))
     _require_all_used(cursor.text, equations)
     return equations
+
+
+def _function(grammar: Grammar, name: Token, head: list[str]) -> Equation:
+    """The right side of g(v) = …, in which v is no letter of the formula."""
+    cursor, arguments = grammar.cursor, tuple(head[1:-1:2])
+    outside = set(arguments) - cursor.words.quantities
+    cursor.words.quantities |= outside
+    grammar.sum()
+    cursor.words.quantities -= outside
+    cursor.words.functions.add(spelling(name.text))
+    _end_equation(cursor)
+    return Equation(_label(name.text), name.position, grammar.code, arguments)
 
 
 def _is_taken(cursor: Cursor, name: str) -> bool:
@@ -174,7 +271,7 @@ def _end_equation(cursor: Cursor) -> None:
 
 def _require_all_used(text: str, equations: list[Equation]) -> None:
     used = {instruction.what for equation in equations for instruction in equation.code}
-    for name, position, _ in equations[:-1]:
+    for name, position, *_ in equations[:-1]:
         if spelling(name) not in used:
             problem = tr(
                 "{name} is never used, and would be lost. Use it, or leave it out. The result is "
@@ -184,52 +281,183 @@ def _require_all_used(text: str, equations: list[Equation]) -> None:
             raise FormulaError(problem, text, position)
 
 
-def _run(text: str, values: Mapping[str, Scalar | Op], as_typed: bool = False) -> dict[str, Scalar]:
-    """The result of each equation, by name."""
-    functions = tuple(name for name, x in values.items() if isinstance(x, Op))
-    names = tuple(name for name, x in values.items() if not isinstance(x, Op))
-    known: dict[str, Any] = {spelling(name): x for name, x in values.items()}
-    constant = partial(Value, role="constant") if as_typed else float
-    results: dict[str, Scalar] = {}
-    for name, _, code in _read(_require_text(text), names, functions):
+# ---- Running the instructions
+
+
+def _at(
+    text: str,
+    values: Mapping[str, Any],
+    equations: Sequence[Equation] = (),
+    upstream_name: str = UPSTREAM,
+) -> dict[str, Any]:
+    """The result of each equation at these values, by name."""
+    functions = {name: x for name, x in values.items() if isinstance(x, Op)}
+    names = tuple(name for name in values if name not in functions)
+    equations = equations or equations_in(text, values)
+    if not (any(map(is_array, values.values())) or works_on_arrays(equations, but=(NORM,))):
+        return OnNumbers(text, values).run(equations)
+    given = {name: as_entries(name, values[name]) for name in names}
+    leaves = {name: leaf_for(_label(name), rows) for name, rows in given.items()}
+    wholes = OnShapes(text, leaves | functions).run(equations)
+    result = [*wholes.values()][-1]
+    upstream = leaves.get(upstream_name)
+    if shape_of(result).rank and upstream is not None and upstream not in topological_order(result):
+        with _at_the_character(text, equations[-1].position):
+            wholes["L"] = result = with_upstream(result, upstream)
+    name_the_parts(result, values, arrays_only=True)
+    nodes = [x.named(with_subscript(x.label)) for x in wholes.values() if isinstance(x, Value)]
+    try:
+        found = expand(nodes, {leaves[name]: given[name] for name in names}, small_sizes(True))
+    except NoValueError as error:
+        raise FormulaError(str(error), text, error.position, undefined=True) from None
+    return {name: as_given(found[x]) if isinstance(x, Value) else x for name, x in wholes.items()}
+
+
+_HAS_A_LIST = re.compile(r"(?<!\w)\[[^]]*[,;]|matrix")
+
+
+def works_on_arrays(equations: Iterable[Equation], but: Container[Op] = ()) -> bool:
+    whats = (instruction.what for equation in equations for instruction in equation.code)
+    return any(isinstance(op, Op) and op in ON_ARRAYS and op not in but for op in whats)
+
+
+@contextmanager
+def _at_the_character(text: str, position: int) -> Iterator[None]:
+    try:
+        yield
+    except ShapeError as error:
+        raise FormulaError(str(error), text, position, mismatch=True) from None
+
+
+class OnNumbers:
+    """Runs a formula's instructions on a stack, with `Value`s and plain numbers."""
+
+    def __init__(self, text: str, values: Mapping[str, Any]) -> None:
+        self.text, self.known = text, {spelling(name): x for name, x in values.items()}
+        self._functions: dict[Any, Equation] = {}  # the formula's own
+        self._calls: dict[str, list[Value]] = {}  # their results, by the function's name
+        self._work = 0
+
+    def run(self, equations: Sequence[Equation]) -> dict[str, Any]:
+        """The result of each equation, by name."""
+        results: dict[str, Any] = {}
+        for equation in equations:
+            if equation.arguments:
+                result: Any = self._as_an_operation(equation)
+            else:
+                result = self._result(equation.code, {})
+                result = self.named(result, equation.name) if equation.name else result
+            self.known[spelling(equation.name)] = results[spelling(equation.name)] = result
+        for name, calls in self._calls.items():
+            unnamed = [node for node in calls if node.parents and not node.label]
+            for i, node in enumerate(unnamed, 1):
+                node.label = numbered(name, i) if unnamed[1:] else name
+        return results
+
+    def _result(self, code: Sequence[Instruction], arguments: Mapping[str, Any]) -> Any:
         stack: list[Any] = []
-        for what, position, count in code:
+        self._work += len(code)
+        if self._work > MOST_INSTRUCTIONS:
+            problem = tr("These functions call each other too often. Build the graph in Python.")
+            raise FormulaError(problem, self.text, code[0].position)
+        for what, position, count, primes in code:
             try:
-                if count:
-                    op = known[what] if isinstance(what, str) else what
-                    stack[-count:] = [_apply(op, stack[-count:])]
-                elif isinstance(what, str):
-                    stack.append(known[what] if what in known else constant(CONSTANTS[what]))
+                if isinstance(what, float):
+                    stack.append(self.constant(finite(what)))
+                elif isinstance(what, str) and not count:
+                    stack.append(arguments[what] if what in arguments else self.quantity(what))
                 else:
-                    stack.append(constant(_finite(what)))
+                    op = self.known[what] if isinstance(what, str) else what
+                    operands, stack[len(stack) - count :] = stack[len(stack) - count :], []
+                    stack.append(
+                        self._call(
+                            primed(op, op.notation, primes) if primes else op, operands, position
+                        )
+                    )
             except UndefinedError as error:
-                raise FormulaError(str(error), text, position, undefined=True) from None
-        result = _named(stack.pop(), name) if name else stack.pop()
-        known[spelling(name)] = results[spelling(name)] = result
-    return results
+                raise FormulaError(str(error), self.text, position, undefined=True) from None
+            except ShapeError as error:
+                raise FormulaError(str(error), self.text, position, mismatch=True) from None
+            except KeyError:  # x1 was taken for an entry of x, which is one number
+                problem = tr("{name} has no value. Give it one, as in {name}=1.", name=what)
+                raise FormulaError(problem, self.text, position, missing=str(what)) from None
+        return stack.pop()
+
+    def _call(self, op: Op, operands: list[Any], position: int) -> Any:
+        own = self._functions.get(op)
+        if op.arity not in (None, len(operands)):
+            problem = tr_plural(
+                "{name} takes {n} argument, not {given}.",
+                "{name} takes {n} arguments, not {given}.",
+                op.arity or 0,
+                name=op.notation,
+                given=len(operands),
+            )
+            raise FormulaError(problem, self.text, position)
+        if not own:
+            return self.apply(op, operands, position)
+        result = self._result(own.code, dict(zip(own.arguments, operands, strict=True)))
+        if isinstance(result, Value):
+            self._calls.setdefault(own.name, []).append(result)
+        return result
+
+    def _as_an_operation(self, function: Equation) -> Op:
+        """For a prime on it, and for other formulas. Its own calls are opened out instead."""
+        numbers = {name: x for name, x in self.known.items() if not isinstance(x, Whole)}
+
+        def at(*xs: Any) -> Any:
+            arguments = dict(zip(function.arguments, xs, strict=True))
+            return OnNumbers(self.text, numbers)._result(function.code, arguments)
+
+        def partials(*xs_and_y: Any) -> Any:
+            return jacobian(at)(*xs_and_y[:-1])[0]
+
+        name = function.name
+        op = Op(name, name, lambda *xs: data_of(at(*xs)), partials, len(function.arguments))
+        self._functions[op] = function
+        return op
+
+    def constant(self, x: float) -> Any:
+        return x
+
+    def quantity(self, name: str) -> Any:
+        return self.known[name] if name in self.known else self.constant(CONSTANTS[name])
+
+    def apply(self, op: Op, operands: list[Any], position: int) -> Any:
+        return of_scalars(ops.mul if op is DOT else ops.abs if op is NORM else op, operands)
+
+    def named(self, result: Any, name: str) -> Value:
+        return named(result, name)
 
 
-def _apply(op: Any, operands: list[Any]) -> Any:
-    if op is ops.pow:
-        base, exponent = operands
-        if base is math.e:
-            op, operands = ops.exp, [exponent]
-        elif not isinstance(exponent, Value):
-            op = ops.power
-        elif not isinstance(base, Value):
-            op = ops.exponential
-    return _finite(op(*operands))
+class OnShapes(OnNumbers):
+    """The same, with a node for each whole vector or matrix, and no numbers."""
 
+    def __init__(self, text: str, values: Mapping[str, Any]) -> None:
+        super().__init__(text, values)
+        self.shaper = Shaper()
 
-def _finite(x: Any) -> Any:
-    if math.isinf(x.data if isinstance(x, Value) else x):
-        raise UndefinedError(tr("This is too large for a float. Use smaller numbers."))
-    return x
+    def constant(self, x: float) -> Any:
+        return constant(x)
 
+    def quantity(self, name: str) -> Any:
+        found = None if name in self.known else self.entry_named(name)
+        return entry(*found) if found else super().quantity(name)
 
-def _named(result: Scalar, name: str) -> Value:
-    if not isinstance(result, Value):
-        return Value(result, name)
-    if result.label or not result.parents:  # f = x must not rename x
-        return Value.named(ops.identity(result), name)
-    return result.named(name)
+    def entry_named(self, name: str) -> tuple[Value, tuple[int, ...]] | None:
+        arrays = ((self.known.get(array), indices) for array, indices in as_an_entry(name))
+        fitting = ((x, i) for x, i in arrays if isinstance(x, Whole) and x.shape.rank == len(i))
+        return next(fitting, None)
+
+    def apply(self, op: Op, operands: list[Any], position: int) -> Any:
+        if op not in (*ON_ARRAYS, DOT) and not isinstance(operands[-1], Whole):
+            of_scalars(op, [1.0 if isinstance(x, Whole) else x.data for x in operands])  # as x/0
+        node = self.shaper.apply(op, operands)
+        if isinstance(node, Whole):
+            node.position = position
+        return node
+
+    def named(self, result: Any, name: str) -> Value:
+        if result.label or not result.parents:  # f = x must not rename x
+            result = Whole(shape_of(result), "", ops.identity, result)
+        return Value.named(result, name)

@@ -21,12 +21,12 @@ def product(a: Rows, b: Rows) -> Rows:
     return [[sum(map(mul, entries, column)) for column in columns] for entries in a]
 
 
-def agree(a: Rows, b: Rows) -> bool:
+def agree(a: Rows, b: Rows, tolerance: float = 1e-9) -> bool:
     """Whether two matrices have one shape and, but for rounding, the same numbers."""
     if (len(a), len(a[0])) != (len(b), len(b[0])):
         return False
     if a == b:
         return True
-    slack = 1e-12 * max(abs(y) for entries in b for y in entries)
+    slack = tolerance / 1000 * max(abs(y) for entries in b for y in entries)
     pairs = (pair for r, s in zip(a, b, strict=True) for pair in zip(r, s, strict=True))
-    return all(isclose(x, y, rel_tol=1e-9, abs_tol=slack) for x, y in pairs)
+    return all(isclose(x, y, rel_tol=tolerance, abs_tol=slack) for x, y in pairs)

@@ -80,7 +80,6 @@ def split_name(label: str) -> tuple[str, str, str]:
     return match[1], ",".join(filter(None, (match[2], index))), match[3]
 
 
-@lru_cache(maxsize=4096)
 def pretty(label: str) -> str:
     """A label with real subscripts.
 
@@ -94,6 +93,11 @@ def pretty(label: str) -> str:
 def printable(text: str) -> str:
     """Text with its control characters spelled out, so that they cannot act on any output."""
     return "".join(c if c.isprintable() or c in _HARMLESS else repr(c)[1:-1] for c in text)
+
+
+def numbered(label: str, n: int) -> str:
+    """h⁽²⁾, for the second quantity that is called h."""
+    return f"{label}⁽{str(n).translate(SUPERSCRIPTS)}⁾"
 
 
 def spare_names(taken: Iterable[str]) -> Iterator[str]:

@@ -56,6 +56,7 @@ _MATH = GREEK | _table(r"""
     ←\leftarrow →\to ↑\uparrow ↓\downarrow ↔\leftrightarrow ⇒\Rightarrow ↦\mapsto …\dots ⋯\cdots
     ⋮\vdots ⋱\ddots ≈\approx ≠\neq ≤\leq ≥\geq ≡\equiv ∝\propto ∈\in ‖\| ⟨\langle ⟩\rangle
     ⊤\top ′{}' ″{}'' °{}^\circ ✓\checkmark ✗\times ½\tfrac12 ¼\tfrac14 ¾\tfrac34 ℝ\mathbb{R}
+    𝟏\mathbf{1}
 """)
 # Braces keep a character from joining its neighbour (-- is a dash) or a line break (\\[ and \\*).
 _TEXT = _table(r"""
@@ -151,7 +152,7 @@ def latex(math: Math, coloured: bool = False) -> str:
             needs_braces = isinstance(base, Power | Transpose) or written.endswith("'")
             return (f"{{{written}}}" if needs_braces else written) + f"^{{{inner(exponent)}}}"
         case Transpose(base):
-            return inner(Power(base, Word("T")))
+            return inner(Power(base, Symbol("⊤")))
         case Subscript(base, index):
             return f"{{{inner(base)}}}_{{{inner(index)}}}"
         case Root(part):
@@ -190,8 +191,10 @@ def latex_line(words_and_math: Line) -> str:
 
 def _name(name: str) -> str:
     """One letter is set in italics, and anything longer as the text that it is."""
+    if name in _MATH:
+        return _symbols(name)
     letter, accent = (decomposed := unicodedata.normalize("NFD", name))[:1], decomposed[1:]
-    if letter.isalpha() and (letter.isascii() or letter in _MATH):
+    if letter in _MATH or (letter.isalpha() and letter.isascii()):
         if not accent:
             return _symbols(letter)
         if accent in MATH_ACCENTS:
@@ -203,7 +206,7 @@ def _rest(rest: str) -> str:
     """What follows a name's subscript: an index, a prime, or the ⁽²⁾ of its second use."""
     before, mark, use = rest.partition("⁽")
     raised = _symbols(unicodedata.normalize("NFKC", mark + use))
-    return _symbols(before) + (f"{{}}^{{{raised}}}" if mark else "")
+    return _symbols(before).replace("{}'", "'") + (f"{{}}^{{{raised}}}" if mark else "")
 
 
 def _word(word: str) -> str:

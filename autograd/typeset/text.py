@@ -72,7 +72,12 @@ def text(math: Math) -> str:
             return f"√({text(inner)})"
         case Matrix(rows):
             cells = [list(map(text, entries)) for entries in rows]
-            between = ", " if any(" " in cell for entries in cells for cell in entries) else " "
+            is_plain = all(
+                isinstance(x, Symbol) or (isinstance(x, Number) and x.digits)
+                for r in rows
+                for x in r
+            )
+            between = " " if is_plain else ", "
             return "[" + "; ".join(map(between.join, cells)) + "]"
         case Grid(shape=(height, width)):
             return text(

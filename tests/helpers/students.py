@@ -49,7 +49,7 @@ def given(text):
     line = re.search(r"(?:^|  )at (.*)", text, re.MULTILINE)[1].translate(PLAIN)
     numbers = {}
     for name, value in re.findall(r"(\S+) = (\[.*?\]|[-0-9.]+)", line):
-        rows = [[float(x) for x in row.split()] for row in value.strip("[]").split(";")]
+        rows = [[float(x) for x in row.split(",")] for row in value.strip("[]").split(";")]
         rows = [row[0] if len(row) == 1 else row for row in rows]
         numbers[name] = rows if "[" in value else rows[0]
     return numbers
@@ -266,12 +266,9 @@ def relu(text, p, habit=()):
 def softmax(text, p, habit=()):
     k = int(re.search(r"ln\(ŷ(.)\)", text.translate(PLAIN))[1]) - 1
     powers = [p(math.exp(u)) for u in given(text).values()]
-    total = p(p(powers[0] + powers[1]) + powers[2])
+    total = p(sum(powers))
     shares = [p(power / total) for power in powers]
     loss = p(-(math.log10 if "log₁₀ for ln" in habit else math.log)(shares[k]))
-    if "short cuts" in habit:
-        shares[2] = p(p(1 - shares[0]) - shares[1])
-        loss = p(p(math.log(total)) - list(given(text).values())[k])
     rules = {
         "sign of y − ŷ": lambda share, y: y - share,
         "−1 forgotten": lambda share, y: share,

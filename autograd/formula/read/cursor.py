@@ -5,6 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
+from autograd.formula.read.functions import (
+    both_readings,
+    defined_functions,
+    is_named_like_a_function,
+    unknown_functions,
+    uses,
+)
 from autograd.formula.read.tokens import (
     CLOSERS,
     OPERAND_STARTS,
@@ -14,17 +21,29 @@ from autograd.formula.read.tokens import (
     tokenise,
     two_ways,
 )
-from autograd.formula.read.vocabulary import NAMED, Vocabulary, is_function, is_lacking, new_names
-from autograd.support.language import tr
+from autograd.formula.read.vocabulary import (
+    NAMED,
+    OF_ARRAYS,
+    Vocabulary,
+    is_function,
+    is_lacking,
+    is_one_letter,
+    new_names,
+)
+from autograd.support.language import tr, tr_later
 
 MAX_NESTING = 60
 _UPRIGHT = re.compile(r"\\(?:math(?:rm|it|sf)|text(?:rm|it)?|operatorname)\s*\{\s*\w+\s*\}")
+
+
+_PLAIN_T = re.compile(r"(?<![\^{\w\\])(?<![\^{] )(?<!sf )(?<!rm )T\b")
 
 
 class Cursor:
     """With `find_letters`, a word that has no meaning is a new letter, and no mistake.
 
     `variable` is then the letter that matters most, which is looked for inside longer words too.
+    With `find_functions`, one that is called and has no meaning is an unknown function.
     """
 
     def __init__(
@@ -34,17 +53,39 @@ class Cursor:
         functions: Iterable[str],
         find_letters: bool = False,
         variable: str = "",
+        *,
+        find_functions: bool = False,
+        has_arrays: bool = False,
     ) -> None:
         self.text, self.find_letters, self.variable = text, find_letters, variable
-        self.words = Vocabulary(quantities, functions)
+        self.words = Vocabulary(quantities, functions, has_arrays)
         self.letters: list[str] = []
-        self.tokens = with_bars_paired(tokenise(text), text)  # as typed, with each word whole
+        has_t = "T" in (*self.words.quantities, variable) or bool(_PLAIN_T.search(text))
+        self.tokens = with_bars_paired(tokenise(text, has_t), text)  # each word is still whole
         self.ahead = self.tokens[::-1]  # the next token is the last
         self.taken: list[Token] = []
         self.last = Token("start", "", 0, 0)
         self._depth = 0
         self._has_a_wave = any(re.match("b(sin|cos)", token.text) for token in self.tokens)
         self._to_define = {spelling(a.text) for b, a in pairwise(self.ahead) if b.kind == "="}
+        self._called = uses(self.tokens)
+        self.own_functions = defined_functions(
+            self._called,
+            {spelling(a.text): a.position for b, a in pairwise(self.ahead) if b.kind == "="},
+        )
+        self.symbols: list[str] = []
+        if find_functions:
+            taken = {
+                *self._to_define,
+                *self.words.functions,
+                *self.words.quantities,
+                spelling(variable),
+                *OF_ARRAYS,
+            }
+            self.symbols += unknown_functions(text, self.tokens, self._called, taken)
+            self.words.functions |= set(map(spelling, self.symbols))
+        self.indices: list[str] = []  # of the sums that the place is inside, outermost first
+        self.ranks: dict[str, int] = {}  # of the letters that have been seen with those indices
         if variable and spelling(variable) not in self._to_define:
             self._add_letter(variable)
 
@@ -69,6 +110,10 @@ class Cursor:
     def is_upright(self, word: Token) -> bool:
         r"""Whether a word is marked as one name, as \mathrm{rate} is."""
         return _UPRIGHT.match(self.typed(word)) is not None
+
+    def has_several_entries(self, opener: Token) -> bool:
+        """Whether square brackets have a comma or a semicolon in them, before any other."""
+        return re.match(r"[^][]*[,;]", self.text[opener.end :]) is not None
 
     def since(self, position: int) -> str:
         """The text from there to the end of the last token taken."""
@@ -106,6 +151,12 @@ class Cursor:
         word = self.next
         if spelling(word.text) in self.words.quantities:
             return False
+        if word.text in OF_ARRAYS and (
+            word.text == "softmax" or self.typed(word) != word.text or self.peek(1).kind in CLOSERS
+        ):
+            return True
+        if self.indices and self._takes_apart_at_an_index(word):
+            return False if self.indexed(self.next) else self.function_is_next()
         if self._is_plain_sigma(word):
             if not self.find_letters:
                 problem = tr(
@@ -115,7 +166,7 @@ class Cursor:
                 raise self.error(problem, missing=word.text)
             self._add_letter(word.text)
         parts = self.words.split(word)
-        if not parts and self.find_letters and self._may_be_new(word):
+        if not parts and self.find_letters and not self._looks_called(word):
             for name in new_names(word.text, "" if self.is_upright(word) else self.variable):
                 if not self.words.knows(name):
                     self._add_letter(name)
@@ -130,6 +181,39 @@ class Cursor:
             raise two_ways(self.text, word.position, word.text, f"arc{rest}", f"a {rest}")
         return self.words.is_function(word.text)
 
+    def _index_pattern(self) -> str:
+        index = f"[{''.join(self.indices)}]"
+        return rf"([^\W\d_][\u0300-\u036f]?[0-9]*)_(?:([0-9]+),)?({index})(?:,?({index}))?"
+
+    def indexed(self, word: Token) -> tuple[str, list[str]] | None:
+        """The array and the indices of a name such as W_jk, inside a sum over them."""
+        found = re.fullmatch(self._index_pattern(), spelling(word.text)) if self.indices else None
+        if not found:
+            return None
+        return found[1] + (found[2] or ""), [i for i in found.groups()[2:] if i]
+
+    def _takes_apart_at_an_index(self, word: Token) -> bool:
+        """Whether the word has a name with an index in it, which is then a token of its own."""
+        name = spelling(word.text)
+        if name in self.indices:
+            raise self.error(tr("An index may only be a subscript, as in x_{k}.", k=name))
+        found = re.search(self._index_pattern(), name)
+        if not found:
+            if set(name.partition("_")[2]) & set(self.indices) and len(name.partition("_")[2]) < 4:
+                raise self.error(tr("Each index of {name} needs a Σ of its own.", name=word.text))
+            return False
+        pieces = [name[: found.start()], found[0], name[found.end() :]]
+        if re.fullmatch(",?[i-n]", pieces[2]):
+            raise self.error(tr("Each index of {name} needs a Σ of its own.", name=word.text))
+        self.ahead[-1:] = [word._replace(text=piece) for piece in reversed(pieces) if piece]
+        array, indices = self.indexed(word._replace(text=found[0])) or ("", [])
+        self.ranks[array] = len(indices)
+        if array not in self.words.quantities:
+            if not self.find_letters:
+                raise self._unknown(word._replace(text=array))
+            self._add_letter(array)
+        return True
+
     def _may_be_a_wave(self, word: Token) -> bool:
         """Whether asin is a·sin: in asin x where a is a name, and in asin(x) + bcos(x)."""
         if self.typed(word) != word.text or word.text in self.words.functions:
@@ -142,6 +226,8 @@ class Cursor:
         if spelling(word.text) != "σ" or not self.words.is_function(word.text):
             return False
         skip = 1
+        if self.peek(1).kind == "prime":
+            return False
         if self.peek(1).kind == "^":
             skip = 5 if self.peek(2).kind in ("(", "{") else 3
         return self.peek(skip).kind not in ("(", "[", "{")
@@ -151,10 +237,6 @@ class Cursor:
             raise self._too_early(name)
         self.words.quantities.add(spelling(name))
         self.letters.append(name)
-
-    def _may_be_new(self, word: Token) -> bool:
-        is_transpose = word.text == "T" and self.text.endswith(("^T", "^{T", "ᵀ"), 0, word.end)
-        return not (self._looks_called(word) or is_transpose)
 
     def _looks_called(self, word: Token) -> bool:
         """Whether an unknown word is written as a function is: sech x, bessel(x + 1) or f(x)."""
@@ -170,10 +252,23 @@ class Cursor:
     def _too_early(self, name: str) -> FormulaError:
         return self.error(tr("{name} is used before it is defined. Define it first.", name=name))
 
-    def _unknown(self, token: Token) -> FormulaError:
+    def _unknown(self, token: Token) -> Exception:
         word = token.text
         if spelling(word) in self._to_define:
             return self._too_early(word)
+        use = next((use for use in self._called if use.word.position == token.position), None)
+        if (
+            use
+            and not self.find_letters
+            and is_named_like_a_function(use.name)
+            and not self.words.knows(use.name)
+        ):
+            problem = tr_later(
+                "{name} is not defined. Define it, as in {name}(u) = tanh(u), or give {name}=tanh."
+            )
+            return self.error(tr(problem, name=use.name), missing=use.name)
+        if use and self.find_letters and is_one_letter(word):
+            return both_readings(self.text, use)
         if self._looks_called(token):
             known = ", ".join(op.name for op in NAMED)
             return self.error(
@@ -224,6 +319,9 @@ def _groups(tokens: list[Token]) -> Iterator[list[int]]:
             levels[-1].append(i)
         elif token.kind in CLOSERS:
             levels.append([])
+        elif token.kind in (";", ",") and levels[1:]:
+            yield from filter(None, [levels[-1]])
+            levels[-1] = []
         elif token.kind in CLOSERS.values() or token.kind in (";", "="):
             yield from filter(None, [levels.pop()])
             levels = levels or [[]]
@@ -254,7 +352,7 @@ def _pairings(tokens: list[Token], places: list[int], natural: bool) -> list[Pai
 def _ends_operand(token: Token) -> bool:
     if token.kind == "word":
         return not is_function(token.text)
-    return token.kind == "number" or token.kind in CLOSERS.values()
+    return token.kind in ("number", "transpose", "ones", *CLOSERS.values())
 
 
 def _with_abs(text: str, bars: list[Token], pairing: Pairing) -> str:

@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 from autograd import ops
+from autograd.formula import shapes
 from autograd.formula.read.cursor import Cursor
 from autograd.formula.read.tokens import (
     CLOSERS,
@@ -16,13 +17,16 @@ from autograd.formula.read.tokens import (
     Token,
     spelling,
     two_ways,
+    without_latex,
 )
-from autograd.formula.read.vocabulary import FUNCTIONS, logarithm_base
+from autograd.formula.read.vocabulary import CONSTANTS, FUNCTIONS, OF_ARRAYS, logarithm_base
 from autograd.ops import Op
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import printable
 
 LEAK = 0.01  # of a leaky_relu that is given none
+_DOUBLE_BAR = re.compile(r"\\\||Vert|‖")
+_SERIES = re.compile(r"[^_]*_\W*([a-z])(?:\s*=\s*(\w+))?[^^]*(?:\^\W*([0-9]*).*)?")
 _BINARY = {"+": ops.add, "-": ops.sub, "*": ops.mul, "/": ops.div}
 # A comma in their brackets parts arguments. People give log a base, and atan two sides.
 _TAKE_SEVERAL = {name for name, op in FUNCTIONS.items() if op.arity != 1}
@@ -35,6 +39,7 @@ class Instruction(NamedTuple):
     what: float | str | Op
     position: int
     operands: int = 0
+    primes: int = 0  # on a function's name
 
 
 class Grammar:
@@ -43,32 +48,48 @@ class Grammar:
         self.code: list[Instruction] = []
         self.defined: dict[str, list[str]] = {}  # what might be called, and any (x, y) it was given
         self.uses = 0  # of letters, so far: while it stays the same, we are reading a constant
+        self.indexed = 0  # names with an index, so far
         self.in_a_list = False  # whether a comma here would part arguments
 
-    def emit(self, what: float | str | Op, token: Token, count: int = 0) -> None:
-        self.code.append(Instruction(what, token.position, count))
+    def emit(self, what: float | str | Op, token: Token, count: int = 0, primes: int = 0) -> None:
+        self.code.append(Instruction(what, token.position, count, primes))
 
-    def sum(self) -> None:
-        self.product()
+    def sum(self, is_an_entry: bool = False) -> None:
+        self.entry_by_entry()
         while sign := self.cursor.take("+", "-"):
-            self.product()
+            if is_an_entry and sign.spaced and not self.cursor.next.spaced:
+                raise self.cursor.error(tr("Put commas between the entries, as in [1, -2]."), sign)
+            self.entry_by_entry()
             self.emit(_BINARY[sign.kind], sign, 2)
 
+    def entry_by_entry(self) -> None:
+        """⊙ is looser than a product, so a ⊙ Wx is a ⊙ (Wx)."""
+        self.product()
+        while sign := self.cursor.take("⊙"):
+            self.product()
+            self.emit(shapes.EACH, sign, 2)
+
     def product(self) -> None:
-        cursor, start = self.cursor, self.cursor.next.position
+        cursor, start, indexed = self.cursor, self.cursor.next.position, self.indexed
         self.signed()
         while True:
             token = cursor.next
             if cursor.take("*", "/"):
                 self.signed()
-                self.emit(_BINARY[token.kind], token, 2)
-                if token.kind == "/" and self.factor_follows():
-                    raise self.unclear_end(start, token.end, cursor.next)
             elif self.factor_follows():
                 self.power()
-                self.emit(ops.mul, token, 2)
             else:
                 return
+            if token.kind == "/":
+                self.emit(ops.div, token, 2)
+                if self.factor_follows() and cursor.next.kind != "series":
+                    raise self.unclear_end(start, token.end, cursor.next)
+            elif cursor.indices and self.indexed > indexed:  # in a Σ, wₖzₖ is w ⊙ z
+                self.emit(shapes.EACH, token, 2)
+            else:
+                self.emit(
+                    shapes.DOT if cursor.typed(token) in ("·", "⋅", r"\cdot") else ops.mul, token, 2
+                )
 
     def factor_follows(self) -> bool:
         """Whether a product goes on without a sign, as in 3x."""
@@ -107,6 +128,7 @@ class Grammar:
         cursor, start, uses = self.cursor, self.cursor.next.position, self.uses
         self.atom()
         base, base_is_constant = cursor.last, self.uses == uses
+        self.transposes()
         if caret := cursor.take("^"):
             first = cursor.next
             with cursor.inside(caret):
@@ -115,8 +137,14 @@ class Grammar:
             if first.kind not in CLOSERS and self.exponent_may_go_on(first, base_is_constant):
                 why = tr("The end of this exponent is unclear.")
                 raise self.unclear_end(start, caret.end, caret, why)
-        if spelling(base.text) in self.defined and cursor.next.kind in ("(", "["):
+            self.transposes()
+        is_called = cursor.next.kind in ("(", "[") and cursor.last.kind != "transpose"
+        if is_called and spelling(base.text) in self.defined:
             raise self.not_a_function(base)
+
+    def transposes(self) -> None:
+        while mark := self.cursor.take("transpose"):
+            self.emit(shapes.TRANSPOSE, mark, 1)
 
     def exponent_may_go_on(self, first: Token, base_is_constant: bool) -> bool:
         cursor = self.cursor
@@ -150,8 +178,12 @@ class Grammar:
         before, token = cursor.last, cursor.pop()
         if token.kind == "number":
             self.emit(self.number(token), token)
+        elif token.kind in ("(", "["):
+            self.listed(token)
         elif token.kind in CLOSERS:
             self.bracketed(token)
+        elif token.kind == "ones":
+            self.emit(shapes.ONES, token)
         elif token.kind == "word" and not is_function:
             self.quantity(token)
         else:
@@ -160,6 +192,8 @@ class Grammar:
                     self.fraction(token, before)
                 elif token.kind == "word":
                     self.call(token)
+                elif token.kind == "series":
+                    self.series(token)
                 else:
                     self.root(token)
 
@@ -179,13 +213,93 @@ class Grammar:
 
     def quantity(self, token: Token) -> None:
         cursor, name = self.cursor, spelling(token.text)
+        if indexed := cursor.indexed(token):
+            return self.with_indices(token, *indexed)
         self.emit(name, token)
-        if name in cursor.words.quantities:
+        if name not in CONSTANTS or name in cursor.words.quantities:
             self.uses += 1
         arguments = self.defined.get(name, [])  # after g(x) = …, g(x) is g itself
         if arguments and arguments == written(cursor, 0, len(arguments)):
             for _ in arguments:
                 cursor.pop()
+
+    def series(self, token: Token) -> None:
+        """Σₖ takes the product that follows. That is worked out for every k at once, and summed."""
+        cursor, indexed = self.cursor, self.indexed
+        found = _SERIES.fullmatch(re.sub("[ᵢⱼₐ-ₜ]", lambda k: without_latex(k[0]), token.text))
+        if not found or found[2] not in (None, "1") or len(cursor.indices) == 2:
+            raise cursor.error(
+                tr("Write Σ_k or Σ_{{k=1}}^n, and at most one inside another."), token
+            )
+        cursor.indices.append(found[1])
+        self.entry_by_entry()
+        cursor.indices.pop()
+        if self.indexed == indexed:
+            raise cursor.error(tr("Nothing in this sum has the index {k}.", k=found[1]), token)
+        if cursor.indices:  # the inner index runs along the rows of a matrix
+            self.emit(shapes.TRANSPOSE, token, 1)
+        if found[3]:
+            self.emit(float(found[3]), token)
+            self.emit(shapes.COUNTED, token, 2)
+        if cursor.indices:
+            self.sum_of_rows(token)
+        else:
+            self.emit(shapes.SUM, token, 1)
+
+    def sum_of_rows(self, token: Token) -> None:
+        """Aᵀ𝟏."""
+        self.emit(shapes.TRANSPOSE, token, 1)
+        self.emit(shapes.ONES, token)
+        self.emit(ops.mul, token, 2)
+
+    def with_indices(self, token: Token, array: str, indices: list[str]) -> None:
+        """Inside Σᵢ Σⱼ each name is a matrix, with a row for each i and a column for each j."""
+        self.emit(array, token)
+        self.uses, self.indexed = self.uses + 1, self.indexed + 1
+        if len(indices) > len(set(indices)):
+            raise self.cursor.error(
+                tr("Each index of {name} needs a Σ of its own.", name=token.text), token
+            )
+        if len(self.cursor.indices) > len(indices):
+            self.emit(shapes.ONES, token)
+            self.emit(shapes.TRANSPOSE, token, 1)
+            self.emit(ops.mul, token, 2)
+        if indices[0] != self.cursor.indices[0]:
+            self.emit(shapes.TRANSPOSE, token, 1)
+
+    def listed(self, opener: Token) -> None:
+        """Brackets, which with commas or semicolons in them hold a vector or a matrix."""
+        cursor, start, rows = self.cursor, len(self.code), [0]
+        outside, self.in_a_list = self.in_a_list, opener.kind == "["
+        is_nested = opener.kind == cursor.next.kind == "["
+        while not rows[-1] or cursor.take(","):
+            with cursor.inside(opener):
+                self.up_to_a_closer(
+                    is_an_entry=self.in_a_list and cursor.has_several_entries(opener)
+                )
+            rows[-1] += 1
+            if self.in_a_list and cursor.take(";") and cursor.next.kind != "]":
+                rows.append(0)
+        self.in_a_list = outside
+        self.close(opener)
+        if len(set(rows)) > 1:
+            raise cursor.error(tr("The rows of this matrix differ in length."), opener)
+        if rows == [1]:
+            if is_nested and self.code[-1].what is shapes.LIST:  # [[1, 2]] is one row
+                self.emit(shapes.TRANSPOSE, opener, 1)
+            return
+        # A list on one line is a column, with a ᵀ after it or without.
+        is_column = len(rows) == 1 and not opener.text.startswith(r"\begin")
+        if is_column:
+            cursor.take("transpose")
+        self.code.insert(start, Instruction(1.0 if is_column else float(rows[0]), opener.position))
+        self.emit(shapes.LIST, opener, 1 + sum(rows))
+
+    def up_to_a_closer(self, is_an_entry: bool = False) -> None:
+        self.sum(is_an_entry)
+        if over := self.cursor.take(r"\over"):
+            self.sum()
+            self.emit(ops.div, over, 2)
 
     def bracketed(self, opener: Token, several: bool = False, is_list: bool = False) -> int:
         """Read on to the closing bracket, and return how many expressions there were."""
@@ -193,12 +307,19 @@ class Grammar:
         outside, self.in_a_list = self.in_a_list, is_list
         while not count or (several and cursor.take(",")):
             with cursor.inside(opener):
-                self.sum()
-                if over := cursor.take(r"\over"):
-                    self.sum()
-                    self.emit(ops.div, over, 2)
+                self.up_to_a_closer()
             count += 1
+            if several and cursor.peek(1).text == "axis":
+                break
         self.in_a_list = outside
+        if cursor.peek(1).text != "axis":
+            self.close(opener)
+        if opener.kind == "opening_bar":
+            self.size(opener)
+        return count
+
+    def close(self, opener: Token) -> None:
+        cursor = self.cursor
         if not cursor.take(CLOSERS[opener.kind]):
             closer = "|" if opener.kind == "opening_bar" else CLOSERS[opener.kind]
             if cursor.next.kind in ("end", ";", "="):
@@ -209,9 +330,24 @@ class Grammar:
             if cursor.next.kind == ",":
                 problem += " " + tr("Write decimals with a point.")
             raise cursor.error(problem)
-        if opener.kind == "opening_bar":
+
+    def size(self, opener: Token) -> None:
+        """Bars have just closed. One pair is each entry's absolute value, and two are the norm."""
+        cursor, last = self.cursor, self.code[-1]
+        is_doubled = (
+            last.what is ops.abs
+            and last.position == opener.end
+            and cursor.since(opener.position).endswith("||")
+        )
+        if is_doubled:
+            self.code.pop()
+        if not (is_doubled or _DOUBLE_BAR.search(cursor.typed(opener))):
             self.emit(ops.abs, opener, 1)
-        return count
+        elif re.match(r"(²|\^\{?2\}?)?(_\{?1|₁)", cursor.text[cursor.last.end :]):
+            self.emit(ops.abs, opener, 1)
+            self.emit(shapes.SUM, opener, 1)
+        else:
+            self.emit(shapes.NORM, opener, 1)
 
     def latex_argument(self) -> str:
         start = self.cursor.next.position
@@ -254,10 +390,15 @@ class Grammar:
         self.emit(ops.sqrt, token, 1)
 
     def call(self, token: Token) -> None:
-        cursor, power = self.cursor, self.power_of_function(token)
+        cursor, primes, start = self.cursor, 0, len(self.code)
+        while cursor.take("prime"):
+            primes += 1
+        power = self.power_of_function(token)
         if opener := cursor.take("(", "[", "{"):
             name = spelling(token.text)
-            is_list = name in cursor.words.functions or name.lower() in _TAKE_SEVERAL
+            is_list = (
+                name in cursor.words.functions or name.lower() in _TAKE_SEVERAL or name in OF_ARRAYS
+            )
             count = self.bracketed(opener, several=True, is_list=is_list)
             if opener.kind == "{" and cursor.next.kind == "^":  # LaTeX shows no braces
                 part, name = cursor.since(token.position), token.text
@@ -266,7 +407,10 @@ class Grammar:
         else:
             count = 1
             self.bare_argument(token)
-        self.apply(token, count)
+        if token.text in OF_ARRAYS and not cursor.words.is_function(token.text):
+            self.apply_to_an_array(token, opener, start, count)
+        else:
+            self.apply(token, count, primes)
         if power is not None:
             self.emit(power, token)
             self.emit(ops.pow, token, 2)
@@ -307,10 +451,28 @@ class Grammar:
             return False
         return not sign.spaced or (sign.kind == "/" and after.kind == "number")
 
-    def apply(self, token: Token, count: int) -> None:
+    def apply_to_an_array(self, token: Token, opener: Token | None, start: int, count: int) -> None:
+        """sum(x), or sum(a, b, c), or as in NumPy sum(G, axis=0)."""
+        cursor = self.cursor
+        if opener and cursor.peek(1).text == "axis":
+            *_, axis = written = [cursor.pop().text for _ in range(min(4, len(cursor.ahead) - 1))]
+            if token.text != "sum" or written[2:] not in (["=", "0"], ["=", "1"]):
+                raise cursor.error(tr("Only sum takes an axis, which is 0 or 1."), token)
+            self.close(opener)
+            if axis == "1":
+                self.emit(shapes.TRANSPOSE, token, 1)
+            return self.sum_of_rows(token)
+        if count > 1:
+            self.code.insert(start, Instruction(1.0, token.position))
+            self.emit(shapes.LIST, token, 1 + count)
+        self.emit(OF_ARRAYS[token.text], token, 1)
+
+    def apply(self, token: Token, count: int, primes: int) -> None:
         name = spelling(token.text)
+        if primes and (count > 1 or logarithm_base(name)):
+            raise self.cursor.error(tr("A prime is for a function of one number."), token)
         if name in self.cursor.words.functions:
-            return self.emit(name, token, count)
+            return self.emit(name, token, count, primes)
         op = FUNCTIONS.get(name.lower(), ops.log)
         if op is ops.leaky_relu and count == 1:
             self.emit(LEAK, token)
@@ -329,7 +491,7 @@ class Grammar:
             if re.search(r"\d,\d", self.cursor.since(token.position)):
                 problem += " " + tr("Write decimals with a point.")
             raise self.cursor.error(problem, token)
-        self.emit(op, token, count)
+        self.emit(op, token, count, primes)
         if op is ops.log and (base := logarithm_base(name)) is not None:
             self.emit(float(base), token)
             self.emit(ops.log, token, 1)

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -21,11 +21,12 @@ _PLAIN = _FULL_WIDTH | {ord(c): ord(sign) for sign, others in _ALIKE.items() for
 
 _GREEK = {command[1:]: letter for letter, command in GREEK.items()}
 _ACCENTS = {command[1:]: accent for accent, command in MATH_ACCENTS.items()}
+BOLD_LETTER = re.compile("[𝐀-𝐳𝑨-𝒛𝚨-𝛡𝜜-𝝕]")
 _FRACTIONS = "½⅓⅔¼¾⅕⅙⅛"
 _HIGH = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵀ"
 _LETTER = rf"[^\W\d_{_FRACTIONS}{_HIGH}]"
 _END = "(?![A-Za-z])"  # of a LaTeX command
-_FONT = rf"\\(?:math(?:rm|it|bf|cal|sf)|text(?:rm|it)?|operatorname|boldsymbol|bm){_END}"
+_FONT = rf"\\(?:math(?:rm|it|bf|cal|sf)|text(?:rm|it)?|operatorname|boldsymbol|bm|vec){_END}"
 _ACCENT = rf"\\(?:wide)?({'|'.join(_ACCENTS)}){_END}"
 _SIZE = r"\\(?:[bB]igg?)"
 _DISPLAY = r"(?:equation|align|aligned|gather|gathered|split|multline|eqnarray|displaymath)\*?"
@@ -34,7 +35,15 @@ _BAR = rf"(?:\\?\||\\[lr]?[vV]ert{_END})"  # for one number, a norm is the absol
 _LOW = rf"(?:(?:{_FONT}\s*)?{_BRACED}|\\[A-Za-z]+)"  # a subscript that only LaTeX can write
 _SUBSCRIPT = rf"\ ?_\ ?(?:{_LOW}|[0-9]+|{_LETTER})"
 
+_TOP = r"(?:\\top|\\intercal|⊤|\\(?:math(?:sf|rm)|text)\s*(?:\{T\}|T))"
+_INDEX = r"(?:_\s*\{[^{}]{1,20}\}|_[a-z](?:=[0-9]+)?|_\([^()]{1,20}\)|[ᵢⱼₐ-ₜ])"
 _PATTERNS = {
+    "transpose": rf"ᵀ | \^\s*(?:{_TOP}|\{{\s*(?:{_TOP}|T)\s*\}}|T(?![a-z]{{2}}))",
+    "prime": r"['′’″] | \^\s*(?:\\prime|\{\s*\\prime\s*\})",
+    "series": rf"""(?:\\sum(?:\\(?:no)?limits)?|[Σ∑]|sum) {_INDEX}
+        (?:\^(?:\{{[^{{}}]*\}}|[0-9]+|\w))?""",
+    "ones": r"𝟏 | \\(?:mathbf|boldsymbol|bm|mathbb)\s*(?:\{1\}|1)",
+    "matrix": r"\\(?:begin|end)\{[bp]matrix\}",
     "newline": r"\n|\\\\(?:\[[0-9.]+[a-z]{2}\])?",
     "subscript": _SUBSCRIPT,
     "space": rf"""[^\S\n]+ | [$&~] | \\[][(),;:!\ ] | \\(?:begin|end)\{{{_DISPLAY}\}}
@@ -42,29 +51,47 @@ _PATTERNS = {
         | \\(?:label|tag)\{{[^{{}}]*\}} | \.(?=\s*(?:\}}?$|\$|\\\]|\\end))""",
     "layer": r"\^\{(?:\\left)?[(\[](?:[0-9]+|[ikltL])(?:\\right)?[)\]]\} | ⁽[⁰¹²³⁴⁵⁶⁷⁸⁹ⁱˡ]+⁾",
     "number": rf"(?:[0-9]+(?:\{{,\}}[0-9]+|\.?[0-9]*)|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[{_FRACTIONS}]",
-    "raised": f"[{_HIGH}]+",
+    "raised": f"[{_HIGH}][{_HIGH.removesuffix('ᵀ')}]*",
     "opening_bar": rf"(?:\\left|{_SIZE}l)\s*{_BAR} | \\l[vV]ert{_END}",
     "closing_bar": rf"(?:\\right|{_SIZE}r)\s*{_BAR} | \\r[vV]ert{_END}",
     "sign": rf"""(?:(?:\\left|\\right|{_SIZE}[lr]?)\s*)? (?P<bracket>[][()|]|\\[{{}}|])
-        | \*\* | :?= | [-+*/^{{}},;√]
-        | \\(?:cdot|times|ast|div|over|[dtc]?frac|sqrt|[vV]ert|coloneqq|triangleq){_END}""",
-    "word": rf"""(?: (?:{_FONT}|{_ACCENT}) \s* (?:{_BRACED}|\\?{_LETTER}(?:(?<!\ .)[a-z])*)
+        | \*\* | :?= | [-+*/^{{}},;√⊙∘@]
+        | \\(?:cdot|times|ast|odot|circ|div|over|[dtc]?frac|sqrt
+            |[vV]ert|coloneqq|triangleq){_END}""",
+    "word": rf"""∑ | (?: (?:{_FONT}|{_ACCENT}) \s* (?:{_BRACED}|\\?{_LETTER}(?:(?<!\ .)[a-z])*)
                    | \\[A-Za-z]+ ) (?:{_SUBSCRIPT})?
         | {_LETTER} (?:{_LETTER}|[0-9\u0300-\u036f]|_(?![{{\\])|(?<=[₀-₉]),(?=[₀-₉]))*
           (?:\ ?_{_LOW}|\[[0-9]+(?:,[0-9]+)*\])?""",
 }
-_TOKEN = re.compile("|".join(f"(?P<{k}>{v})" for k, v in _PATTERNS.items()), re.VERBOSE)
+
+
+@cache
+def _token_pattern(has_t: bool) -> re.Pattern[str]:
+    """Where T is a quantity, x^T is a power."""
+    patterns = (
+        _PATTERNS | {"transpose": rf"\^\s*(?:{_TOP}|\{{\s*{_TOP}\s*\}})"} if has_t else _PATTERNS
+    )
+    return re.compile("|".join(f"(?P<{k}>{v})" for k, v in patterns.items()), re.VERBOSE)
+
+
+_KIND_OF_NORM = re.compile(r"(?:‖|\\\||Vert|\|\|)(?:²|\^\{?2\}?)?(_\{?[12F]\}?|[₁₂])")
+_DECLARATION = re.compile(
+    r"""([^\s;,$]+) \s* (?:∈|\\in\b) \s* (?:ℝ|R|\\mathbb\s*(?:\{R\}|R))
+    (?: \^?[({] ([^(){}]+) [)}] | \^(\w+(?:×\w+)?) | ([²³⁴-⁹]) )? \s*[;,]?""",
+    re.VERBOSE,
+)
 _COLOUR = re.compile(r"(\{\s*)?\\(text)?color\s*(?:\[\w+\])?\{[^{}]*\}(?(2)\s*(\{)?)")
 _CARET = re.compile(r" *(?:\^|\*\*)")
 _SIGNS = {
     "**": "^", ":=": "=", r"\{": "(", r"\}": ")", r"\cdot": "*", r"\times": "*", r"\ast": "*",
     r"\div": "/", r"\vert": "|", r"\dfrac": r"\frac", r"\tfrac": r"\frac", r"\cfrac": r"\frac",
+    "∘": "⊙", r"\odot": "⊙", r"\circ": "⊙", "@": "*",
     r"\|": "|", r"\Vert": "|", r"\coloneqq": "=", r"\triangleq": "=",
 }  # fmt: skip
 
 CLOSERS = {"(": ")", "[": "]", "{": "}", "opening_bar": "closing_bar"}
-OPERAND_STARTS = {"number", "word", "√", r"\sqrt", r"\frac", *CLOSERS}
-_JOINERS = {"+", "-", "*", "/", "^", "="}
+OPERAND_STARTS = {"number", "word", "series", "ones", "√", r"\sqrt", r"\frac", *CLOSERS}
+_JOINERS = {"⊙", "+", "-", "*", "/", "^", "="}
 
 
 class FormulaError(ValueError):
@@ -72,7 +99,8 @@ class FormulaError(ValueError):
 
     `problem` is the message alone, and `position` is the character at fault. `missing` is the name
     that has no value, if that is the fault. `readings` are the two clear spellings of a part that
-    reads two ways. `undefined` says that the formula was read, but has no value at this point.
+    reads two ways. `undefined` says that the formula was read, but has no value at this point,
+    and `mismatch` that two shapes do not fit.
     """
 
     def __init__(
@@ -84,6 +112,7 @@ class FormulaError(ValueError):
         missing: str = "",
         readings: tuple[str, ...] = (),
         undefined: bool = False,
+        mismatch: bool = False,
     ) -> None:
         before = printable(text[max(0, position - 50) : position].replace("\n", " "))
         after = printable(text[position : position + 25].replace("\n", " "))
@@ -91,6 +120,7 @@ class FormulaError(ValueError):
         super().__init__(f"{problem}\n  {before}{after}\n  {' ' * columns}^" if text else problem)
         self.problem, self.position = problem, position
         self.missing, self.readings, self.undefined = missing, readings, undefined
+        self.mismatch = mismatch
 
 
 def two_ways(text: str, position: int, part: str, *readings: str, why: str = "") -> FormulaError:
@@ -124,6 +154,7 @@ class Token(NamedTuple):
 def without_latex(name: str) -> str:
     r"""A name as it would be typed: \hat{y}_{1} is ŷ_1, and w₁,₂ is w1[2]."""
     name = re.sub(r"[₀-₉]", lambda digit: str(unicodedata.digit(digit[0])), name)
+    name = BOLD_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), name)
     name = re.sub("[ᵢⱼₐ-ₜ]+", lambda low: "_" + unicodedata.normalize("NFKC", low[0]), name)
     if is_latex := "\\" in name or "{" in name:
         name = re.sub(_FONT, "", name).replace(r"\_", "_")
@@ -133,6 +164,11 @@ def without_latex(name: str) -> str:
         name = re.sub(r"_(.*[-+].*)", r"_{\1}", re.sub(r"[\s{}]", "", name))
     name = re.sub(r"_?(?<![0-9,\[])([0-9]+),([0-9]+)$", r"\1[\2]", name)
     return unicodedata.normalize("NFC", name)
+
+
+def with_subscript(label: str) -> str:
+    """W_1 as W1, which pictures show as W₁."""
+    return re.sub(r"^([^\W\d_])_([0-9]+)$", r"\1\2", label)
 
 
 @lru_cache(maxsize=4096)
@@ -145,7 +181,23 @@ def spelling(name: str) -> str:
     return re.sub(r"_([0-9]+)|(?<![0-9])\[([0-9]+)\]", r"\1\2", plain)
 
 
-def tokenise(text: str) -> list[Token]:
+def declarations(shapes: Mapping[str, Sequence[int]]) -> str:
+    """Shapes as text that can stand before a formula."""
+    return "".join(f"{x} ∈ ℝ^({'×'.join(map(str, sizes))}); " for x, sizes in shapes.items())
+
+
+def declared_shapes(text: str) -> dict[str, tuple[int | None, ...]]:
+    """The sizes that a formula states, as in W ∈ ℝ^(2×3). One that is a letter is None."""
+    found = {}
+    for name, *sizes in _DECLARATION.findall(text) if "∈" in text or r"\in" in text else ():
+        parts = re.split(r"\\times|[×x*]", unicodedata.normalize("NFKC", "".join(sizes)))
+        found[without_latex(name)] = tuple(
+            int(n) if n.strip().isdecimal() else None for n in parts if n
+        )
+    return found
+
+
+def tokenise(text: str, has_t: bool = False) -> list[Token]:
     """The tokens. A line break becomes ';', unless the formula plainly goes on past it."""
     if len(text) > MAX_LENGTH:
         raise FormulaError(
@@ -153,7 +205,7 @@ def tokenise(text: str) -> list[Token]:
         )
     tokens: list[Token] = []
     depth, line_break = 0, None
-    for token in _scan(text):
+    for token in _scan(text, has_t):
         if token.kind == "newline":
             line_break = token
             continue
@@ -173,7 +225,8 @@ def tokenise(text: str) -> list[Token]:
 
 def _attach(subscript: Token, tokens: list[Token], text: str) -> None:
     """LaTeX lets a subscript follow the power: w^2_1 and w^{2}_1 are both w_1^2."""
-    for shape in (["word"], ["word", "^", "number"], ["word", "^", "{", "number", "}"]):
+    marks = (["word", "transpose"], ["word", "prime"])
+    for shape in (["word"], *marks, ["word", "^", "number"], ["word", "^", "{", "number", "}"]):
         if [token.kind for token in tokens[-len(shape) :]] == shape:
             base = tokens[-len(shape)]
             name = without_latex(base.text + subscript.text.replace(" ", ""))
@@ -215,10 +268,18 @@ def _uncoloured(text: str) -> str:
     return "".join(kept)
 
 
-def _scan(text: str) -> Iterator[Token]:
-    plain, position, spaced = _uncoloured(text.translate(_PLAIN)), 0, False
+def _blanked(text: str) -> str:
+    """The text with spaces for what is read elsewhere: declared shapes, and the 2 of ‖x‖₂."""
+    if declared_shapes(text):
+        text = _DECLARATION.sub(lambda found: " " * len(found[0]), text)
+    return _KIND_OF_NORM.sub(lambda norm: norm[0][: -len(norm[1])].ljust(len(norm[0])), text)
+
+
+def _scan(text: str, has_t: bool = False) -> Iterator[Token]:
+    plain, position, spaced = _uncoloured(_blanked(text).translate(_PLAIN)), 0, False
+    in_a_matrix = False
     while position < len(plain):
-        match = _TOKEN.match(plain, position)
+        match = _token_pattern(has_t).match(plain, position)
         if not match:
             problem = tr("{symbol} has no meaning in a formula.", symbol=repr(text[position]))
             if plain[position] == ".":
@@ -226,13 +287,21 @@ def _scan(text: str) -> Iterator[Token]:
             raise FormulaError(problem, text, position)
         token = Token(str(match.lastgroup), match[0], position, match.end(), spaced)
         match token.kind:
+            case "matrix":
+                in_a_matrix = token.text.startswith(r"\begin")
+                yield token._replace(kind="[" if in_a_matrix else "]")
+            case "space" | "newline" if in_a_matrix and token.text[0] in "&\\":
+                if token.text == "&" or token.kind == "newline":
+                    yield token._replace(kind="," if token.text == "&" else ";")
+            case "prime" if token.text == "″":
+                yield from (token, token)
             case "space":
                 pass
             case "sign":
                 sign = match["bracket"] or token.text
                 yield token._replace(kind=_SIGNS.get(sign, sign))
             case "word":
-                name = without_latex(token.text)
+                name = "sum" if token.text in ("∑", r"\sum") else without_latex(token.text)
                 if re.match(r"\\text\w*\{(\s|.*\s\})", token.text):
                     raise FormulaError(
                         tr("Leave out the words around the formula."), text, position
@@ -261,7 +330,7 @@ def _scan(text: str) -> Iterator[Token]:
 def _lowered(raised: Token) -> Iterator[Token]:
     """e⁻⁴ˣ is e^(-4x)."""
     inside = " ".join(re.findall("[⁰¹²³⁴⁵⁶⁷⁸⁹]+|[ᵃ-ᶻⁱⁿʰ-ˣ]+|.", raised.text))
-    for token in _scan(f"^({unicodedata.normalize('NFKC', inside)})"):
+    for token in _scan(f"^({unicodedata.normalize('NFKC', inside)})", True):
         yield token._replace(position=raised.position, end=raised.end, spaced=False)
 
 

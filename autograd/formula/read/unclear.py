@@ -1,6 +1,6 @@
 r"""What a formula leaves unclear when no values say which names it has.
 
-With values, `axe^x` and `\mathbf{W}` mean what the values allow. Without them a reading is a guess,
+With values, `axe^x` means what the values allow. Without them a reading is a guess,
 so where the formula itself speaks against that guess, it is refused.
 """
 
@@ -10,7 +10,7 @@ from itertools import pairwise
 from unicodedata import normalize
 
 from autograd.formula.read.cursor import Cursor
-from autograd.formula.read.tokens import OPERAND_STARTS, FormulaError, Token, spelling, two_ways
+from autograd.formula.read.tokens import OPERAND_STARTS, FormulaError, spelling, two_ways
 from autograd.formula.read.vocabulary import (
     is_a_word,
     is_one_letter,
@@ -21,43 +21,14 @@ from autograd.support.language import tr
 
 LONGEST_PRODUCT = 4  # letters. A longer run with a vowel in it is far more often a word.
 
-_BOLD = re.compile(r"\\(?:mathbf|boldsymbol|bm)(?![A-Za-z])|[𝐀-𝐳𝑨-𝒛𝚨-𝛡𝜜-𝝕]")
-_DOUBLE_BAR = re.compile(r"\\\||Vert|‖")
 _START_OF_A_WORD = re.compile(r"(?:s?[bcdfgpt][lr]|s\w|[cptw]hr?|[^aeiou]?)[aeiou]|\wy[^aeiouy]e")
 _NUMBERED_FUNCTION = re.compile(r"[σφϕψfg](?:[0-9]+|_.+)")
 
 
 def require_clear(cursor: Cursor, names: Collection[str], are_numbers: bool) -> None:
     """Raise the first doubt about a formula that has been read, and that uses these `names`."""
-    vectors = [] if are_numbers else _vectors(cursor)
-    if doubts := [*vectors, *_runs(cursor, names, are_numbers), *_functions(cursor, are_numbers)]:
+    if doubts := [*_runs(cursor, names, are_numbers), *_functions(cursor, are_numbers)]:
         raise doubts[0]
-
-
-def _vectors(cursor: Cursor) -> Iterator[FormulaError]:
-    """Bold letters and norms, whose derivatives are not those of one number."""
-    bars: list[Token] = []
-    inner = None  # the pair of bars that was closed last
-    for token in cursor.tokens:
-        typed = cursor.typed(token)
-        if token.kind == "word" and _BOLD.search(typed):
-            problem = tr(
-                "A bold letter is a vector or a matrix, and a formula holds only numbers. Write "
-                "it out by entries, as in w_1 x_1 + w_2 x_2, or use a plain letter for one number."
-            )
-            yield cursor.error(problem, token)
-        elif token.kind == "opening_bar":
-            bars.append(token)
-        elif token.kind == "closing_bar":
-            opener = bars.pop()
-            is_doubled = typed == "|" and inner == (opener.end, token.position)
-            inner = opener.position, token.end
-            if is_doubled or _DOUBLE_BAR.search(typed):
-                problem = tr(
-                    "Double bars are a vector's norm, and a formula holds only numbers. Write it "
-                    "out by entries, as in √(x_1^2 + x_2^2), or use |x| for one number."
-                )
-                yield cursor.error(problem, opener)
 
 
 def _functions(cursor: Cursor, are_numbers: bool) -> Iterator[FormulaError]:

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache
 
 from autograd import ops
 from autograd.formula.read.tokens import Token, spelling
+from autograd.formula.shapes import DIAG, MEAN, NORM, SOFTMAX, SUM
 
 CONSTANTS = {"e": math.e, "π": math.pi}
 NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, *ops.OF_AN_ANGLE, *ops.TO_AN_ANGLE, ops.sinh,
@@ -16,6 +17,9 @@ NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, *ops.OF_AN_ANGLE, *ops.TO_AN_ANG
 FUNCTIONS = {word: op for op in NAMED for word in (op.name, op.notation)}
 FUNCTIONS |= {"ln": ops.log, "log_e": ops.log, "arctan": ops.atan, "sgn": ops.sign}
 FUNCTIONS |= {"arcsin": ops.asin, "arccos": ops.acos, "cosec": ops.csc, "leakyrelu": ops.leaky_relu}
+
+# These are functions only before a bracket, since a quantity may well be called mean.
+OF_ARRAYS = {op.name: op for op in (SUM, MEAN, NORM, SOFTMAX, DIAG)}
 
 LONGEST_RUN = 40  # characters in a word that may be several names side by side
 _LETTER = r"(?:pi|[^\W\d_][\u0300-\u036f]?(?:_?[0-9]+)?)"
@@ -62,9 +66,12 @@ def logarithm_base(word: str) -> int | None:
 class Vocabulary:
     """The names that one formula may use, each under its one spelling."""
 
-    def __init__(self, quantities: Iterable[str], functions: Iterable[str]) -> None:
+    def __init__(
+        self, quantities: Iterable[str], functions: Iterable[str], has_arrays: bool = False
+    ) -> None:
         self.quantities = set(map(spelling, quantities))
         self.functions = set(map(spelling, functions))  # the user's own
+        self.has_arrays = has_arrays  # so that x1 may be an entry of x
 
     def is_function(self, word: str) -> bool:
         name = spelling(word)
@@ -74,7 +81,9 @@ class Vocabulary:
 
     def knows(self, word: str) -> bool:
         name = spelling(word)
-        return name in self.quantities or name in CONSTANTS or self.is_function(word)
+        if name in self.quantities or name in CONSTANTS or self.is_function(word):
+            return True
+        return self.has_arrays and any(array in self.quantities for array, _ in as_an_entry(name))
 
     def split(self, word: Token) -> list[Token]:
         """The word as known names side by side, such as x1x2 or xsin2x. Empty if it is not."""
@@ -109,6 +118,21 @@ class Vocabulary:
         close = sorted(name for name in self.quantities if name.lower() == word.lower())
         close += get_close_matches(word, [*self.quantities, *FUNCTIONS, "pi"], 1)
         return close[0] if close else None
+
+
+def as_an_entry(name: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """The arrays and the indices that a name could stand for.
+
+    >>> list(as_an_entry("W12"))
+    [('W', (12,)), ('W', (1, 2))]
+    """
+    for pattern in (
+        r"(.+)\[([1-9]\d*)(?:,([1-9]\d*))?\]",
+        r"(\D+)([1-9]\d*)(?:\[([1-9]\d*)\])?",
+        r"(\D+)([1-9])([1-9])",
+    ):
+        if found := re.fullmatch(pattern, name):
+            yield found[1], tuple(int(i) for i in found.groups()[1:] if i)
 
 
 def is_lacking(word: str) -> bool:

@@ -135,7 +135,7 @@ def test_a_false_line_is_caught_and_the_steps_have_none(make, kind, line):
     [
         (chain_of_vectors, "u", name("u"), "[u₂; u₁]"),
         (chain_of_vectors, "v", d("u/v"), "(∂u/∂v)ᵀ"),
-        (square_jacobian, "v", d("u/v"), "[v₂ 1; v₁ −1]"),
+        (square_jacobian, "v", d("u/v"), "[v₂, 1; v₁, −1]"),
         (convolution, "x", transposed(name("k")), "(∂c/∂x)ᵀ"),
     ],
 )

@@ -117,7 +117,6 @@ def test_both_readings_are_offered_and_both_can_be_typed(text, one, other):
     [
         ("g = x^2; f = g(x+1)", "not a function"),
         (r"g = x^2; f = g^{-1}\left(y\right)", "not a function"),
-        ("g(x) = x^2; f = g(2y)", "not a function"),
         ("f = x^2; -3x", "never used"),
         ("f = x^2\n3x", "never used"),
         ("g = x^2; h = 2x; f = 3g", "h is never used"),
@@ -127,7 +126,6 @@ def test_both_readings_are_offered_and_both_can_be_typed(text, one, other):
         ("exp = 2x; f = exp y", "already has a meaning"),
         ("(x + y)_1", "subscript"),
         (r"\sin^{-1} x", "inverse"),
-        (r"\sum_i x_i", "no function"),
         (r"\frac{x}", "Expected"),
         ("log_b x", "no function"),
         (r"y \text{ for } x", "Leave out the words"),
@@ -165,9 +163,7 @@ def test_letters(text, names):
     assert letters(text) == names.split()
 
 
-@pytest.mark.parametrize(
-    "text", ["sechx", "arcsinh x", "f(x)^2", "gamma(x)", "x = x + 1", r"\frac{d}{dx} x", "w^T x"]
-)
+@pytest.mark.parametrize("text", ["sechx", "arcsinh x", "gamma(x)", "x = x + 1", r"\frac{d}{dx} x"])
 def test_what_is_not_a_letter(text):
     with pytest.raises(FormulaError):
         letters(text)

@@ -11,7 +11,7 @@ from in_process import command
 from pytest import approx
 
 from autograd import FormulaError, derivative, exercise, parse
-from autograd.exercises.draws.old_sheets import as_printed
+from autograd.exercises.exercise import as_printed
 from autograd.formula.algebra.derivative import derivation
 from autograd.formula.parse import letters
 from autograd.formula.read.tokens import spelling
@@ -99,15 +99,9 @@ def test_an_exercise_is_on_the_tree_or_is_refused():
         ("a_nx^n", "x", "a_n x"),
         ("w_1xe^y", "x", "w_1 x e"),
         ("thetax + 1", "x", "theta x"),
-        (r"\sigma_2(w_2 \sigma_1(w_1 x + b_1) + b_2)", "b_1", "no function σ_2"),
-        ("σ₁(wx + b)", "w", "no function σ1"),
-        (r"\phi_h\left(2x\right)", "x", "no function"),
         ("silu x", "x", "no function silu"),
         (r"\text{GELU}\,x", "x", "no function GELU"),
         ("snake x", "x", "no function snake"),
-        (r"\|\mathbf{W}\mathbf{x} - \mathbf{y}\|^2", "W", "bold letter"),
-        (r"\boldsymbol{\theta} x", "x", "bold letter"),
-        ("||wx - y||^2", "w", "norm"),
         ("asin(x) + bcos(x)", "x", "arcsin or a sin"),
         ("1,000x", "x", "1000 or 1.000"),
     ],
