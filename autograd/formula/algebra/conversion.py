@@ -6,7 +6,7 @@ and the like terms of a sum, so that the chain rule can still be seen in the res
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -24,12 +24,14 @@ from autograd.formula.algebra.expressions import (
     Call,
     Expression,
     Letter,
+    shape_of_factor,
 )
 from autograd.formula.algebra.printer import Printer, Term, closed_form
+from autograd.formula.shapes import MATMUL, shape_of
 from autograd.functions import Scalar
 from autograd.graph import ancestors, fold, region
 from autograd.ops import Op
-from autograd.typeset.tree import name, operand
+from autograd.typeset.tree import Math, name, operand
 from autograd.value import Value
 
 _UNITS = {"": ONE, "e": algebra.alone(EULER), "π": algebra.alone(Letter("π", is_constant=True))}
@@ -63,7 +65,8 @@ class Expressions:
 
     def _of_node(self, node: Value, operands: Sequence[Expression | float]) -> Expression:
         if node.op is None:
-            return algebra.alone(Letter(node.label)) if node.label else self._constant(node.data)
+            letter = Letter(node.label, shape=shape_of(node))
+            return algebra.alone(letter) if node.label else self._constant(node.data)
         if node.op.spelled:
             return self.of(node.op.spelled(*node.operands))
         parts = [x if isinstance(x, Expression) else self._constant(x) for x in operands]
@@ -178,9 +181,15 @@ class Builder(Generic[T]):
         return self.sum(base) if isinstance(base, Expression) else self.leaf(base)
 
 
-def _place(factor: tuple[Base, Expression]) -> tuple[int, str]:
-    """Factors go in the usual order: π, letters, roots, exponentials, functions, brackets."""
-    base, exponent = factor
+def _place(factor: tuple[Base, Expression]) -> tuple[bool, int, str]:
+    """Numbers go before vectors and matrices."""
+    return shape_of_factor(*factor).rank > 0, *_usual_place(*factor)
+
+
+def _usual_place(base: Base, exponent: Expression) -> tuple[int, str]:
+    """π, letters, roots, exponentials, functions, brackets."""
+    if isinstance(base, Call) and base.op is MATMUL:
+        return 1, ""
     if exponent.number is None or base == EULER:
         return 3, ""
     if exponent == HALF:
@@ -200,15 +209,18 @@ def as_graph(x: Expression) -> Scalar:
     return Builder(leaf, lambda op, operands: op(*operands), gentle=True).sum(x)
 
 
-def as_term(x: Expression, printer: Printer, decimals: bool) -> Term:
-    """An expression in letters, as this printer writes it."""
+def as_term(
+    x: Expression, printer: Printer, decimals: bool, shown: Mapping[Letter, Math] | None = None
+) -> Term:
+    """An expression in letters, as this printer writes it. Some letters may be `shown` as more."""
 
     def leaf(x: float | Letter | Value) -> Term:
         assert not isinstance(x, Value)
         if x == EULER and printer.e_is_taken:
             return printer.apply(ops.exp, [printer.constant(1.0)])
         if isinstance(x, Letter):
-            return Term(name(x.name) if x.is_constant else operand(x.name))
+            math = (shown or {}).get(x) or (name(x.name) if x.is_constant else operand(x.name))
+            return Term(math, is_vector=x.shape.rank > 0)
         return printer.constant(x)
 
     return Builder(leaf, printer.apply, decimals).sum(x)

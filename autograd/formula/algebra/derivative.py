@@ -1,26 +1,75 @@
 """A formula as the answer: derivatives that need no point, from the table's own rules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from math import nan, prod
 
-from autograd import ops
 from autograd.formula.algebra import expressions as algebra
 from autograd.formula.algebra.conversion import Expressions, as_term, textbook_edges
-from autograd.formula.algebra.expressions import MINUS_ONE, ONE, ZERO, Expression, simplify
+from autograd.formula.algebra.expressions import (
+    MINUS_ONE,
+    ONE,
+    ZERO,
+    Expression,
+    Letter,
+    TooLongError,
+    common_factor,
+    multiply,
+    simplify,
+)
+from autograd.formula.algebra.matrix_forms import (
+    COUNT,
+    ONES,
+    Gradients,
+    NoFormError,
+    agrees,
+    jacobian_in,
+    letters_in,
+    substituted,
+)
 from autograd.formula.algebra.printer import Printer
-from autograd.formula.parse import letters, likely_letters, unknown, without_a_point
+from autograd.formula.expansion import expand, labelled, small_sizes
+from autograd.formula.in_letters import (
+    Example,
+    Shapes,
+    as_a_loss,
+    class_targets,
+    has_arrays,
+    in_letters,
+    letters_of,
+    remarks_on,
+    symbols_of,
+)
+from autograd.formula.parse import likely_letters, without_a_point
 from autograd.formula.read.tokens import spelling, tokenise
+from autograd.formula.read.vocabulary import as_an_entry
+from autograd.formula.shapes import LIST, MEAN, SUM, name_the_parts, shape_of
 from autograd.functions import Scalar
 from autograd.graph import downstream, find, fold
-from autograd.support.language import tr
-from autograd.support.notation import spare_names
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import pretty, spare_names
 from autograd.typeset.latex import latex
 from autograd.typeset.text import text
-from autograd.typeset.tree import Math, Name, joined, partial, rewritten, row, walk
+from autograd.typeset.tree import (
+    Math,
+    Name,
+    Number,
+    joined,
+    name,
+    partial,
+    parts_of,
+    rewritten,
+    row,
+    walk,
+)
 from autograd.value import Value, topological_order
 
 COMPACT = Printer(compact=True)
+MOST_ENTRIES = 100  # that are written out, of a derivative with no matrix form
 
 
 @dataclass(frozen=True)
@@ -28,6 +77,7 @@ class Formula:
     """Mathematics to show: as `text`, which `parse` reads, as `latex`, or as a typeset tree."""
 
     lines: tuple[Math, ...]  # one for each equation
+    remarks: tuple[str, ...] = ()  # what must be said in words
 
     @property
     def math(self) -> Math:
@@ -48,60 +98,89 @@ class Formula:
         return [word for word in dict.fromkeys(names) if re.match(r"[^\W\d_]{2}", spelling(word))]
 
     def __repr__(self) -> str:
-        return self.text
+        return "\n".join([self.text, *self.remarks])
 
     def _repr_latex_(self) -> str:
-        return f"${self.latex}$"
+        return " ".join([f"${self.latex}$", *self.remarks])
 
 
 def _set_name(part: Math) -> Math:
     """A formula's theta is θ, and its x_i has a subscript, though a label is only ever text."""
-    if not isinstance(part, Name) or part.subscript or "ℓ" in part.letter:
+    if not isinstance(part, Name) or part.subscript or "ℓ" in part.letter or part.letter == ONES:
         return part
     match = re.fullmatch(r"(\w)(?:_\{?([\w+-]{1,3})\}?|([0-9]*))", spelling(part.letter))
     return Name(match[1], match[2] or match[3], part.rest) if match else part
 
 
-def as_read(text: str) -> Formula:
+def as_read(text: str, shapes: Shapes | None = None) -> Formula:
     """How a formula is read. It needs no point, and its constants stay as they were typed.
+
+    With `shapes`, even none, it may have vectors, matrices and unknown functions.
 
     >>> as_read("sin(2pix)/√2 + ln2")
     sin(2π·x)/√(2) + ln(2)
     """
+    if shapes is not None:
+        root = name_the_parts(in_letters(text, shapes), arrays_only=True)
+        root.label = root.label or ("" if shape_of(root).rank else as_a_loss(root).label)
+        return Formula(tuple(COMPACT.definitions(root)))
     return Formula(tuple(Printer().definitions(without_a_point(text, likely_letters(text)))))
 
 
-def derivative(f: str | Value, name: str | Value) -> Formula:
+def derivative(f: str | Value, name: str | Value, shapes: Shapes | None = None) -> Formula:
     """The derivative of a formula or a graph by one of its quantities, as a formula.
 
     >>> derivative("(5 - 3e^(-4x))^2", "x")
     24e^(−4x)(5 − 3e^(−4x))
+    >>> derivative("‖Wx - y‖²", "W", shapes={"W": (2, 3), "x": 3})
+    2(Wx − y)xᵀ
 
-    Every other letter is a constant, and named parts are written out in full.
+    Every other letter is a constant. Named parts are written out in full, or with vectors and
+    unknown functions, defined again before the answer.
     """
     if isinstance(f, Value):
-        x = find(f, name)
-    else:
-        f, x = _read(f, name)
-    return Formula((derivative_by(COMPACT, f, x),))
+        return Formula((derivative_by(COMPACT, f, find(f, name)),))
+    root = in_letters(f, shapes, _one_name(name))
+    x = next(
+        (n for n in topological_order(root) if spelling(n.label) == spelling(_one_name(name))), None
+    )
+    if x is None:
+        return Formula((Number(0.0),))
+    answers = Answers(root)
+    math, remarks = answers.by(x)
+    definitions = answers.definitions_for(math)
+    has_upstream = shape_of(root).rank and not answers.is_a_jacobian(x)
+    notes = remarks_on(answers.loss)[-1:] if has_upstream else []
+    return Formula((*definitions, math), (*notes, *remarks))
 
 
 def derivative_by(printer: Printer, f: Value, x: Value) -> Math:
-    """∂f/∂x, as this printer writes it."""
-    root, x = _free_of_its_point(f, x)
-    order, expressions = topological_order(root), Expressions()
+    """∂f/∂x between single numbers, in the given letters alone, as this printer writes it."""
+    return _written(_slope(f, x), printer, topological_order(f))
 
+
+def _slope(f: Value, x: Value) -> Expression:
+    root, x = _free_of_its_point(f, x)
+    expressions = Expressions()
     slopes = {x: ONE}  # forward mode: d node / dx, for each node that depends on x
-    for node in downstream(order, [x])[1:]:
+    for node in downstream(topological_order(root), [x])[1:]:
         slopes[node] = algebra.add(
             _chain(expressions.of(local), slopes[parent])
             for parent, local in textbook_edges(node)
             if parent in slopes
         )
+    return simplify(slopes.get(root, ZERO))
 
+
+def _written(
+    x: Expression,
+    printer: Printer,
+    order: Sequence[Value],
+    shown: Mapping[Letter, Math] | None = None,
+) -> Math:
     decimals = any(_is_decimal(c) for node in order for c in (node, *node.operands))
     try:
-        return as_term(simplify(slopes.get(root, ZERO)), _suited(printer, order), decimals).math
+        return as_term(x, _suited(printer, order), decimals, shown).math
     except OverflowError:
         raise ValueError(
             tr("A number in this derivative is too large. Use smaller ones.")
@@ -112,35 +191,197 @@ def _suited(printer: Printer, order: Sequence[Value]) -> Printer:
     return replace(printer, e_is_taken=any(node.label == "e" for node in order))
 
 
-def derivation(text: str, names: Sequence[str] = ()) -> list[Formula]:
+class Answers:
+    """The derivatives of a formula in letters, each in the best form that it has."""
+
+    def __init__(self, result: Value, named: Mapping[Value, str] | None = None) -> None:
+        self.result, self.loss = result, as_a_loss(result)
+        self.order = topological_order(self.loss)
+        self.is_plain = not (has_arrays(result) or symbols_of(result))
+        self.printer = _suited(COMPACT, self.order)
+        self.gradients = Gradients(self.loss, named)
+
+    def is_a_jacobian(self, x: Value) -> bool:
+        """A vector has a Jacobian by a vector or a number. Otherwise there is an upstream G."""
+        return shape_of(self.result).rank == 1 and shape_of(x).rank < 2
+
+    def heading(self, x: Value) -> Math:
+        return partial((self.result if self.is_a_jacobian(x) else self.loss).label, x.label)
+
+    def by(self, x: Value) -> tuple[Math, list[str]]:
+        """The derivative, and what must be said of it."""
+        if self.is_plain:
+            return derivative_by(COMPACT, self.loss, x), []
+        form = self.form(x)
+        if form is None:
+            return self.entries(x, self.result if self.is_a_jacobian(x) else self.loss)
+        return self.written(form), list(self._remarks(x, form))
+
+    def form(self, x: Value) -> Expression | None:
+        """In whole matrices, if there is such a form and it agrees with the single numbers."""
+        with suppress(NoFormError, TooLongError):
+            form, of = self.gradients.of(x), None
+            if self.is_a_jacobian(x):
+                upstream, of = self.loss.parents[0].parents[0], self.result
+                form = jacobian_in(
+                    self.opened(form), Letter(upstream.label, shape=shape_of(upstream))
+                )
+            if agrees(self.gradients, x, form, of):
+                return form
+        return None
+
+    def opened(self, x: Expression) -> Expression:
+        """With each δ written out."""
+        for signal, meaning in reversed(self.gradients.signals.items()):
+            x = substituted(x, {signal: meaning})
+        return x
+
+    def written(self, x: Expression, shown: Mapping[Letter, Math] | None = None) -> Math:
+        counts = {n: n.counts.known for n in letters_in(x) if n.counts}
+        x = substituted(x, {n: algebra.number(k) for n, k in counts.items() if k}) if counts else x
+        return _written(x, COMPACT, self.order, {**self._counts, **(shown or {})})
+
+    @cached_property
+    def _counts(self) -> dict[Letter, Math]:
+        """A letter for each size that is not known."""
+        taken = {node.label for node in self.order}
+        free = chain((x for x in "nmkpq" if x not in taken), spare_names(taken))
+        sizes = dict.fromkeys(n for x in self.order for n in shape_of(x) if not n.known)
+        means = {n for x in self.order if x.op is MEAN for n in shape_of(x.parents[0])}
+        return {
+            Letter(COUNT, counts=n): name(next(free))
+            for n in sorted(sizes, key=lambda n: n not in means)
+        }
+
+    def counts_in(self, example: Example) -> dict[str, int]:
+        """The number that each such letter stands for."""
+        return {text(n): example.sizes(x.counts) for x, n in self._counts.items() if x.counts}
+
+    def _remarks(self, x: Value, form: Expression) -> Iterator[str]:
+        used = dict.fromkeys(letters_in(self.opened(form)))
+        if any(letter.name == ONES for letter in used):
+            yield tr("𝟏 is a vector of ones, so Aᵀ𝟏 is the sum of A's rows.")
+        for letter in used.keys() & self._counts.keys():
+            array = next(y for y in self.order if y.label and letter.counts in shape_of(y))
+            sentence = tr_later("{n} is the number of rows of {name}.")
+            if shape_of(array).rows is not letter.counts:
+                sentence = tr_later("{n} is the number of columns of {name}.")
+            yield tr(sentence, n=text(self._counts[letter]), name=pretty(array.label))
+        if self.is_a_jacobian(x) and shape_of(x).rank:
+            yield tr(
+                "The Jacobian has a row for each entry of {name}.", name=pretty(self.result.label)
+            )
+        for target in class_targets(self.loss):
+            if (simpler := self.for_one_hot(form, target)) != form:
+                yield tr(
+                    "For a one-hot {name}, that is {formula}.",
+                    name=pretty(target.label),
+                    formula=text(self.written(simpler)),
+                )
+
+    def for_one_hot(self, form: Expression, target: Value) -> Expression:
+        total = algebra.Call(SUM, (self.gradients.expressions.of(target),))
+        return substituted(form, {total: ONE})
+
+    def signal_lines(self) -> list[Math]:
+        """What each δ that has been used so far stands for."""
+        return [row(name(δ.name), "=", self.written(x)) for δ, x in self.gradients.signals.items()]
+
+    def definitions_for(self, math: Math) -> list[Math]:
+        """The lines that define the names in an answer, and the names in those."""
+        lines, needed = [], set(walk(math))
+        if self.is_plain:
+            return []
+        for line in reversed([*self.printer.definitions(self.loss), *self.signal_lines()]):
+            defined = parts_of(line)[0]
+            if any(
+                isinstance(x, Name)
+                and spelling(text(defined))
+                in (spelling(text(x)), *dict(as_an_entry(spelling(text(x)))))
+                for x in needed
+            ):
+                lines.append(line)
+                needed |= set(walk(line))
+        return lines[::-1]
+
+    def entries(self, x: Value, result: Value) -> tuple[Math, list[str]]:
+        """The derivative of each entry, with the factors that they share taken out."""
+        sizes = small_sizes(keep_known=True)
+        if prod(map(sizes, (*shape_of(x), *shape_of(result)))) > MOST_ENTRIES:
+            problem = tr_later(
+                "This derivative has no matrix form, and over {n} entries. Use smaller shapes."
+            )
+            raise ValueError(tr(problem, n=MOST_ENTRIES))
+        given = {
+            letter: labelled(
+                letter.label,
+                [[0] * sizes(shape_of(letter).columns)] * sizes(shape_of(letter).rows),
+                lambda _, label: unknown(label),
+            )
+            for letter in letters_of(self.loss)
+        }
+        found = expand([self.loss], given, sizes)
+        if shape_of(result).rank:
+            rows = [[_slope_of(y, entry) for (entry,) in found[x]] for (y,) in found[result]]
+        else:
+            rows = [[_slope_of(found[result][0][0], entry) for entry in each] for each in found[x]]
+        if len(rows) == len(rows[0]) == 1:
+            return self.written(rows[0][0]), []
+        shared = common_factor([entry for each in rows for entry in each])
+        rest = [
+            multiply(entry, algebra.power(shared, MINUS_ONE)) for each in rows for entry in each
+        ]
+        array = algebra.alone(algebra.Call(LIST, (algebra.number(len(rows[0])), *rest)))
+        remark = tr_later("There is no form in whole matrices, so these are the {shape} entries.")
+        return self.written(multiply(shared, array)), [
+            tr(remark, shape=f"{len(rows)} × {len(rows[0])}")
+        ]
+
+
+def _slope_of(y: Scalar, x: Value) -> Expression:
+    return _slope(y, x) if isinstance(y, Value) else ZERO
+
+
+def derivation(text: str, names: Sequence[str] = (), shapes: Shapes | None = None) -> list[Formula]:
     """The formula as it is read, and its derivative by each of the names, or by each letter.
 
     >>> derivation("x^2 y")
     [f = x²y, ∂f/∂x = 2xy, ∂f/∂y = x²]
     """
-    root = without_a_point(text, letters(text, variable=_one_name(names[0]) if names else ""))
-    order = topological_order(root)
-    inputs = [node for node in order if node.label and node.role == "input"]
-    known = {spelling(node.label): node for node in order if node.label}
+    answers = Answers(in_letters(text, shapes, _one_name(names[0]) if names else ""))
+    inputs = [node for node in letters_of(answers.loss) if node.role == "input"]
+    known = {spelling(node.label): node for node in answers.order if node.label}
     if strange := [name for name in names if spelling(_one_name(name)) not in known]:
         choices = ", ".join(node.label for node in known.values()) or "–"
-        raise ValueError(
-            tr(
-                "This formula has no {name}. Its names are: {names}.",
-                name=strange[0],
-                names=choices,
-            )
-        )
+        problem = tr_later("This formula has no {name}. Its names are: {names}.")
+        raise ValueError(tr(problem, name=strange[0], names=choices))
     if not inputs:
         raise ValueError(tr("This formula has no letter to differentiate by. Try '(5 - 3x)^2'."))
-    if root in inputs:
-        root = ops.identity(root)
-    root.label = root.label or ("f" if "f" not in known else next(spare_names(known)))
-    lines = [Formula(tuple(_suited(COMPACT, order).definitions(root)))]
-    for x in [known[spelling(name)] for name in names] or inputs:
-        line = row(partial(root.label, x.label), "=", derivative(root, x).math)
-        lines.append(Formula((line,)))
-    return lines
+    wanted = [known[spelling(name)] for name in names] or inputs
+    results, said = [], set[str]()
+    for x in wanted:
+        math, remarks = answers.by(x)
+        results.append(
+            Formula(
+                (row(answers.heading(x), "=", math),), tuple(r for r in remarks if r not in said)
+            )
+        )
+        said.update(remarks)
+    root = answers.result if all(map(answers.is_a_jacobian, wanted)) else answers.loss
+    read = Formula(tuple(answers.printer.definitions(root)))
+    sentence = tr_later("{name} is read as one name. For a product, write {product}.")
+    words = [tr(sentence, name=word, product="·".join(word)) for word in read.words]
+    used = set(walk(Formula(tuple(r.math for r in results)).math))
+    signals = [
+        Formula((line,))
+        for line in answers.signal_lines()
+        if any(isinstance(x, Name) and x.letter == "δ" for x in used)
+    ]
+    return [
+        replace(read, remarks=(*words, *filter(None, [" ".join(remarks_on(root))]))),
+        *signals,
+        *results,
+    ]
 
 
 def _chain(local: Expression, slope: Expression) -> Expression:
@@ -150,12 +391,11 @@ def _chain(local: Expression, slope: Expression) -> Expression:
     return algebra.multiply(simplify(local), simplify(slope))
 
 
-def _read(text: str, name: str | Value) -> tuple[Value, Value]:
-    """The graph of a formula, and the quantity of that name in it."""
-    word = _one_name(name)
-    root = without_a_point(text, letters(text, variable=word))
-    named = (n for n in topological_order(root) if spelling(n.label) == spelling(word))
-    return root, next(named, unknown(word))
+def unknown(label: str = "") -> Value:
+    """A leaf that stands for any number. Every operation passes its NaN on."""
+    leaf = Value(0.0, label)
+    leaf.data = nan
+    return leaf
 
 
 def _one_name(name: str | Value) -> str:

@@ -6,12 +6,15 @@ Numbers are exact fractions. No law is used that fails somewhere: (x²)^½ is no
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from autograd import ops
+from autograd.formula import shapes
+from autograd.formula.shapes import NUMBER, Shape
 from autograd.ops import Op
 from autograd.support.language import tr
 from autograd.value import Value
@@ -33,6 +36,8 @@ class TooLongError(ValueError):
 class Letter(NamedTuple):
     name: str
     is_constant: bool = False  # π or e
+    shape: Shape = NUMBER
+    counts: shapes.Size | None = None  # if it is the n of a mean
 
 
 class Call(NamedTuple):
@@ -96,6 +101,38 @@ class Expression:
 
 
 Base = Letter | Value | Call | Expression  # a Value is a part of a graph that is left as it is
+
+
+@lru_cache(maxsize=4096)
+def shape_in(x: Expression) -> Shape:
+    """Sums and products are entry by entry, and a single number goes with every entry."""
+    factors = (factor for product in x.terms for factor in product.powers.items())
+    return next((shape for shape in starmap(shape_of_factor, factors) if shape.rank), NUMBER)
+
+
+def shape_of_factor(base: Base, exponent: Expression) -> Shape:
+    if isinstance(base, Letter):
+        own = base.shape
+    elif isinstance(base, Call):
+        own = _shape_of_call(base)
+    else:
+        own = shape_in(base) if isinstance(base, Expression) else NUMBER
+    return own if own.rank or exponent.number is not None else shape_in(exponent)
+
+
+def _shape_of_call(x: Call) -> Shape:
+    first, *_, last = (*(each := list(map(shape_in, x.arguments))), each[-1])
+    match x.op:
+        case shapes.MATMUL:
+            return Shape(first.rows, last.columns)
+        case shapes.TRANSPOSE:
+            return first.transposed
+        case shapes.DIAG:
+            return Shape(first.rows, first.rows)
+        case shapes.LIST:
+            width = int(x.arguments[0].number or 1)
+            return Shape(shapes.fixed((len(each) - 1) // width), shapes.fixed(width))
+    return NUMBER if x.op in shapes.TO_A_NUMBER else next((s for s in each if s.rank), NUMBER)
 
 
 def _within(base: Base, exponent: Expression) -> list[Expression]:
@@ -260,6 +297,17 @@ def _factorise(x: Expression) -> Expression:
     shared = _common_number(rest)
     factored = multiply(number(shared), term(Fraction(1), common), scale(rest, 1 / shared))
     return _shortest(factored, x)
+
+
+def common_factor(xs: Sequence[Expression]) -> Expression:
+    """What each of these has as a factor: 2(a + b), in 2(a + b)x and −6(a + b)."""
+    terms = [x.as_term() for x in xs if x != ZERO]
+    if len(terms) < 2:
+        return ONE
+    shared = {
+        base: n for base, n in terms[0][1].items() if all(own.get(base) == n for _, own in terms)
+    }
+    return term(Fraction(math.gcd(*(c.numerator for c, _ in terms))), shared) if shared else ONE
 
 
 def _common_factors(x: Expression) -> dict[Base, Expression]:

@@ -4,13 +4,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
 from autograd import ops
-from autograd.formula.read.vocabulary import Vocabulary
+from autograd.formula import shapes
+from autograd.formula.function_symbols import PRIME
+from autograd.formula.read.functions import is_named_like_a_function
+from autograd.formula.read.tokens import spelling
+from autograd.formula.read.vocabulary import Vocabulary, is_one_letter
 from autograd.graph import fold, region, require_value
 from autograd.ops import Op
 from autograd.support.notation import pretty, scientific, spare_names, written
@@ -21,6 +25,7 @@ from autograd.typeset.tree import (
     Call,
     Group,
     Math,
+    Matrix,
     Minus,
     Name,
     Number,
@@ -28,17 +33,22 @@ from autograd.typeset.tree import (
     Quotient,
     Root,
     Row,
+    Symbol,
+    Transpose,
     Word,
     call,
     is_raised,
+    matrix,
     name,
     operand,
     row,
+    transposed,
 )
 from autograd.value import Value, topological_order
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term holds together
 LONGEST = 50  # operations and operands in one formula; more than this cannot be read
+ONES = Name("𝟏")
 _POWER_ON_NAME = {"sin", "cos", "tan", "sec", "csc", "cot", "sinh", "cosh", "tanh"}  # cos²(x)
 
 
@@ -74,7 +84,7 @@ class Term(NamedTuple):
 def _first(math: Math) -> Math:
     """What a formula starts with."""
     match math:
-        case Row((first, *_)) | Quotient(first, _) | Power(first, _):
+        case Row((first, *_)) | Quotient(first, _) | Power(first, _) | Transpose(first):
             return _first(first)
     return math
 
@@ -119,7 +129,7 @@ class Printer:
         if len(nodes) > LONGEST:
             return None
         known = {
-            parent: write(parent) if parent in named else self.constant(parent.data)
+            parent: write(parent) if parent in named else self._of_node(parent, [])
             for node in nodes
             for parent in node.parents
             if parent in named or not parent.parents
@@ -130,6 +140,8 @@ class Printer:
     def _of_node(self, node: Value, operands: Sequence[Term | float]) -> Term:
         if node.op is None:
             return self.constant(node.data)
+        if node.op is shapes.ONES:
+            return Term(ONES, is_vector=True)
         terms = [x if isinstance(x, Term) else self.constant(x) for x in operands]
         if not node.op.spelled:
             return self.apply(node.op, terms)
@@ -153,7 +165,7 @@ class Printer:
             taken.add(pretty(label))
             if node.op:
                 equations.append(row(name(label), "=", term.math))
-            return Term(operand(label))
+            return Term(operand(label), is_vector=shapes.shape_of(node).rank > 0)
 
         last = fold(order, define)[root]
         return equations if root.label and root.op else [*equations, last.math]
@@ -184,6 +196,8 @@ class Printer:
             case ops.exp if self.compact and not self.e_is_taken:
                 return self.apply(ops.pow, [Term(name("e")), a])
         size, is_vector = 1 + sum(x.size for x in terms), any(x.is_vector for x in terms)
+        if op in shapes.ON_ARRAYS:
+            return Term(*self._on_arrays(op, terms), size, is_vector=op not in shapes.TO_A_NUMBER)
         return Term(*self._written(op, terms), size, is_vector=is_vector)
 
     def _written(self, op: Op, terms: Sequence[Term]) -> tuple[Math, int]:
@@ -205,7 +219,42 @@ class Printer:
             case ops.sqrt:
                 return Root(a.bare), POWER
         word = "ln" if self.ln and op.notation == "log" else op.notation
-        return call(word, *(term.bare for term in terms), compute=op.value), ATOM
+        stem = word.rstrip(PRIME)
+        function = (
+            Word(word)
+            if op in ops.TABLE or not is_one_letter(stem)
+            else replace(name(stem), rest=word[len(stem) :])
+        )
+        return Call(function, tuple(term.bare for term in terms), op.value), ATOM
+
+    def _on_arrays(self, op: Op, terms: Sequence[Term]) -> tuple[Math, int]:
+        a = terms[0]
+        match op:
+            case shapes.MATMUL | shapes.INNER:
+                parts = a.math.parts if isinstance(a.math, Row) else [a.math]
+                is_loose = any(isinstance(x, Quotient) or x == Symbol("⊙") for x in parts)
+                product = a.bracketed(POWER) if is_loose or a.binding == SUM else a.math
+                for b in terms[1:]:
+                    right = b.bracketed(POWER)
+                    product = row(
+                        product,
+                        *filter(None, [_between(product, right) if self.compact else "·"]),
+                        right,
+                    )
+                return product, PRODUCT
+            case shapes.TRANSPOSE:
+                return transposed(a.bracketed(ATOM)), POWER
+            case shapes.NORM:
+                return row("‖", a.math, "‖"), ATOM
+            case shapes.LIST:
+                cells, width = [term.math for term in terms[1:]], int(a.constant or 1)
+                if width == len(cells):  # written on one line, it would be read back as a column
+                    return transposed(matrix([[cell] for cell in cells])), POWER
+                return matrix([cells[i : i + width] for i in range(0, len(cells), width)]), ATOM
+            case shapes.ENTRY:
+                index = ",".join(text(term.math) for term in terms[1:])
+                return name(f"{spelling(text(a.math))}[{index}]"), ATOM
+        return call(op.name, a.math), ATOM
 
     def _plus(self, so_far: Math, term: Term) -> Math:
         if term.constant is not None and term.constant < 0:
@@ -228,7 +277,7 @@ class Printer:
         if b.constant is not None and not isinstance(_first(a.math), Number | Minus):
             a, b = b, a  # 3x, not x·3
         left = a.math if a.binding > SUM else Brackets(a.math)
-        right = b.bracketed(PRODUCT)
+        right = b.bracketed(POWER if a.is_vector and not b.is_vector else PRODUCT)
         if a.is_vector and b.is_vector:
             between = "⊙"
         elif self.compact or a.constant is not None:
@@ -245,6 +294,8 @@ def _between(left: Math, right: Math) -> str:
     first, ending = _first(following), text(last)
     if isinstance(first, Number) or isinstance(last, Quotient) or isinstance(following, Quotient):
         return "·"
+    if isinstance(last, Call) and (isinstance(last.function, Name) or PRIME in text(last.function)):
+        return "·"
     if isinstance(last, Number):
         # 2e1 is a number, and 1.128e^(−x) looks like one, but 3e^x does not.
         is_exponential = isinstance(following, Power) and first == Name("e") and last.value % 1 == 0
@@ -252,13 +303,22 @@ def _between(left: Math, right: Math) -> str:
         return "·" if runs_on or scientific(last.value, last.digits)[1] else ""
     if isinstance(last, Power) and re.search(r"\^[^(]+$", ending):  # the exponent is still open
         return "·"
-    if isinstance(first, Brackets | Root):
-        looks_like_a_call = isinstance(last, Name) and (len(last.letter) > 1 or ending in "fgσ")
+    if first == Symbol("‖") and last != first:
+        return ""
+    if isinstance(last, Transpose):
+        return " " if isinstance(first, Call) else ""
+    if isinstance(first, Brackets | Root | Matrix):
+        looks_like_a_call = isinstance(last, Name) and (
+            len(last.letter) > 1
+            or ending == "σ"
+            or is_named_like_a_function(ending)
+            or isinstance(first, Matrix)
+        )
         return "·" if looks_like_a_call else ""
     if not (isinstance(first, Name) and len(first.letter) == 1):
         return " "
     if not isinstance(last, Name):
-        return "" if isinstance(last, Power) else " "
+        return "" if isinstance(last, Power | Brackets) else " "
     is_third = bool(earlier) and isinstance(earlier[-1], Name)
     makes_a_word = Vocabulary((), ()).knows(ending + first.letter) or ending + first.letter == "lg"
     return " " if is_third or makes_a_word or len(last.letter) > 1 else ""
