@@ -9,7 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 from autograd.support.language import tr
-from autograd.support.notation import SUPERSCRIPTS, pretty, spare_names, split_index
+from autograd.support.notation import numbered, pretty, spare_names, split_index
 from autograd.value import Value
 
 
@@ -55,10 +55,6 @@ def families(nodes: Sequence[Value], roots: Sequence[Value]) -> list[Family]:
             family.name = numbered(family.label, next(later))
         taken |= printed
     return found
-
-
-def numbered(label: str, n: int) -> str:
-    return f"{label}⁽{str(n).translate(SUPERSCRIPTS)}⁾"
 
 
 def _labels(nodes: Sequence[Value], roots: Sequence[Value]) -> Iterable[str]:

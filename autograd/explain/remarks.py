@@ -4,6 +4,7 @@ from math import isclose
 
 from autograd.derivatives import gradients_of
 from autograd.explain.views import Box, View
+from autograd.formula.in_letters import remarks_on
 from autograd.graph import is_stale, region
 from autograd.support.faults import has_gradient
 from autograd.support.language import tr, tr_later
@@ -18,6 +19,8 @@ def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
 
     The gradients are worked out afresh, so they agree with the arrows whatever `.grad` holds.
     """
+    if view.is_in_letters:
+        return None, list(filter(None, [" ".join(remarks_on(view.root))]))
     notes = [on_example(view), on_merging(view, view.boxes)]
     if is_stale(view.order):
         notes.append(tr("Some data has changed since this graph was computed."))

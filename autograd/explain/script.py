@@ -10,10 +10,12 @@ from autograd.explain.backward_pass import ByEdge, ByStage
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_mode import Tangents
 from autograd.explain.forward_pass import forward, given
+from autograd.explain.in_letters import InLetters
 from autograd.explain.shortcuts import closing_formulas
 from autograd.explain.steps import Step, stages, together
 from autograd.explain.update import Optimizer, updates
 from autograd.explain.views import VIEWS, Box, Link, View, choose_view, quantity
+from autograd.formula.shapes import Whole
 from autograd.graph import is_stale, region, require_value
 from autograd.support.language import tr
 from autograd.value import Value
@@ -51,7 +53,7 @@ class Script(Sequence[Step]):
     """The steps, as plain data. `by` is what one step covers: an edge, a neuron or a layer."""
 
     def __init__(self, view: View, options: Options, by: str | None = None) -> None:
-        if is_stale(view.order):
+        if not view.is_in_letters and is_stale(view.order):
             raise ValueError(
                 "Some .data has changed since this graph was computed. Compute it again first."
             )
@@ -67,6 +69,9 @@ class Script(Sequence[Step]):
 
     def _written(self) -> Iterator[Step]:
         view = self.view
+        if view.is_in_letters:
+            yield from InLetters(view).steps()
+            return
         formulas = Formulas(view)
         if self.forward is not None:
             yield from Tangents(formulas, self.forward).steps()
@@ -100,7 +105,7 @@ class Script(Sequence[Step]):
         views = {outline(self.view): self.view}
         # A network's neurons view has all that its named view has, in half the width.
         kinds = VIEWS[2:] if self.view.is_network else ("operations", "named", "layers")
-        for kind in kinds:
+        for kind in () if self.view.is_in_letters else kinds:
             if kind != self.view.kind and not (kind == "layers" and self.forward is not None):
                 view = self.view.regrouped(kind)
                 if view.fits(MOST_BOXES_ON_OFFER) and len(view.links) <= 4 * MOST_BOXES_ON_OFFER:
@@ -228,7 +233,15 @@ def script(
     >>> [step.kind for step in script(x**2)]
     ['given', 'forward', 'start', 'backward']
     """
+    if isinstance(f, list):
+        raise TypeError(
+            "Steps need one number as the result. Add a loss, or give the upstream gradient G."
+        )
     require_value(f)
+    if isinstance(f, Whole) and (optimizer or forward or by):
+        raise ValueError(
+            "With no point, the steps go backward, one quantity at a time. Give numbers to choose."
+        )
     if by not in (None, *PACES):
         raise ValueError(f"A step cannot go by {by!r}. Choose from {', '.join(PACES)}.")
     if forward is not None:

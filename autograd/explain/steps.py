@@ -32,6 +32,8 @@ class Step:
     sums: dict[Box, list[float]] = field(default_factory=dict)  # gradients so far, or tangents
     data: dict[Value, float] = field(default_factory=dict)  # new numbers, after an update
 
+    formula: Math | None = None  # with no point: the gradient of `box`, whose `sums` are then NaN
+
     # For a backward step along one edge. The numbers are floats, or lists in the layers view.
     link: Link | None = None
     upstream: float | list[float] | None = None

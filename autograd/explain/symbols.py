@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from autograd import ops
-from autograd.explain.names import numbered
 from autograd.explain.views import Box, Link, View
 from autograd.graph import is_on_a_kink, region
 from autograd.support.language import tr, tr_later
 from autograd.support.matrices import Rows
-from autograd.support.notation import pretty, split_name
+from autograd.support.notation import numbered, pretty, split_name
 from autograd.typeset.text import text
 from autograd.typeset.tree import (
     Brackets,

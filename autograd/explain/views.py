@@ -9,11 +9,14 @@ layers      the same, with the members of each vector merged into one box
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from autograd import ops
 from autograd.derivatives import merged_edges, numeric_edges
 from autograd.explain.example import Example, example_behind
 from autograd.explain.names import families, vectors
+from autograd.formula.in_letters import Shapes, as_a_loss, in_letters
+from autograd.formula.shapes import Whole, name_the_parts
 from autograd.graph import find, find_all, require_value
 from autograd.support.matrices import Rows
 from autograd.support.notation import short, split_index
@@ -92,11 +95,13 @@ class View:
         self.roots = list(dict.fromkeys(map(require_value, several or [results])))
         self.root, self.kind, self.digits = self.roots[-1], kind, digits
         self.order = topological_order(*self.roots)
+        self.is_in_letters = isinstance(self.root, Whole)  # and so has no numbers
         self._kept = kept = {*self.roots, *keep}
         shown = [
             node
             for node in self.order
             if kind == "operations" or node.label or not node.parents or node in kept
+            if node.role != "constant" or node in kept
         ]
         self.families = families(shown, self.roots)
         names = {m: own.name_of(i) for own in self.families for i, m in own.members.items()}
@@ -107,7 +112,17 @@ class View:
         if "operations" in (kind, self.kind):
             return View(self.roots, kind, self._kept, self.digits)
         other = object.__new__(View)
-        shared = ("roots", "root", "digits", "order", "_kept", "families", "names", "edges")
+        shared = (
+            "roots",
+            "root",
+            "digits",
+            "order",
+            "_kept",
+            "families",
+            "names",
+            "edges",
+            "is_in_letters",
+        )
         vars(other).update({key: getattr(self, key) for key in shared}, kind=kind)
         return other
 
@@ -138,7 +153,9 @@ class View:
         for node in self.names:
             if not node.parents:
                 edges[node] = []
-            elif self.kind == "operations" or self._has_nothing_to_merge(node):
+            elif (
+                self.kind == "operations" and not self.is_in_letters
+            ) or self._has_nothing_to_merge(node):
                 edges[node] = list(numeric_edges(node))
             else:
                 edges[node] = merged_edges(node, self.names)
@@ -173,7 +190,7 @@ class View:
         longest: dict[Box, list[Box]] = {}
         for box in self.boxes:
             paths = [longest[link.source] for link in box.incoming]
-            best = max(paths, key=lambda path: (len(path), path[0].role == "input"), default=[])
+            best = max(paths, key=lambda path: (len(path), _is_like_an_input(path[0])), default=[])
             longest[box] = [*best, box]
         return longest[self.box_of[self.root]]
 
@@ -219,8 +236,26 @@ class View:
         return sum(sum(own) - len(own) * (min(own) - 1) for own in ends if own)
 
 
+def _is_like_an_input(box: Box) -> bool:
+    """A formula does not say which letters are weights, but the board calls them w and b."""
+    return box.role == "input" and box.name[0] not in "wWbθ"
+
+
+def as_a_graph(f: Any, shapes: Shapes | None = None) -> Any:
+    """A formula's text as a graph in letters. Anything else stays as it is."""
+    if isinstance(f, str):
+        return as_a_loss(name_the_parts(in_letters(f, shapes)))
+    if shapes:
+        raise ValueError(
+            "shapes are for a formula with no point. Pass its text, or leave them out."
+        )
+    return f
+
+
 def choose_view(results: Value | Sequence[Value], kind: str | None = None, digits: int = 4) -> View:
     """The view asked for, or else the most detailed one that can be read on a slide."""
+    if isinstance(results, Whole) and kind in (None, "neurons", "layers"):
+        kind = "named"  # each vector is one box already
     view = View(results, kind, digits=digits) if kind else _most_readable(results, digits)
     if view.fits():
         return view
@@ -239,7 +274,9 @@ def _most_readable(results: Value | Sequence[Value], digits: int) -> View:
     named = View(results, "named", digits=digits)
     if named.is_network or any(split_index(node.label)[1] for node in named.names):
         neurons = named.regrouped("neurons")
-        return neurons if neurons.fits(12) else named.regrouped("layers")
+        has_a_matrix = any("," in split_index(node.label)[1] for node in named.names)
+        is_small = neurons.fits(12) and (named.is_network or not has_a_matrix)
+        return neurons if is_small else named.regrouped("layers")
     has_names = any(node.parents and node not in named.roots for node in named.names)
     return named if has_names or len(named.order) > 10 else named.regrouped("operations")
 

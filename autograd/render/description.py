@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from autograd.explain.formulas import Formulas
+from autograd.explain.in_letters import InLetters
 from autograd.explain.views import Box, View
 from autograd.render.layout.boxes import Reading
 from autograd.render.scene import Scene
@@ -14,14 +15,14 @@ MOST_ROWS, MOST_IN_A_ROW, MOST_SOURCES = 12, 12, 8
 LONGEST_FORMULA = 60  # letters
 
 
-def of_view(formulas: Formulas, readings: Mapping[Box, Reading]) -> list[str]:
+def of_view(formulas: Formulas | InLetters, readings: Mapping[Box, Reading]) -> list[str]:
     return [
         f"{origin(formulas, box)} {contents(formulas, box, readings[box])}".strip()
         for box in formulas.view.boxes
     ]
 
 
-def origin(formulas: Formulas, box: Box) -> str:
+def origin(formulas: Formulas | InLetters, box: Box) -> str:
     """Where a quantity comes from."""
     name = pretty(box.name)
     if not box.incoming:
@@ -33,9 +34,11 @@ def origin(formulas: Formulas, box: Box) -> str:
     return tr("{name} comes from {sources}.", name=name, sources=listed(sources, MOST_SOURCES))
 
 
-def contents(formulas: Formulas, box: Box, reading: Reading) -> str:
+def contents(formulas: Formulas | InLetters, box: Box, reading: Reading) -> str:
     """The numbers that its box shows, and none that it does not."""
     view, sentences = formulas.view, []
+    if isinstance(formulas, InLetters):
+        return ""
     if not isinstance(reading.values, str):
         sentences.append(tr("Value: {numbers}.", numbers=_written(view, box, reading.values)))
     if box.role != "target" and not isinstance(known := reading.gradient or "", str):

@@ -9,13 +9,14 @@ from textwrap import wrap
 from typing import Any
 
 from autograd.explain.remarks import for_picture
-from autograd.explain.views import choose_view
+from autograd.explain.views import as_a_graph, choose_view
+from autograd.formula.in_letters import Shapes
 from autograd.render.description import of_scene, of_view
 from autograd.render.dot_engine import run
 from autograd.render.formats.dot import digraph
 from autograd.render.formats.svg import svg
 from autograd.render.formats.tikz import tikz
-from autograd.render.layout.boxes import Reading
+from autograd.render.layout.boxes import Reading, shown_in
 from autograd.render.layout.drawing import Drawing, laid_out
 from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Scene, framed, words
@@ -113,22 +114,24 @@ class Picture:
 GAP, ROOM = "_" * 6, "_" * 8  # where an answer goes; the width kept for it, in any typeface
 
 
-def draw(root: Any, view: str | None = None, *, digits: int = 4) -> Picture:
+def draw(
+    root: Any, view: str | None = None, *, digits: int = 4, shapes: Shapes | None = None
+) -> Picture:
     """A picture of the graph behind a `Value` or a list of them, or a network's wiring diagram.
 
     `view` is "operations", "named", "neurons" or "layers". Left out, it is the most detailed one
     that can be read on a slide. A box shows its value and, after ∂, its gradient; an arrow shows
-    the local derivative.
+    the local derivative. A formula's text is drawn in letters, with these `shapes`.
     """
     if hasattr(root, "diagram") and view in (None, "wires"):
         picture: Picture = root.diagram(digits=digits)
         return picture
     if view == "wires":
         raise ValueError("The wires view shows a network, and not a result. Draw the model itself.")
-    chosen = choose_view(root, view, digits)
+    chosen = choose_view(as_a_graph(root, shapes), view, digits)
     gradients, notes = for_picture(chosen)
     readings = {
-        box: Reading(box.values, [gradients[m] for m in box.members] if gradients else None)
+        box: Reading(shown_in(box), [gradients[m] for m in box.members] if gradients else None)
         for box in chosen.boxes
     }
     drawing = Drawing(PartMaker(chosen, lambda box: [readings[box]], "picture"))

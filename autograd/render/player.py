@@ -104,7 +104,7 @@ def _details(board: Storyboard, scripts: Iterable[Script]) -> Data:
     others = (other for other in scripts if other.name != script.name)
     return {
         "places": {other.name: script.places_of(other) for other in others},
-        "paths": _paths(board),
+        "paths": [] if board.view.is_in_letters else _paths(board),
     }
 
 

@@ -11,14 +11,17 @@ from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
 from autograd.render.description import of_view
-from autograd.render.layout.boxes import Reading
+from autograd.render.layout.boxes import Reading, shown_in
 from autograd.render.layout.drawing import Drawing, laid_out
 from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Part, Scene, Wire
 from autograd.support.notation import pretty
+from autograd.typeset.text import text
+from autograd.typeset.tree import Math
 from autograd.value import Value
 
 UNKNOWN = "?"
+LONGEST_GRADIENT = 18  # letters, of a formula in a box
 LIT, DIMMED = 3.0, 0.35  # the thickness of what is lit; the opacity of weights not in hand
 
 
@@ -44,7 +47,11 @@ class Storyboard:
         along = script.forward
         sign = "∂" if along is None else f"∂/∂{pretty(self.view.names[along])}"
         self.opening = {
-            box: Reading(UNKNOWN if box.incoming else box.values, UNKNOWN, sign=sign)
+            box: Reading(
+                UNKNOWN if box.incoming and not self.view.is_in_letters else shown_in(box),
+                UNKNOWN,
+                sign=sign,
+            )
             for box in self.view.boxes
         }
         self.readings = list(self._readings())  # for each step, of the boxes that it changes
@@ -52,9 +59,11 @@ class Storyboard:
     def _readings(self) -> Iterator[dict[Box, Reading]]:
         now = dict(self.opening)
         for step in self.script:
-            new = {box: now[box]._replace(values=box.values) for box in step.computed}
+            new = {box: now[box]._replace(values=shown_in(box)) for box in step.computed}
             for box, sums in step.sums.items():
-                reading = new.get(box, now[box])._replace(gradient=sums)
+                reading = new.get(box, now[box])._replace(
+                    gradient=_brief(step.formula) if step.formula else sums
+                )
                 new[box] = reading._replace(state="final" if step.is_final else "partial")
             for box in dict.fromkeys(self.view.box_of[node] for node in step.data):
                 values = [step.data.get(member, member.data) for member in box.members]
@@ -144,6 +153,11 @@ class Storyboard:
             elif light.lit and id not in light.lit and isinstance(part, Wire) and part.opacity < 1:
                 parts[id] = replace(part, opacity=DIMMED * part.opacity)
         return self.drawing.scene(parts, light.in_hand)
+
+
+def _brief(formula: Math) -> str:
+    """A gradient that is too long for its box is only ticked off."""
+    return text(formula) if len(text(formula)) <= LONGEST_GRADIENT else "✓"
 
 
 def _shows_a_weight(part: Part) -> bool:

@@ -8,6 +8,8 @@ from typing import Any
 from autograd.explain.script import Script, script
 from autograd.explain.steps import Step
 from autograd.explain.update import Optimizer
+from autograd.explain.views import as_a_graph
+from autograd.formula.in_letters import Shapes
 from autograd.render.formats.beamer import beamer
 from autograd.render.formats.slides import as_pdf, slides
 from autograd.render.picture import Picture
@@ -93,7 +95,7 @@ class Steps(Sequence[Step]):
 
 
 def steps(
-    f: Value,
+    f: Value | str,
     view: str | None = None,
     *,
     optimizer: Optimizer | None = None,
@@ -101,15 +103,27 @@ def steps(
     forward: Value | str | None = None,
     by: str | None = None,
     digits: int = 4,
+    shapes: Shapes | None = None,
 ) -> Steps:
     """The forward pass to `f`, then the backward pass edge by edge, or `by` "neuron" or "layer".
 
     For a network they go on to the update that `optimizer` would make, or else plain descent at
     rate `lr`. With `forward`, they are instead one pass of forward mode along that quantity.
+    For a formula's text they are in letters, with these `shapes`.
     No weight and no `.grad` is changed.
 
     >>> x = Value(3.0, label="x")
     >>> [(step.before, step.after) for step in steps(x * x) if step.kind == "backward"]
     [(0.0, 3.0), (3.0, 6.0)]
     """
-    return Steps(script(f, view, optimizer=optimizer, lr=lr, forward=forward, by=by, digits=digits))
+    return Steps(
+        script(
+            as_a_graph(f, shapes),
+            view,
+            optimizer=optimizer,
+            lr=lr,
+            forward=forward,
+            by=by,
+            digits=digits,
+        )
+    )

@@ -6,15 +6,19 @@ changes the meaning; vectors are columns, and every product and equality must fi
 """
 
 import re
+from contextlib import suppress
 from functools import cache
+from itertools import count, product
+from types import SimpleNamespace
 
 import numpy as np
 from read_back import as_typed as text
 from read_back import from_mathml
 
-from autograd import Value
+from autograd import Value, topological_order
 from autograd.explain.formulas import Formulas
 from autograd.explain.views import View
+from autograd.formula.in_letters import class_targets, examples, symbols_of
 from autograd.support.notation import pretty
 from autograd.typeset import tree
 from autograd.typeset.mathml import mathml
@@ -33,6 +37,8 @@ FUNCTIONS = {
     "equal": lambda a, b: 1.0 * (a == b),
     "softmax": lambda u: np.exp(u - u.max()) / np.exp(u - u.max()).sum(),
     "diag": lambda p: np.diag(p[:, 0]),
+    "sum": lambda x: np.array([[x.sum()]]),
+    "mean": lambda x: np.array([[x.mean()]]),
 }  # fmt: skip
 
 
@@ -61,6 +67,8 @@ def is_in_numbers(math):
 
 
 def tokens(math):
+    if math[0] == "row" and math[2:] == (("number", "′"),):  # g′
+        return [(*math[1][:3], math[1][3] + "′")]
     if math[0] == "row":
         return [token for part in math[1:] for token in tokens(part)]
     return [] if math[0] == "symbol" and math[1].isspace() else [math]
@@ -101,6 +109,8 @@ def close(a, b, slack=0.0):
 
 class Graph:
     """The quantities by their printed names, and their derivatives, summed over paths."""
+
+    functions = FUNCTIONS
 
     def __init__(self, view):
         self.view, self.named = view, {}
@@ -164,6 +174,27 @@ class Graph:
         return data
 
 
+class GraphInLetters(Graph):
+    """A graph with no numbers, at an example of unequal sizes. Its unknown functions are waves."""
+
+    def __init__(self, view, one_hot=False):
+        targets = class_targets(view.root) if one_hot else ()
+        entries = next(examples(view.root, keep_sizes=True, one_hot=targets)).entries
+        self.named, root = {}, entries[view.root][0][0]
+        for node, label in view.names.items():
+            self.add(label, array := np.array(entries[node]))
+            for i, entry in enumerate(array.flat, 1):
+                self.named.setdefault(pretty(f"{label}[{i}]"), np.array([[entry]]))
+        names = {x for array in self.named.values() for x in array.flat}
+        self.view = SimpleNamespace(
+            root=root, order=topological_order(root), names=names, digits=15
+        )
+        self.functions = FUNCTIONS | {
+            pretty(name): np.vectorize(f.value) for name, f in symbols_of(view.root).items()
+        }
+        self.slopes = cache(self.slopes)
+
+
 class Reader:
     """Evaluates the lines of one step, which may define letters of their own."""
 
@@ -171,6 +202,7 @@ class Reader:
         self.graph, self.so_far, self.new = graph, so_far, new
         self.defined, self.standing_for, self.rule = {}, {}, None
         self.numbers_read, self.nudged, self.j = 0, 0, None
+        self.ones, self.ones_read = (), count()
 
     def number(self, printed):
         if printed == "π":
@@ -199,6 +231,8 @@ class Reader:
             whole = ("name", letter.removesuffix("[j]"), subscript[:-1].rstrip(","), rest)
             self.over = self.quantity(whole)
             return self.over[self.j : self.j + 1]
+        if text(token) == "𝟏":
+            return np.ones((self.ones[next(self.ones_read) % len(self.ones)], 1))
         if text(token) in self.defined:
             return self.defined[text(token)]
         if text(token) in ("e", "π") and text(token) not in self.graph.named:
@@ -226,7 +260,8 @@ class Reader:
                 return entry_by_entry(np.divide, *map(self.read, parts))
             case "sup":
                 *before, base = tokens(parts[0])
-                require(not before or before[0][0] == "word", "a power's base needs brackets")
+                is_closed = not before or before[0][0] == "word" or base == ("symbol", "‖")
+                require(is_closed, "a power's base needs brackets")
                 require(not self.is_compound(base), "a power's base needs brackets")
                 if parts[1] == ("word", "T"):
                     return self.read(parts[0]).T
@@ -242,14 +277,18 @@ class Reader:
                 return np.array([[np.e if parts[0] == "e" else np.pi]])
         raise Untrue(f"{token} cannot be read")
 
+    def is_unknown_function(self, token):
+        letter = text(token).rstrip("′") if token[0] == "name" else ""
+        return letter in self.graph.functions and letter not in self.graph.named
+
     def is_compound(self, token):
-        return token[0] == "name" and re.search(r"[-+*/^·−]|^\d", token[1])
+        return token[0] == "name" and re.search(r"[-+*/^·−]|^[0-9]", token[1])
 
     def call(self, function, brackets):
         arguments = [self.sum(part) for part in split(tokens(brackets[1]), ",")]
         if not function.endswith("′"):
-            return FUNCTIONS[function](*arguments)
-        f, (x,) = FUNCTIONS[function[:-1]], arguments
+            return self.graph.functions[function](*arguments)
+        f, (x,) = self.graph.functions[function[:-1]], arguments
         if function == "relu′":
             return 1.0 * (x > 0)
         return (8 * (f(x + 1e-4) - f(x - 1e-4)) - f(x + 2e-4) + f(x - 2e-4)) / 12e-4
@@ -272,7 +311,12 @@ class Reader:
             if token in (("symbol", "·"), ("symbol", "⊙")):
                 sign = token[1]
                 continue
-            if token[0] == "sup" and is_function(token[1]):  # sin²(x)
+            if token == ("symbol", "‖"):
+                end = items.index(token)
+                x, items = np.array([[np.linalg.norm(self.sum(items[:end]))]]), items[end + 1 :]
+            elif self.is_unknown_function(token) and items and items[0][0] == "brackets":
+                x = self.call(text(token), items.pop(0))
+            elif token[0] == "sup" and is_function(token[1]):  # sin²(x)
                 x = self.call(token[1][1], items.pop(0)) ** self.read(token[2])
             else:
                 x = self.call(token[1], items.pop(0)) if is_function(token) else self.atom(token)
@@ -451,3 +495,25 @@ def check_script(script):
         new = graph.after(weights) if step.data else {}
         require(all(np.isclose(x, new[node]) for node, x in step.data.items()), "a new number")
     check_picture(view, graph)
+
+
+def check_steps_in_letters(script):
+    """Every line, with δs kept from step to step. Each 𝟏 may be of any length that fits."""
+    reader = Reader(GraphInLetters(script.view))
+    sizes = {n for nodes in reader.graph.named.values() for n in nodes.shape} - {1}
+
+    def holds(line, ones):
+        reader.ones, reader.ones_read = ones, count()
+        with suppress(Untrue):
+            reader.line(line)
+            return True
+        return False
+
+    lines = [line for step in script if step.kind != "given" for line in step.lines]
+    for line in lines:
+        if uses := text(printed(line)).count("𝟏"):
+            ways = product(sizes, repeat=uses)
+            require(any(holds(line, ones) for ones in ways), text(printed(line)))
+        else:
+            reader.line(line)
+    return len(lines)

@@ -6,6 +6,7 @@ from math import ceil, hypot, isfinite, prod
 from typing import Literal, NamedTuple
 
 from autograd.explain.views import Box, View
+from autograd.formula.shapes import Whole
 from autograd.render.scene import Label, Outline, Shape, line, shortened, stacked, width_of
 from autograd.support.notation import listed, pretty, split_name
 from autograd.typeset.text import text
@@ -33,6 +34,13 @@ class Reading(NamedTuple):
     gradient: Numbers | None = None
     state: Literal["", "partial", "final", "updated"] = ""
     sign: str = "∂"
+
+
+def shown_in(box: Box) -> Numbers:
+    """Its numbers. With no point there are none, but there may be a size to show."""
+    if not isinstance(node := box.members[0], Whole):
+        return box.values
+    return str(node.shape) if node.shape.rank and all(size.known for size in node.shape) else ""
 
 
 class BoxContent:
@@ -97,7 +105,7 @@ class BoxContent:
         if self.style == "box":
             caption = self.view.captions.get(self.box.members[0])
             captions = [line(shortened(caption, LONGEST_CAPTION), "faint")] if caption else []
-            lines = [self._title(), *captions, *lines]
+            lines = [self._title(), *captions, *(lines if value else [])]
         if reading.gradient is not None:
             gradient = self._written(reading.gradient)[0]
             if reading.state == "partial" and self.style == "box":
@@ -174,7 +182,8 @@ def _value_colour(reading: Reading) -> str:
 
 
 def _gradient_colour(reading: Reading) -> str:
-    return "faint" if isinstance(reading.gradient, str) else "upstream"
+    is_unknown = isinstance(reading.gradient, str) and not reading.gradient.strip("?_")
+    return "faint" if is_unknown else "upstream"
 
 
 def shades(numbers: Sequence[float], columns: int, most: int = MOST_CELLS) -> list[list[float]]:

@@ -25,7 +25,7 @@ class Stop(NamedTuple):
 
 def as_chain(maker: PartMaker) -> list[Part] | None:
     """None if the view is not a line of boxes, each fed from the side by two leaves at most."""
-    if maker.view.kind != "layers":
+    if maker.view.kind != "layers" and not maker.view.is_in_letters:
         return None
     chain = maker.view.main_chain
     steps = set(pairwise(chain))
@@ -40,7 +40,8 @@ def as_chain(maker: PartMaker) -> list[Part] | None:
 def _stop(maker: PartMaker, box: Box, feeds: list[Link]) -> Stop:
     """At a box's sides stand its leaves, or else what its members are called in the data."""
     stop = Stop(maker.shape(box), next((x for x in box.incoming if x not in feeds), None), {})
-    for side, link in zip((ABOVE, BELOW), feeds, strict=False):
+    bias_last = sorted(feeds, key=lambda link: link.source.name.startswith("b"))
+    for side, link in zip((ABOVE, BELOW), bias_last, strict=False):
         stop.sides[side] = maker.shape(link.source, "box" if link.source.shape else "tag"), link
     captions = [
         f"{pretty(maker.view.names[member])}: {shortened(caption, LONGEST_CAPTION)}"

@@ -9,6 +9,7 @@ from math import ceil
 from typing import Literal
 
 from autograd.explain.formulas import Formulas
+from autograd.explain.in_letters import InLetters
 from autograd.explain.views import Box, Link, View
 from autograd.render.layout.boxes import BoxContent, Reading, Style
 from autograd.render.scene import LINE, Label, Point, Shape, Wire, line
@@ -41,7 +42,8 @@ class PartMaker:
         purpose: Literal["picture", "sheet", "steps"],
     ) -> None:
         self.view, self.readings, self.purpose = view, readings, purpose
-        self.formulas, self._serial = Formulas(view), count()
+        self.formulas = InLetters(view) if view.is_in_letters else Formulas(view)
+        self._serial = count()
         self.contents = defaultdict[Box, dict[str, BoxContent]](
             dict
         )  # by the id of each of its shapes
@@ -55,6 +57,8 @@ class PartMaker:
         return f"{kind}{next(self._serial)}"
 
     def shape(self, box: Box, style: Style = "box", formula: bool = False) -> Shape:
+        if self.view.is_in_letters:  # formulas are all that there is to show
+            style, formula = "box", True
         title = self._with_formula(box) if formula else None
         content, id = (
             BoxContent(self.view, box, style, self.readings(box), title),
