@@ -10,7 +10,7 @@ from autograd.check.precise import Replay, can_replay
 from autograd.check.slopes import EPS, probe
 from autograd.check.subject import Subject
 from autograd.derivatives import sweep, symbolic_edges
-from autograd.formula.parse import evaluate, quantities
+from autograd.formula.claimed import ClaimedFormula
 from autograd.graph import downstream
 from autograd.support.language import tr
 from autograd.value import Value, data_of, topological_order
@@ -37,7 +37,7 @@ class UserClaim:
     def __init__(self, subject: Subject, claimed: Any) -> None:
         self.subject = subject
         self.claimed = claimed
-        parts = self._parts(claimed)
+        parts = self._by_input(claimed) or self._parts(claimed)
         if parts is not None:
             self.claimed = parts  # a generator can be read only once
         self.is_formula = any(isinstance(x, str) or callable(x) for x in parts or [claimed])
@@ -88,6 +88,15 @@ class UserClaim:
         inputs = len(measurer.point)
         return every[measurer.k * inputs : (measurer.k + 1) * inputs]
 
+    def _by_input(self, claimed: Any) -> list[Any] | None:
+        """A formula's input may be an array, which takes one claim for all its entries."""
+        inputs = self.subject.formula.inputs if self.subject.formula else {}
+        if isinstance(claimed, Mapping) and claimed.keys() >= inputs.keys():
+            claimed = [claimed[name] for name in inputs]
+        claimed = [claimed] if isinstance(claimed, str) else claimed
+        is_one_each = isinstance(claimed, list | tuple) and len(claimed) == len(inputs)
+        return list(claimed) if is_one_each and not any(map(callable, claimed)) else None
+
     def _parts(self, claimed: Any) -> list[Any] | None:
         """The single claims within a collection, in order. None if it is itself a single one."""
         if isinstance(claimed, Mapping):
@@ -106,11 +115,12 @@ class UserClaim:
         return singles
 
     def _flat(self, claimed: Any, xs: Sequence[Any]) -> list[Any]:
+        formula = self.subject.formula
+        if formula and claimed is self.claimed and (claims := self._by_input(claimed)):
+            return formula.derivatives(claims, xs, len(self.subject.outputs))
         if isinstance(claimed, str):
-            known = dict(zip(self.subject.names, xs, strict=True))
-            if isinstance(self.subject.f, str) and "=" not in claimed:
-                known |= quantities(self.subject.f, known)  # it may use what the formula defines
-            return [evaluate(claimed, known)]
+            known = formula.known(xs) if formula else dict(zip(self.subject.names, xs, strict=True))
+            return ClaimedFormula(claimed, known, (1, 1)).entries()[0]
         if callable(claimed):
             return self._flat(self.subject.call(claimed, xs), xs)
         parts = self._parts(claimed)

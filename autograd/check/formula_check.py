@@ -1,46 +1,123 @@
 """Checking a student's derivatives of a formula: what `retrograd check` and the lab both show."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from math import isfinite
+from math import isfinite, nan, prod
 from typing import Any
 
 from autograd.check.gradcheck import gradcheck
 from autograd.check.report import HEADER, Report, cells
 from autograd.check.verdicts import Finding, Verdict
+from autograd.derivatives import gradients_of
 from autograd.exercises.marking.answers import agrees
-from autograd.exercises.mistakes.table import diagnose
-from autograd.formula.parse import likely_letters, parse
-from autograd.formula.read.tokens import spelling
+from autograd.exercises.mistakes.matrices import matrix_mistakes
+from autograd.exercises.mistakes.table import Diagnosis, diagnose
+from autograd.formula.algebra.derivative import Answers
+from autograd.formula.claimed import ClaimedFormula, FormulaPoint, size_of, without_label
+from autograd.formula.expansion import as_entries
+from autograd.formula.in_letters import (
+    Shapes,
+    as_a_loss,
+    class_targets,
+    examples,
+    in_letters,
+    letters_of,
+    symbols_of,
+)
+from autograd.formula.parse import loss_at
+from autograd.formula.read.tokens import FormulaError, spelling
+from autograd.formula.read.vocabulary import CONSTANTS
+from autograd.formula.shapes import shape_of
 from autograd.support.language import tr
+from autograd.support.notation import pretty
 from autograd.support.other_points import far_points
-
-_LABEL = re.compile(r"[^=;]*(?:/\s*[d∂](\S+?)|['′][^=;]*)\s*=")  # df/dy = or f'(x) =
+from autograd.value import Value
 
 
 class FormulaCheck:
     """`claims` are formulas by input, or in the inputs' order. With none, the engine is checked.
 
-    Claims that name their inputs may leave some out, and only the others are reported.
+    Claims that name their inputs may leave some out, and only the others are reported. `findings`
+    has the worst for each input. With no point, one is chosen for a formula of these `shapes`.
     """
 
     def __init__(
         self,
         formula: str,
-        point: Mapping[str, float],
+        point: Mapping[str, Any],
         claims: Mapping[str, str] | Sequence[str] | None = None,
+        shapes: Shapes | None = None,
     ) -> None:
-        self.formula, self.point = formula, point
-        self.claimed = claimed = _by_input(claims, list(point)) if claims else {}
-        whole = self._check(point)
-        pairs = zip(point, whole.findings, strict=True)
-        self.findings = {name: found for name, found in pairs if name in (claimed or point)}
-        self.report: Report = whole.only(list(self.findings.values()))
+        point, self._counts = (point, {}) if point else _any_point(formula, shapes)
+        self.formula, self.point = formula, FormulaPoint(formula, point)
+        self.numbers = list(self.point.numbers.values())
+        self.claimed = _by_input(claims, list(self.point.inputs)) if claims else {}
+        self.outputs = prod(size_of(as_entries(formula, loss_at(formula, self._values))))
+        self._misfits = {name: x for name in self.claimed if (x := self._misfit(name))}
+        self._whole = whole = self._check(self.numbers)
+        entries = {name: self._findings_on(name) for name in self.point.inputs}
+        entries = {
+            name: each for name, each in entries.items() if name in (self.claimed or entries)
+        }
+        self.findings = {name: whole.only(each).worst for name, each in entries.items()}
+        self.report: Report = whole.only([found for each in entries.values() for found in each])
         self.advice = {
-            name: self._advice(name, finding) if claimed else []
+            name: self._advice(name, finding) if self.claimed else []
             for name, finding in self.findings.items()
         }
+
+    @property
+    def _values(self) -> dict[str, Any]:
+        return self.point.values(self.numbers)
+
+    def _claim(self, name: str) -> ClaimedFormula:
+        known, size = self.point.known(self.numbers), self.point.size_by(name, self.outputs)
+        return ClaimedFormula(self.claimed[name], known, size)
+
+    def _misfit(self, name: str) -> str:
+        """What is amiss with the shapes in a claim. That is a wrong answer, and no typing error."""
+        try:
+            self._claim(name).entries()
+        except FormulaError as error:
+            if error.missing in self._counts:  # as the n of a mean
+                count = f"{error.missing} = {self._counts[error.missing]}; "
+                self.claimed[name] = count + self.claimed[name]
+                return self._misfit(name)
+            if not error.mismatch:
+                raise
+            return error.problem
+        return ""
+
+    def _entries(self, name: str) -> list[Finding]:
+        return [f for f in self._whole.findings if f.place[1] in self.point.places[name]]
+
+    def _findings_on(self, name: str) -> list[Finding]:
+        if name not in self._misfits:
+            return self._entries(name)
+        place, problem = self._entries(name)[0].place, self._misfits[name]
+        return [Finding(nan, Verdict.WRONG, problem, name=self._title(name), place=place)]
+
+    def _title(self, name: str) -> str:
+        """The whole derivative, of which a finding is on one entry."""
+        top = self._entries(name)[0].name.partition("/")[0] if self.outputs == 1 else "∂f"
+        return f"{top}/∂{pretty(name)}"
+
+    def _matrix_mistakes(self, name: str) -> list[Diagnosis]:
+        if not self.point.has_arrays:
+            return []
+        claim, right = self._claim(name), iter(self._engine(name))
+        rows = [[next(right) for _ in range(claim.size[1])] for _ in range(claim.size[0])]
+        return matrix_mistakes(claim, rows)
+
+    def _engine(self, name: str) -> Iterator[float]:
+        xs = list(map(Value, self.numbers))
+        for y in self._results(xs):
+            gradients = gradients_of(y)
+            yield from (gradients.get(xs[i], 0.0) for i in self.point.places[name])
+
+    def _results(self, xs: Sequence[Value]) -> list[Value]:
+        rows = as_entries(self.formula, loss_at(self.formula, self.point.values(xs)))
+        return [y if isinstance(y, Value) else Value(y) for row in rows for y in row]
 
     def _advice(self, name: str, finding: Finding) -> list[str]:
         """The mistakes that would give a wrong claim, likeliest first."""
@@ -55,35 +132,44 @@ class FormulaCheck:
             ]
         if finding.verdict is not Verdict.WRONG:
             return []
-        point, claimed = self.point, finding.claimed
-        if finding.counterexample:
-            point, claimed, _ = finding.counterexample
+        if found := self._matrix_mistakes(name):
+            return [tr("Possibly {mistake}", mistake=mistake) for mistake in found]
+        if name in self._misfits:
+            return []
+        point, claimed = self.numbers, finding.claimed
+        if failure := finding.counterexample:
+            point, claimed = list(failure.point.values()), failure.claimed
         elif agrees(claimed, finding.measured):
             return [
                 tr("{name} is close, but needs five digits. Or claim a formula.", name=finding.name)
             ]
-        mistakes = self._mistakes(name, point, claimed)
+        mistakes = self._mistakes(finding, point, claimed)
         # A mistake may give the same number by chance. One that fits the formula fits anywhere.
-        other = dict(zip(point, far_points(list(point.values()))[0], strict=True))
+        other = far_points(point)[0]
         with suppress(ValueError):
-            there = self._check(other).findings[finding.place[1]].claimed
-            lasting = self._mistakes(name, other, there).keys() if there != claimed else set()
+            there = self._check(other).findings[self._whole.findings.index(finding)].claimed
+            lasting = self._mistakes(finding, other, there).keys() if there != claimed else set()
             mistakes = {key: mistakes[key] for key in mistakes if key in lasting} or mistakes
         return list(mistakes.values())
 
     def _is_number(self, name: str) -> bool:
         """Whether the claim has no letter in it, and so is about this point alone."""
-        return name in self.claimed and not likely_letters(self.claimed[name])
+        equations = self._claim(name).equations if name in self.claimed else []
+        used = {instruction.what for equation in equations for instruction in equation.code}
+        constants = CONSTANTS.keys() - map(spelling, self.point.inputs)
+        return bool(used) and not any(isinstance(x, str) for x in used - constants)
 
-    def _mistakes(self, name: str, point: Mapping[str, float], claimed: float) -> dict[str, str]:
+    def _mistakes(self, finding: Finding, point: Sequence[float], claimed: float) -> dict[str, str]:
+        (k, i), xs = finding.place, list(map(Value, point, self.point.numbers))
         with suppress(ValueError):  # an unused input, or too long a formula
-            found = diagnose(parse(self.formula, **point), name, claimed)
+            found = diagnose(self._results(xs)[k], xs[i], claimed)
             return {mistake.name: tr("Possibly {mistake}", mistake=mistake) for mistake in found}
         return {}
 
-    def _check(self, point: Mapping[str, float]) -> Report:
-        claims = [self.claimed.get(name, 0) for name in point]
-        return gradcheck(self.formula, point, claims if self.claimed else None)
+    def _check(self, point: Sequence[float]) -> Report:
+        fitting = {name: x for name, x in self.claimed.items() if name not in self._misfits}
+        claims = [fitting.get(name, 0) for name in self.point.inputs]
+        return gradcheck(self.formula, self.point.values(point), claims if self.claimed else None)
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.report), *(s for said in self.advice.values() for s in said)])
@@ -100,6 +186,7 @@ class FormulaCheck:
                 {
                     "input": name,
                     "name": finding.name,
+                    "title": self._title(name),
                     "verdict": str(finding.verdict),
                     "reason": finding.reason,
                     **{
@@ -116,6 +203,18 @@ class FormulaCheck:
         }
 
 
+def _any_point(formula: str, shapes: Shapes | None) -> tuple[dict[str, Any], dict[str, int]]:
+    """Numbers for every letter and a stand-in for each unknown function; and the sizes chosen."""
+    root = in_letters(formula, shapes)
+    if shape_of(root).rank and any(shape_of(x).rank == 2 for x in (root, *letters_of(root))):
+        root = as_a_loss(root)  # there is no Jacobian to write down, so there is an upstream G
+    for example in examples(root, keep_sizes=True, one_hot=class_targets(root)):
+        return example.numbers(letters_of(root)) | symbols_of(root), Answers(root).counts_in(
+            example
+        )
+    raise ValueError(tr("No point was found at which this formula has a value. Give one."))
+
+
 def _by_input(claims: Mapping[str, str] | Sequence[str], inputs: list[str]) -> dict[str, str]:
     """A claim labelled df/dy = … is for y, wherever it stands."""
     if isinstance(claims, Mapping):
@@ -125,8 +224,8 @@ def _by_input(claims: Mapping[str, str] | Sequence[str], inputs: list[str]) -> d
         placed = list(zip(places, claims, strict=True))
     named, found = {spelling(name): name for name in inputs}, {}
     for own, claim in placed:
-        label = _LABEL.match(claim)
-        name = spelling(label[1] if label and label[1] else own)
+        claim, labelled = without_label(claim)
+        name = spelling(labelled or own)
         if not name:
             raise ValueError(
                 tr(
@@ -142,5 +241,5 @@ def _by_input(claims: Mapping[str, str] | Sequence[str], inputs: list[str]) -> d
             )
         if named[name] in found:
             raise ValueError(tr("Two claims are for {name}. Keep one of them.", name=name))
-        found[named[name]] = claim[label.end() :] if label else claim
+        found[named[name]] = claim
     return found

@@ -17,10 +17,13 @@ from autograd.check.subject import MAX_EDGES, Subject, holds_arrays, require_at_
 from autograd.check.verdicts import VARIES, Finding, Verdict
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.algebra.printer import to_text
+from autograd.formula.claimed import size_of
+from autograd.formula.expansion import as_typed
+from autograd.formula.function_symbols import is_symbol
 from autograd.formula.parse import likely_letters
 from autograd.support.faults import describe
 from autograd.support.language import tr
-from autograd.support.notation import exact, listed, pretty, short
+from autograd.support.notation import listed, pretty, short
 from autograd.value import Value, data_of, topological_order
 
 
@@ -98,10 +101,15 @@ def _output_name(subject: Subject, k: int) -> str:
 
 def _reading(subject: Subject, claim: Claim, findings: list[Finding]) -> list[str]:
     """How text was understood, since a misreading would explain a surprising verdict."""
-    if not isinstance(subject.f, str):
+    if not subject.formula:
         return []
-    values = zip(subject.names, subject.point, strict=True)
-    point = listed([f"{pretty(name)} = {exact(x)}" for name, x in values], MOST_ROWS)
+    values = subject.formula.values(subject.point)
+    given = [f"{pretty(name)} = {as_typed(x)}" for name, x in values.items() if not is_symbol(x)]
+    point = listed(given, MOST_ROWS)
+    if list(values) != subject.names:  # there are arrays or functions
+        shapes = {name: size_of(rows) for name, rows in subject.formula.inputs.items()}
+        formula = as_read(subject.f, shapes).text
+        return [tr("Read as {formula}, at {point}", formula=formula, point=point)]
     lines = [tr("Read as {formula}, at {point}", formula=_as_typed(subject), point=point)]
     if isinstance(claim, UserClaim) and claim.is_formula:
         claims = zip(findings, claim.graphs(Measurer(subject, 0)) or (), strict=False)

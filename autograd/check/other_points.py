@@ -16,6 +16,7 @@ from autograd.check.measurer import Measurer, VariesError
 from autograd.check.precise import Replay, can_replay
 from autograd.check.slopes import Slope
 from autograd.check.verdicts import ZERO, Counterexample, Finding, Verdict
+from autograd.formula.function_symbols import is_symbol
 from autograd.support.faults import UndefinedError
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import exact, listed, pretty, short
@@ -30,6 +31,7 @@ from autograd.support.other_points import (
 from autograd.value import Value, topological_order
 
 FEWEST_POINTS, MOST_POINTS = 2, 120  # the larger the function, the fewer
+MOST_FOR_ARRAYS = 20  # in a formula, whose shapes are worked out again at each point
 
 _LUCKY = tr_later(
     "the formula fails at other points: at {point} it gives {claimed}, and the slope is {slope}"
@@ -44,6 +46,8 @@ def try_elsewhere(measurer: Measurer, claim: UserClaim, findings: list[Finding])
     gradients = [weight.grad for weight in weights]  # the claim may run a backward pass
     trial = _Trial(measurer, claim, findings)
     most = min(max(FEWEST_POINTS, 5 * MOST_WORK // measurer.work), MOST_POINTS)
+    if (formula := measurer.subject.formula) and formula.has_arrays:
+        most = min(most, MOST_FOR_ARRAYS)
     for point, distance in islice(trial.points(), most):
         trial.try_at(point, distance)
     for weight, gradient in zip(weights, gradients, strict=True):
@@ -113,7 +117,8 @@ class _Trial:
             return {i: (nan, s.value) for i, s in slopes.items() if isinstance(s, Slope)}
         # A plain number is a claim about one point.
         pending = [i for i in pending if i in self.graphs or numbers[i] != self.findings[i].claimed]
-        if not self.subject.is_code and can_replay(there.order):  # so the engine can be trusted
+        known = [node for node in there.order if not is_symbol(node.op)]
+        if not self.subject.is_code and can_replay(known):  # so the engine can be trusted
             pending = [i for i in pending if not isclose(numbers[i], there.engine[i])]
         found = judge_all(there, self.claim, numbers)[0] if pending else []
         wrong = (i for i in pending if found[i].verdict is Verdict.WRONG)

@@ -9,7 +9,9 @@ from typing import Any
 
 from autograd.check.slopes import Probe, probe
 from autograd.derivatives import as_list
-from autograd.formula.parse import evaluate
+from autograd.formula.claimed import FormulaPoint
+from autograd.formula.expansion import as_entries
+from autograd.formula.parse import loss_at
 from autograd.graph import rerun
 from autograd.support.faults import LostGradientError, UndefinedError
 from autograd.support.language import tr
@@ -24,6 +26,10 @@ Graph = tuple[list[Value], list[Value]]  # the input nodes and the output nodes
 
 class Subject:
     def __init__(self, f: Any, at: Any, may_be_opaque: bool = False) -> None:
+        if isinstance(f, str) and not isinstance(at, Mapping):
+            raise TypeError("A formula needs its point by name: gradcheck('x^2', {'x': 1}).")
+        self.formula = FormulaPoint(f, at) if isinstance(f, str) else None
+        at = self.formula.numbers if self.formula else at
         at = at.parameters() if hasattr(at, "parameters") else at
         given = list(at.values()) if isinstance(at, Mapping) else as_list(at)
         if not isinstance(at, Mapping):  # the Values of named arrays
@@ -42,8 +48,6 @@ class Subject:
         self.is_code = not isinstance(f, str | Value)  # which may branch, or draw random numbers
         if isinstance(f, Value) and not own:
             raise TypeError("To check a finished graph, pass its leaves: gradcheck(f, [x, y]).")
-        if isinstance(f, str) and not isinstance(at, Mapping):
-            raise TypeError("A formula needs its point by name: gradcheck('x^2', {'x': 1}).")
         self.names = list(at) if isinstance(at, Mapping) else _names(given, arguments)
         self._by_name = isinstance(at, Mapping) and set(at) == set(arguments or ())
         if self.is_code and not (self.in_place or self._by_name):
@@ -106,8 +110,8 @@ class Subject:
 
     def call(self, f: Any, xs: Sequence[Any]) -> Any:
         """The function, or a claim written like it, at these inputs."""
-        if isinstance(f, str):
-            return evaluate(f, dict(zip(self.names, xs, strict=True)))
+        if self.formula and f is self.f:
+            return [y for row in as_entries(f, loss_at(f, self.formula.values(xs))) for y in row]
         if self._by_name and set(self.names) == set(argument_names(f) or ()):
             return f(**dict(zip(self.names, xs, strict=True)))
         return f() if self.in_place and argument_names(f) == [] else f(*xs)
@@ -123,6 +127,8 @@ def is_tensor(x: object) -> bool:
 
 def holds_arrays(f: Any, at: Any) -> bool:
     """One flat array is a list of numbers, as ever, unless f takes it as its only argument."""
+    if isinstance(f, str):  # whose arrays are many single numbers
+        return False
     if hasattr(at, "named_parameters") and "torch" in sys.modules:
         return isinstance(at, sys.modules["torch"].nn.Module)
     if hasattr(at, "ndim") and not is_tensor(at):

@@ -11,9 +11,18 @@ from autograd.explain.paths import MOST_LISTED, MOST_RANKED
 from autograd.explain.views import quantities
 from autograd.formula.algebra.derivative import derivation
 from autograd.render.documents import document
-from autograd.support.language import tr, tr_later
+from autograd.support.language import tr
 from autograd.support.writing import write_whole
-from nn.app.cli.graph_options import At, Digits, Parameters, from_formula, point, refuse
+from nn.app.cli.graph_options import (
+    At,
+    Digits,
+    Parameters,
+    ShapeOption,
+    from_formula,
+    point,
+    refuse,
+    shapes_in,
+)
 from nn.app.cli.graph_subject import Subject, on_a_subject
 
 
@@ -37,7 +46,8 @@ def draw(
         picture = subject.model().diagram(digits or 3)
     else:
         f = subject.result(parameters)
-        f.backward()
+        if not subject.is_in_letters:
+            f.backward()
         picture = autograd.draw(f, view, digits=digits or 4)
     print("Wrote", picture.save(out))
 
@@ -102,6 +112,8 @@ def paths(
     """List every path from an input to the result, with the products and their sum."""
     if out and out.suffix.lower() not in (".txt", ".html"):
         raise ValueError(f"Cannot save paths as {out.name}. End the name in .txt or .html.")
+    if subject.is_in_letters:
+        raise ValueError("Paths need numbers. Give the point, as in --at x=1.")
     f = subject.result()
     nodes = autograd.topological_order(f)
     inputs = [node for node in nodes if node.role == "input"]
@@ -128,15 +140,14 @@ def derive(
         list[str] | None,
         Option(metavar="x", help="What to differentiate by. By default, each letter in turn."),
     ] = None,
+    shape: ShapeOption = None,
     latex: Annotated[bool, Option("--latex", help="Print LaTeX in place of text.")] = False,
 ) -> None:
     """Print a formula's derivative, as a formula. It needs no point."""
-    lines = derivation(formula, by or [])
-    for line in lines:
+    for line in derivation(formula, by or [], shapes_in(shape)):
         print(line.latex if latex else line.text)
-    for word in lines[0].words:
-        remark = tr_later("{name} is read as one name. For a product, write {product}.")
-        print("% " if latex else "", tr(remark, name=word, product="·".join(word)), sep="")
+        for remark in line.remarks:
+            print(f"% {remark}" if latex else f"  {remark}")
 
 
 # 2 is for bad input.
@@ -146,6 +157,7 @@ EXIT_STATUS = {"correct": 0, "wrong": 1, "kink": 3, "inconclusive": 4, "only her
 def check(
     formula: Annotated[str, Argument(help="A formula, such as '(5-3x)^2'.")],
     at: At = None,
+    shape: ShapeOption = None,
     claim: Annotated[
         list[str] | None,
         Option(help="Your derivative, as a formula. Give one per input, in the order of --at."),
@@ -154,16 +166,16 @@ def check(
         Path | None, Option(help="Plot the error against the step into this file.")
     ] = None,
 ) -> None:
-    """Check a derivative against centred differences.
+    """Check a derivative against centred differences. With no point, one is chosen.
 
     The exit status is 0 for correct, 1 for wrong, 3 for a kink, 4 for inconclusive, and 5 for a
     formula that holds only here.
     """
     values = point(at)
-    from_formula(formula, values)  # whose errors speak of --at
-    if not values:
-        raise ValueError("Give the point to check at, as in --at x=1.")
-    result = FormulaCheck(formula, values, claim)
+    if values:
+        refuse("is for a formula with no point. Leave it out.", shape=shape)
+        from_formula(formula, values)  # whose errors speak of --at
+    result = FormulaCheck(formula, values, claim, shapes_in(shape))
     print(result)
     if plot:
         print("Wrote", result.report.plot().save(plot))

@@ -1,17 +1,29 @@
 """Options that several commands share, and the reading of points, numbers and sizes."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from autograd import FormulaError, Value, parse
+from autograd import FormulaError, parse
 from autograd.explain.views import MOST_DIGITS
-from autograd.formula.parse import evaluate
+from autograd.formula.parse import evaluate, value_of
+from autograd.formula.read.functions import is_named_like_a_function
+from autograd.support.language import tr, tr_later
 from autograd.value import data_of
 
 At = Annotated[
-    list[str] | None, Option(metavar="x=1", help="The point. Repeat it, or write x=1,y=2.")
+    list[str] | None,
+    Option(
+        metavar="x=1",
+        help="The point. Repeat it, or write x=1,y=2. Also x=[1,2], W=[[1,0],[2,3]] and g=tanh.",
+    ),
+]
+ShapeOption = Annotated[
+    list[str] | None,
+    Option(
+        metavar="W=2x3", help="With no point: the sizes of vectors and matrices, as in W=2x3,x=3."
+    ),
 ]
 Digits = Annotated[
     int | None, Option(min=1, max=MOST_DIGITS, help="Significant digits to show. By default 4.")
@@ -22,35 +34,42 @@ Parameters = Annotated[
 ]
 
 
-def assignments(at: list[str] | None) -> dict[str, str]:
+def assignments(at: list[str] | None, option: str = "--at") -> dict[str, str]:
     """--at x=1,y=2 --at z=3, as names and the text of their values."""
     given = {}
     for entry in at or ():
-        for part in re.split(r"[,;\s]+(?=[^\s,;=]+\s*=)", entry.strip()):
+        for part in re.split(r"[,;\s]+(?=[^\s,;=\]]+\s*=)", entry.strip()):
             name, sign, value = (piece.strip() for piece in part.partition("="))
             if not (name and sign and value):
                 raise ValueError(
-                    f"--at takes a name and a value, as in --at x=1, but got {part!r}."
+                    f"{option} takes a name and a value, as in {option} x=2, but got {part!r}."
                 )
             if name in given:
-                raise ValueError(f"--at gives {name} twice. Keep one of them.")
+                raise ValueError(f"{option} gives {name} twice. Keep one of them.")
             given[name] = value
     return given
 
 
-def point(at: list[str] | None) -> dict[str, float]:
-    return {name: data_of(evaluate(text, {})) for name, text in assignments(at).items()}
+def point(at: list[str] | None) -> dict[str, Any]:
+    """Numbers, vectors, matrices and functions, by name."""
+    return {name: value_of(text) for name, text in assignments(at).items()}
 
 
-def from_formula(formula: str, values: dict[str, float]) -> Value:
+def shapes_in(shape: list[str] | None) -> dict[str, list[int]]:
+    given = assignments(shape, "--shape").items()
+    return {name: sizes(text.strip("()"), "--shape", "W=2x3") for name, text in given}
+
+
+def from_formula(formula: str, values: dict[str, Any]) -> Any:
     try:
         return parse(formula, **values)
     except FormulaError as error:
         if not error.missing:
             raise
-        raise ValueError(
-            f"{error.missing} has no value. Give it one, as in --at {error.missing}=1."
-        ) from None
+        name = error.missing
+        example = "tanh" if is_named_like_a_function(name) and f"{name}(u)" in error.problem else 1
+        problem = tr_later("{name} has no value. Give it one, as in --at {name}={example}.")
+        raise ValueError(tr(problem, name=name, example=example)) from None
 
 
 def listed_in(*texts: str) -> list[str]:

@@ -9,9 +9,23 @@ from typer import Argument, Option
 
 from autograd import Value, topological_order
 from autograd.explain.update import mark_parameters
+from autograd.explain.views import as_a_graph
+from autograd.formula.parse import letters
 from autograd.formula.read.tokens import spelling
+from autograd.ops import Op
+from autograd.support.notation import split_index
 from nn import MLP, Predictor, one_hot, squared_error
-from nn.app.cli.graph_options import At, from_formula, listed_in, numbers, point, refuse, sizes
+from nn.app.cli.graph_options import (
+    At,
+    ShapeOption,
+    from_formula,
+    listed_in,
+    numbers,
+    point,
+    refuse,
+    shapes_in,
+    sizes,
+)
 from nn.app.cli.recipe_options import with_options
 from nn.losses import LOSSES, Loss
 from nn.reference import WEIGHTS
@@ -46,6 +60,7 @@ class Subject:
         ),
     ] = None
     at: At = None
+    shape: ShapeOption = None
     network: Annotated[
         str | None, _option("A network of these sizes, in place of a formula.", "2-2-1")
     ] = None
@@ -94,6 +109,8 @@ class Subject:
         else:
             refuse("cannot go with --data, which gives the example. Keep one of them.", at=self.at)
             refuse("cannot go with --data: the model has its own. Leave it out.", loss=self.loss)
+        if self.at or not self.is_formula:
+            refuse("is for a formula with no point. Leave it out.", shape=self.shape)
         if self.is_formula:
             refuse("is for a network. Write the loss into the formula.", loss=self.loss)
 
@@ -101,6 +118,11 @@ class Subject:
     def is_formula(self) -> bool:
         is_text = self.formula is not None and not self.formula.lower().endswith(".json")
         return is_text and self.data is None
+
+    @property
+    def is_in_letters(self) -> bool:
+        """Whether it is a formula that has letters, and no point for them."""
+        return self.is_formula and not self.at and bool(self.shape or letters(str(self.formula)))
 
     def model(self) -> MLP:
         if self.network is None:
@@ -111,6 +133,10 @@ class Subject:
 
     def result(self, parameters: list[str] | None = None) -> Value:
         """What to differentiate. `parameters` are the letters of a formula that are weights."""
+        if self.is_in_letters:
+            refuse("needs numbers to update. Give them with --at.", parameters=parameters)
+            in_letters: Value = as_a_graph(self.formula, shapes_in(self.shape))
+            return in_letters
         if self.is_formula:
             f = self._of_the_formula(point(self.at))
             mark_parameters(f, listed_in(*parameters or ()))
@@ -125,10 +151,16 @@ class Subject:
         at = {spelling(name): number for name, number in point(self.at).items()}
         return loss_at(self.model(), at, self.loss)
 
-    def _of_the_formula(self, values: dict[str, float]) -> Value:
+    def _of_the_formula(self, values: dict[str, Any]) -> Value:
         f = from_formula(str(self.formula), values)
-        used = {spelling(node.label) for node in topological_order(f)}
-        if unused := [name for name in values if spelling(name) not in used]:
+        if not isinstance(f, Value):
+            raise ValueError(
+                "The result is not one number. Add a loss, or give its upstream gradient G in --at."
+            )
+        used = {spelling(split_index(node.label)[0]) for node in topological_order(f)}
+        used |= {spelling(node.label) for node in topological_order(f)}
+        numbers = (name for name, x in values.items() if not isinstance(x, Op))
+        if unused := [name for name in numbers if spelling(name) not in used]:
             raise ValueError(f"The formula has no {unused[0]}. Leave it out of --at.")
         return f
 
