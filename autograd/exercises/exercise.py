@@ -9,28 +9,43 @@ from random import Random
 from typing import Any
 from unicodedata import normalize
 
-from autograd.exercises.draws.ahead import searched
+from autograd.derivatives import merged_edges
 from autograd.exercises.draws.draft import Draft, leaves
 from autograd.exercises.draws.fairness import hidden_mistakes, is_fair
-from autograd.exercises.draws.kinds import KINDS, own_formula
+from autograd.exercises.draws.formulas import in_formulas
+from autograd.exercises.draws.kinds import KINDS, own_arrays, own_formula
 from autograd.exercises.draws.old_sheets import spelled_out
 from autograd.exercises.marking.answers import plain_name
+from autograd.exercises.marking.formulas import FormulaQuestion, NewWeightFormula
 from autograd.exercises.marking.marker import Feedback, Marker
 from autograd.exercises.marking.working import Route, Worked
+from autograd.formula.expansion import as_typed
+from autograd.formula.in_letters import (
+    as_a_loss,
+    class_targets,
+    examples,
+    has_arrays,
+    in_letters,
+    letters_of,
+    symbols_of,
+)
 from autograd.formula.parse import letters, likely_letters
 from autograd.formula.read.tokens import FormulaError, tokenise
+from autograd.formula.read.vocabulary import FUNCTIONS
+from autograd.formula.shapes import shape_of
 from autograd.graph import is_on_a_kink, rerun
 from autograd.render import Picture, Steps, draw, steps
 from autograd.render.picture import blank
-from autograd.support.language import tr
-from autograd.support.notation import exact
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import pretty
 from autograd.typeset.mathml import html_line
 from autograd.typeset.text import text_line
-from autograd.typeset.tree import Line, Number, between, row, tr_line
-from autograd.value import topological_order
+from autograd.typeset.tree import Line, between, tr_line
+from autograd.value import Value, topological_order
 
 # In the second half of the tries, only the right answer still has to stand apart.
 TRIES, TRIES_FOR_A_FORMULA = 2000, 120
+FORMULAS = "formulas: "  # before a kind that is asked in letters, so that a table keeps it too
 MOST_LINES_BESIDE_A_PICTURE, HIGHEST_PICTURE = 10, 260  # in points
 
 # What comes before a question's number in a heading: Moodle's "Response 1", in several languages.
@@ -50,20 +65,20 @@ class Exercise:
         self.f, self.questions = draft.f, draft.questions
         self.function, self.point = draft.function, draft.point
         self.given = {leaf.label: leaf.data for leaf in leaves(self.f)}
-        self.solution = {question.name: question.value for question in self.questions}
+        self.solution = {question.name: question.answer for question in self.questions}
         self.notes: list[str] = []  # for the teacher
 
     def asking(self, names: Iterable[str]) -> "Exercise":
         """The same exercise with only these blanks, in their usual order."""
         kept, ask = set(map(self._asked, names)), self._draft.ask
         draft = replace(self._draft, ask=lambda f: [q for q in ask(f) if q.name in kept])
-        narrowed = Exercise(self.kind, self.seed, draft)
+        narrowed = type(self)(self.kind, self.seed, draft)
         narrowed.notes = self.notes
         return narrowed
 
     @property
     def heading(self) -> str:
-        if self.kind in KINDS:
+        if self.kind.removeprefix(FORMULAS) in KINDS:
             return tr("{kind}, seed {seed}", kind=self.kind, seed=self.seed)
         return tr("seed {seed}", seed=self.seed)
 
@@ -120,7 +135,10 @@ class Exercise:
                 )
             answers = dict(zip(self.solution, listed, strict=True))
         by_name = {self._asked(str(heading)): answer for heading, answer in answers.items()}
-        return Marker(self._draft, self.routes).feedback(by_name)
+        return self._feedback(by_name)
+
+    def _feedback(self, answers: Mapping[str, Any]) -> Feedback:
+        return Marker(self._draft, self.routes).feedback(answers)
 
     @cached_property
     def routes(self) -> list[Route]:
@@ -134,11 +152,12 @@ class Exercise:
     def key(self, names: Iterable[str] | None = None) -> list[Line]:
         """The lines of working that lead to the answers, or to those named."""
         asked = list(self.solution) if names is None else list(map(self._asked, names))
-        reasons = [reason() for name, reason in self._draft.reasons.items() if name in asked]
-        return reasons + list(map(self._worked.line, self._worked.needed_for(asked)))
+        reasons = dict.fromkeys(x for name, x in self._draft.reasons.items() if name in asked)
+        worked = map(self._worked.line, self._worked.needed_for(asked))
+        return [*(reason() for reason in reasons), *worked]
 
     def answers(self) -> list[Line]:
-        return [[row(question.math, "=", Number(question.value))] for question in self.questions]
+        return [[question.solved] for question in self.questions]
 
     def working(self, name: str | None = None) -> str:
         """The worked solution as text: all of it, or one answer's own line."""
@@ -148,7 +167,7 @@ class Exercise:
     def hint(self, name: str) -> str:
         """The rule to use for one answer, with no numbers in it."""
         if (name := self._asked(name)) in self._draft.reasons:
-            return tr("Compare each rule with (F(z + h) − F(z − h))/2h, for a small h.")
+            return tr(self._draft.hint)
         return self._worked.hint(name)
 
     def picture(self) -> Picture:
@@ -175,10 +194,55 @@ class Exercise:
         return "".join(f"<p>{html_line(line)}</p>" for line in (*self.statement, self.request))
 
 
-def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
+class FormulaExercise(Exercise):
+    """It has no point. `solution` holds formulas, and any that is equivalent is right too."""
+
+    @property
+    def _asks(self) -> dict[str, FormulaQuestion]:
+        return {q.name: q for q in self.questions if isinstance(q, FormulaQuestion)}
+
+    @property
+    def request(self) -> Line:
+        asked = between(", ", (question.math for question in self.questions))
+        return tr_line("Find {quantities}, each as a formula.", quantities=asked)
+
+    def _feedback(self, answers: Mapping[str, Any]) -> Feedback:
+        return Feedback([q.mark(answers.get(name)) for name, q in self._asks.items()])
+
+    def key(self, names: Iterable[str] | None = None) -> list[Line]:
+        if names is not None:
+            return [[self._asks[self._asked(name)].solved] for name in names]
+        lines = [line for step in self.steps() if step.kind == "backward" for line in step.lines]
+        updates = [q.solved for q in self.questions if isinstance(q, NewWeightFormula)]
+        return [[line] for line in (*lines, *updates)]
+
+    def hint(self, name: str) -> str:
+        question = self._asks[self._asked(name)]
+        if isinstance(question, NewWeightFormula):
+            return tr("The gradient points uphill.")
+        named = [node for node in topological_order(question.f) if node.label]
+        after = [x for x in named if x.parents and question.x in dict(merged_edges(x, set(named)))]
+        advice = tr(
+            "Start from {names}, which {x} goes into.",
+            names=", ".join(pretty(node.label) for node in after),
+            x=pretty(question.x.label),
+        )
+        if shape_of(question.x).rank:
+            advice += " " + tr("A gradient has the shape of its variable.")
+        return advice
+
+    def solved_picture(self) -> None:
+        return None
+
+    def steps(self) -> Steps:
+        return steps(self.f)
+
+
+def exercise(kind: str, seed: int = 0, *, formulas: bool = False, **fixed: Any) -> Exercise:
     """A question of one of the kinds, or on a formula of your own. Each seed gives another.
 
-    The kinds are chain, paths, gradient, jacobian, neuron, network, relu, softmax, update and bug.
+    The kinds are chain, paths, gradient, jacobian, neuron, network, relu, softmax, update, matrix
+    and bug. With `formulas`, there are no numbers, and the answers are formulas.
     In a formula, a letter is drawn at random unless you fix it: `exercise("(a - x)^3", a=5)`.
 
     >>> question = exercise("chain", seed=1)
@@ -186,10 +250,30 @@ def exercise(kind: str, seed: int = 0, **fixed: float) -> Exercise:
     True
     """
     kind = full_kind(kind, fixed)
+    if formulas or kind.startswith(FORMULAS):
+        kind = kind.removeprefix(FORMULAS)
+        draft = in_formulas(kind, Random(f"{FORMULAS}{kind} {int(seed)}"))
+        return FormulaExercise(FORMULAS + kind, seed, draft)
     if kind in KINDS:
         next_draft = partial(KINDS[kind].draw, Random(f"{kind} {int(seed)}"))
         return Exercise(kind, seed, _first_fair(next_draft, TRIES))
+    root = as_a_loss(in_letters(kind))
+    if unknown := symbols_of(root):
+        problem = tr_later("{name} is not defined. Define it, or ask for formulas.")
+        raise FormulaError(tr(problem, name=min(unknown)), kind, max(kind.find(min(unknown)), 0))
+    if has_arrays(root):
+        next_draft = partial(own_arrays, kind, root, Random(f" {int(seed)}"))
+        moving = _all_but_targets(root)
+        return Exercise(kind, seed, _first_fair(next_draft, TRIES_FOR_A_FORMULA, moving))
     return on_a_formula(kind, letters(kind), seed)
+
+
+def _all_but_targets(root: Value) -> set[str]:
+    """The entries that may take any number, as those of a one-hot target may not."""
+    fixed = class_targets(root)
+    example = next(examples(root, keep_sizes=True), None)
+    arrays = (example.entries[x] for x in letters_of(root) if example and x not in fixed)
+    return {x.label for rows in arrays for row in rows for x in row}
 
 
 def as_printed(kind: str, seed: int) -> Exercise:
@@ -239,31 +323,31 @@ def _on_one_line(formula: str) -> str:
     return re.sub(r"\s*[^\S ]\s*", " ", formula)
 
 
-def full_kind(kind: str, fixed: Mapping[str, float]) -> str:
+def full_kind(kind: str, fixed: Mapping[str, Any]) -> str:
     """The name of a kind, or a formula with its fixed letters written in front."""
     kind = str(kind).strip()
+    if kind.lower().startswith(FORMULAS.strip()):
+        return FORMULAS + full_kind(kind.partition(":")[2], fixed)
     if (name := normalize("NFKC", kind).lower().rstrip(".")) in KINDS:
         if fixed:
             raise ValueError(f"The {kind} kind draws its own numbers. Fix them only in a formula.")
         return name
     words = kind.lower().split()
     is_word = kind.isalpha() and likely_letters(kind) == [kind]
-    if is_word or kind.isdecimal() or not kind or (KINDS.keys() - {"relu"}) & set(words):
+    if is_word or kind.isdecimal() or not kind or (KINDS.keys() - FUNCTIONS) & set(words):
         raise ValueError(
             f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}, or give a formula."
         )
-    return "".join(f"{letter} = {exact(x)}; " for letter, x in fixed.items()) + _on_one_line(kind)
+    return "".join(f"{letter} = {as_typed(x)}; " for letter, x in fixed.items()) + _on_one_line(
+        kind
+    )
 
 
 class _UnfairError(ValueError):
     """No draw gave a question whose answers can be marked."""
 
 
-def _first_fair(draw: partial[Draft], tries: int, moving: Container[str] | None = None) -> Draft:
-    return searched(partial(_search, tries=tries, moving=moving), draw, (tries, repr(moving)))
-
-
-def _search(
+def _first_fair(
     next_draft: Callable[[], Draft], tries: int, moving: Container[str] | None = None
 ) -> Draft:
     fault: Exception | None = None

@@ -4,6 +4,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import starmap
 from math import isclose
+from typing import Any
 
 from autograd.exercises.mistakes.calculator import WrongKey
 from autograd.exercises.mistakes.problem import Problem
@@ -20,7 +21,7 @@ from autograd.exercises.mistakes.table import (
 from autograd.graph import find
 from autograd.support.language import tr
 from autograd.typeset.text import text
-from autograd.typeset.tree import Math, Word, name, partial, row, tr_line
+from autograd.typeset.tree import Math, Number, Word, name, partial, row, tr_line
 from autograd.value import Value
 
 # The wrong answers that a draw keeps apart, by the mistake's rule and the place where it is made.
@@ -34,6 +35,7 @@ class Question:
 
     def __init__(self, name: str, math: Math, value: float) -> None:
         self.name, self.math, self.value = name, math, value
+        self.traps = list[Diagnosis]()  # wrong answers that only its own kind of exercise knows
 
     @property
     def size(self) -> float:
@@ -44,11 +46,20 @@ class Question:
     def title(self) -> str:
         return text(self.math)
 
+    @property
+    def answer(self) -> Any:
+        """As a student would type it."""
+        return self.value
+
+    @property
+    def solved(self) -> Math:
+        return row(self.math, "=", Number(self.value))
+
     def steering(self, rules: Iterable[Rule]) -> Steering:
         return iter(())
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
-        return iter(())
+        return iter(self.traps)
 
     @cached_property
     def slips(self) -> list[Diagnosis]:
@@ -78,7 +89,7 @@ class Quantity(Question):
 
 
 class Gradient(Question):
-    """A derivative. A kind may add wrong answers of its own to `traps`, which steer the draw."""
+    """A derivative. Its `traps` steer the draw too."""
 
     def __init__(self, f: Value, label: str, lr: float | None = None) -> None:
         # Most draws are thrown away at their first question, so nothing is worked out yet.

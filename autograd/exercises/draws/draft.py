@@ -1,6 +1,6 @@
 """One draw of an exercise, and the pieces that its statement is written from."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
@@ -10,8 +10,11 @@ from autograd.exercises.marking.working import Route, backpropagation
 from autograd.exercises.questions import Gradient, Quantity, Question
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.algebra.printer import Printer
+from autograd.formula.expansion import as_entries, is_array
+from autograd.formula.read.tokens import with_subscript
+from autograd.formula.shapes import shape_of
 from autograd.support.language import tr
-from autograd.typeset.tree import Line, Math, between, matrix, name, row, tr_line
+from autograd.typeset.tree import Line, Math, Word, between, matrix, name, row, tr_line
 from autograd.value import Value, topological_order
 
 
@@ -27,6 +30,7 @@ class Draft:
     statement: Callable[[], list[Line]]
     routes: Callable[[Value], list[Route]] = backpropagation  # the first is the key's
     reasons: dict[str, Callable[[], Line]] = field(default_factory=dict)  # for answers on no route
+    hint: str = ""  # for those answers
     function: Callable[[Any], Any] | None = None  # for the student to run gradcheck on
     point: list[float] = field(default_factory=list)
     lr: float = 0.0  # if the exercise goes on to an update
@@ -68,6 +72,20 @@ def equals(label: str, numbers: float | Sequence[Sequence[float]]) -> Math:
 def at(given: Iterable[Value | Math]) -> Line:
     equations = (equals(x.label, x.data) if isinstance(x, Value) else x for x in given)
     return tr_line("at {point}", point=between(",  ", equations))
+
+
+def given_arrays(values: Mapping[str, Any]) -> Line:
+    """The point, with each vector and matrix in brackets."""
+    return at(
+        equals(with_subscript(label), as_entries(label, x) if is_array(x) else x)
+        for label, x in values.items()
+    )
+
+
+def shapes_of(letters: Iterable[Value]) -> Line:
+    """The sizes that are known, of a graph in letters."""
+    arrays = (x for x in letters if shape_of(x).rank and all(n.known for n in shape_of(x)))
+    return between(",  ", (row(name(x.label), Word(f": {shape_of(x)}")) for x in arrays))
 
 
 _DEFINITIONS = {

@@ -1,7 +1,8 @@
 """The kinds of exercise. In each, the order of the random calls must never change."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from operator import add
 from random import Random
@@ -16,22 +17,29 @@ from autograd.exercises.draws.draft import (
     conventions,
     equals,
     equations,
+    given_arrays,
     leaves,
 )
 from autograd.exercises.marking.working import Entry, Route, backpropagation
+from autograd.exercises.mistakes.matrices import LAYOUT, WRONG_AXIS
 from autograd.exercises.mistakes.networks import transpose_missing
 from autograd.exercises.mistakes.table import MISTAKES, Diagnosis
 from autograd.exercises.questions import Gradient, NewWeight, Quantity, Question
-from autograd.formula.algebra.derivative import as_read
+from autograd.formula.algebra.derivative import COMPACT, as_read
 from autograd.formula.algebra.printer import Printer
+from autograd.formula.expansion import as_given, small_sizes
+from autograd.formula.in_letters import class_targets, letters_of, remarks_on
 from autograd.formula.parse import evaluate, parse
+from autograd.formula.read.tokens import spelling
+from autograd.formula.shapes import name_the_parts, shape_of
 from autograd.functions import Scalar, dot, mean, softmax, vector
-from autograd.graph import find
+from autograd.graph import find, require_value
 from autograd.support.language import tr, tr_later, tr_lazy
 from autograd.support.notation import exact, pretty, spare_names
 from autograd.support.primitive import primitive
 from autograd.typeset.text import text
 from autograd.typeset.tree import Line, Math, Minus, Number, Word, between, call, name, row, tr_line
+from autograd.typeset.tree import partial as partial_of
 from autograd.value import Value, data_of, topological_order
 
 POINTS = (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 3)
@@ -41,7 +49,7 @@ _OWN_POINTS = [k / 10 for k in range(-20, 31) if k]
 def _formula(rng: Random, inputs: str, *choices: list[str]) -> Value:
     """One line from each list of choices, with a small number for each #."""
     text = re.sub("#", lambda _: str(rng.randint(2, 5)), "; ".join(map(rng.choice, choices)))
-    return parse(text, **{name: rng.choice(POINTS) for name in inputs.split()})
+    return require_value(parse(text, **{name: rng.choice(POINTS) for name in inputs.split()}))
 
 
 def _statement(f: Value) -> list[Line]:
@@ -114,6 +122,38 @@ def own_formula(formula: str, drawn: list[str], rng: Random) -> Draft:
         lines = [line for line in lines if not text(line).startswith(fixed)]
         formulas = between("; ", [*lines, named or row(name(f.label), "=", last)])
         return [formulas, at(leaves(f)), *conventions(f)]
+
+    return Draft(f, asking(inner, inner[-2::-1] + inputs), statement)
+
+
+def own_arrays(formula: str, root: Value, rng: Random) -> Draft:
+    """A teacher's formula with vectors or matrices, and its graph in letters.
+
+    One entry of each array is asked for.
+    """
+    sizes, targets, values = small_sizes(keep_known=True), class_targets(root), {}
+    for x in letters_of(root):
+        height, width = map(sizes, shape_of(x))
+        rows = [[rng.choice(_OWN_POINTS) for _ in range(width)] for _ in range(height)]
+        values[x.label] = as_given(rows)
+        if x in targets:
+            values[x.label] = rng.sample([1, *[0] * (height - 1)], height)
+    f = parse(formula, **values)
+    f.label = f.label or root.label
+    entries = defaultdict[str, list[Value]](list)
+    for node in topological_order(f):
+        if node.label:
+            entries[spelling(node.label.partition("[")[0])].append(node)
+    left_out = {spelling(x.label) for x in letters_of(root) if x in targets or x.role == "target"}
+    for node in (node for array in left_out for node in entries[array]):
+        node.role = "target"
+    chosen = [rng.choice(each) for array, each in entries.items() if array not in left_out]
+    inner = [node.label for node in chosen if node.parents]
+    inputs = [node.label for node in chosen if not node.parents]
+
+    def statement() -> list[Line]:
+        formulas = between("; ", COMPACT.definitions(name_the_parts(root, arrays_only=True)))
+        return [formulas, given_arrays(values), *conventions(root), [" ".join(remarks_on(root))]]
 
     return Draft(f, asking(inner, inner[-2::-1] + inputs), statement)
 
@@ -284,6 +324,70 @@ def update(rng: Random) -> Draft:
     return Draft(f, ask, statement, routes, lr=lr)
 
 
+def layer(rng: Random) -> Draft:
+    n, d, m = rng.sample([2, 3, 4], 3)
+
+    def matrix(height: int, width: int) -> list[list[int]]:
+        return [rng.sample([-4, -3, -2, -1, 1, 2, 3, 4, 5], width) for _ in range(height)]
+
+    values = {"X": matrix(n, d), "W": matrix(d, m), "b": matrix(1, m)[0], "G": matrix(n, m)}
+    f = parse("Y = X*W + b", **values)
+    for leaf in leaves(f):
+        leaf.role = {"X": "input", "G": "target"}.get(leaf.label[0], "parameter")
+    i, j = rng.sample([1, 2], 2)  # so that the entry has a mirror image
+
+    def ask(f: Value) -> list[Question]:
+        gradients = [Gradient(f, x) for x in (f"W[{i},{j}]", f"X[{j},{i}]", f"b[{j}]")]
+        for gradient, mirror in zip(gradients, (f"W[{j},{i}]", f"X[{i},{j}]"), strict=False):
+            gradient.traps.append(LAYOUT.diagnosis(Gradient(f, mirror).value))
+        along_a_row = sum(find(f, f"G[{j},{k}]").data for k in range(1, m + 1))
+        gradients[2].traps.append(WRONG_AXIS.diagnosis(along_a_row))
+        return [*_size_of("W", d, m), gradients[0], *_size_of("X", n, d), *gradients[1:]]
+
+    def statement() -> list[Line]:
+        upstream = row(name("G"), "=", partial_of("L", "Y"))
+        return [
+            tr_line(
+                "A layer computes {layer}, with an example in each row of X, and b added to each "
+                "row. The upstream gradient is {upstream}.",
+                layer=row(name("Y"), "=", name("X"), name("W"), "+", name("b")),
+                upstream=upstream,
+            ),
+            given_arrays(values),
+            tr_line(
+                "Give the shapes of {first} and {second}. {entry} is in row 1, column 2.",
+                first=partial_of("L", "W"),
+                second=partial_of("L", "X"),
+                entry=name("W[1,2]"),
+            ),
+        ]
+
+    def reason(x: str, rule: str, height: int, width: int) -> Line:
+        form = row(partial_of("L", x), "=", as_read(rule, {"G": (n, m)}).math)
+        shape = f"{height} × {width}"
+        return tr_line("{form} is {shape}, as {name} is.", form=form, shape=shape, name=name(x))
+
+    reasons: dict[str, Callable[[], Line]] = {}
+    for x, rule, size in (("W", "X^T G", (d, m)), ("X", "G W^T", (n, d))):
+        reasons |= dict.fromkeys(
+            (q.name for q in _size_of(x, *size)), partial(reason, x, rule, *size)
+        )
+    hint = tr_later("A gradient has the shape of its variable.")
+    return Draft(f, ask, statement, reasons=reasons, hint=hint)
+
+
+def _size_of(x: str, height: int, width: int) -> Iterator[Question]:
+    for side, sentence, size, other in (
+        ("rows", tr_later("rows of {gradient}"), height, width),
+        ("columns", tr_later("columns of {gradient}"), width, height),
+    ):
+        parts = tr_line(sentence, gradient=partial_of("L", x))
+        heading = row(*(Word(part) if isinstance(part, str) else part for part in parts))
+        question = Question(f"{side} of ∂L/∂{x}", heading, size)
+        question.traps.append(LAYOUT.diagnosis(other))
+        yield question
+
+
 # ---- The exercise in which one of three derivative rules is wrong, and a gradient check finds it
 
 STEP = 0.001  # of the key's centred difference
@@ -389,8 +493,10 @@ def bug(rng: Random) -> Draft:
         )
 
     words = {"A": 1.0, "B": 2.0, "C": 3.0}
+    hint = tr_later("Compare each rule with (F(z + h) − F(z − h))/2h, for a small h.")
+    reasons: dict[str, Callable[[], Line]] = {"rule": reason}
     return Draft(
-        f, ask, statement, reasons={"rule": reason}, function=function, point=[x], words=words
+        f, ask, statement, reasons=reasons, hint=hint, function=function, point=[x], words=words
     )
 
 
@@ -412,5 +518,6 @@ KINDS = {
     "relu": Kind(relu, tr_later("A 2-2-1 network of ReLUs, one of them often dead")),
     "softmax": Kind(classification, tr_later("Softmax and cross-entropy")),
     "update": Kind(update, tr_later("One step of descent on a batch")),
+    "matrix": Kind(layer, tr_later("One layer's backward pass, with its shapes")),
     "bug": Kind(bug, tr_later("Finding the wrong rule with a gradient check")),
 }

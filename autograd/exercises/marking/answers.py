@@ -51,7 +51,7 @@ def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
     numbers, errors = [], []
     for spelling in spellings:
         try:
-            numbers.append(data_of(evaluate(_as_formula(spelling), given)))
+            numbers.append(data_of(require_number(evaluate(_as_formula(spelling), given))))
         except ValueError as error:
             errors.append(error)
     if not numbers:
@@ -61,7 +61,7 @@ def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
 
 def worked_out(answer: str, given: Mapping[str, Value]) -> Value | float:
     """The graph of an answer that is a formula in the given quantities."""
-    return evaluate(_as_formula(_without_label(answer)), given)
+    return require_number(evaluate(_as_formula(_without_label(answer)), given))
 
 
 def _without_label(answer: str) -> str:
@@ -86,3 +86,9 @@ def plain_name(name: str) -> str:
     """One spelling for ∂ℓ/∂W₁[1,2], dL/dW1[1,2] and dL/dW112. Capitals are kept."""
     composed = unicodedata.normalize("NFC", name)
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", ascii_name(composed)))
+
+
+def require_number(x: object) -> Value | float:
+    if not isinstance(x, Value | float):
+        raise ValueError(tr("Give one number here, and not a list."))
+    return x

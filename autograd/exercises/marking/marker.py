@@ -62,6 +62,7 @@ class Mark(NamedTuple):
     mistakes: tuple[Diagnosis, ...] = ()  # likeliest first
     problem: str = ""  # what to say where no mistake is named
     is_close: bool = False  # wrong, but perhaps only by rounding too far
+    typed: str = ""  # an answer that is a formula
     together: bool = False  # whether all of `mistakes` were made, rather than one of them
 
     @property
@@ -71,7 +72,7 @@ class Mark(NamedTuple):
 
     @property
     def written(self) -> str:
-        return "" if self.answer is None else short(self.answer, 4)
+        return self.typed if self.answer is None else short(self.answer, 4)
 
     @property
     def credited(self) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from autograd.exercises.exercise import Exercise
+from autograd.exercises.exercise import Exercise, FormulaExercise
 from autograd.exercises.marking.answers import TOLERANCE, agrees
 from autograd.exercises.marking.follow_on import NEAR, reach
 from autograd.exercises.marking.marker import Mark
@@ -38,6 +38,8 @@ _ADVICE = tr_later(
 def question_bank(sheets: Iterable[Exercise | Paper], name: str) -> str:
     """A category for each exercise, with its variants, from which a quiz can draw at random."""
     quiz, name, papers = Element("quiz"), printable(name), as_papers(sheets)
+    if any(isinstance(part.sheet, FormulaExercise) for paper in papers for part in paper.parts):
+        raise ValueError(tr("Moodle's blanks take numbers, and no formulas. Print these sheets."))
     columns = list(zip(*(paper.parts for paper in papers), strict=True))
     for number, variants in enumerate(columns, 1):
         _add_category(

@@ -15,11 +15,12 @@ from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.sheets.moodle import question_bank
 from autograd.exercises.sheets.paper import Format, Paper, answer_key, worksheets
+from autograd.formula.read.tokens import declarations
 from autograd.support.language import tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.cli.errors import with_flags
-from nn.app.cli.graph_options import point
+from nn.app.cli.graph_options import ShapeOption, point, refuse, shapes_in
 from nn.app.homework import grading, handing_back
 from nn.app.homework.answer_table import AnswerTable, blank_table, read_answers, read_class
 from nn.app.homework.code_marks import CodeMarks, mark_code, require_marks_file
@@ -56,6 +57,10 @@ def exercise(
     at: Annotated[
         list[str] | None, Option(metavar="a=5", help="Fix a letter of your formula.")
     ] = None,
+    formulas: Annotated[
+        bool, Option("--formulas", help="Give no numbers, and ask for formulas.")
+    ] = False,
+    shape: ShapeOption = None,
     out: Annotated[
         Path | None,
         Option(
@@ -80,9 +85,13 @@ def exercise(
     if kind.lower().endswith(".toml"):
         if at:
             raise ValueError(f"--at is for one formula. In {kind}, give the exercise constants.")
+        refuse(f"is for one exercise. Say it in {kind}.", formulas=formulas or None, shape=shape)
         week = read_week(Path(kind))
     else:
-        week = Week([Task(kind, fixed=point(at))])
+        if kind.lower() in KINDS:
+            refuse("is for a formula of your own. A kind draws its shapes.", shape=shape)
+        kind = declarations(shapes_in(shape)) + kind
+        week = Week([Task(kind, fixed=point(at), formulas=formulas)])
     names = read_class(students) if students else [("", "")] * (count or 1)
     if len(names) > MAX_SHEETS:
         raise ValueError(f"{students} has over {MAX_SHEETS:,} students. Print them in parts.")
@@ -138,9 +147,10 @@ def _quiz(sheet: Exercise) -> None:
                 break
             tries += mark.status == "wrong"
         if mark.status != "correct":
-            print(
-                " ", tr("{name} is {answer}.", name=question.title, answer=short(question.value, 4))
+            right = (
+                question.answer if isinstance(question.answer, str) else short(question.value, 4)
             )
+            print(" ", tr("{name} is {answer}.", name=question.title, answer=right))
     feedback = sheet.check(answers)
     print(f"\n{feedback.score}.\n")
     if not feedback.correct:

@@ -12,7 +12,6 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from autograd.exercises.draws.ahead import drawn_ahead
 from autograd.exercises.exercise import Exercise, exercise, full_kind
 from autograd.exercises.marking.answers import plain_name
 from autograd.exercises.questions import gradient_name
@@ -35,7 +34,7 @@ class Task:
     text: str = ""
     ask: list[str] = field(default_factory=list)
     points: float | None = None
-    fixed: Mapping[str, float] = field(default_factory=dict)  # letters, whose gradients are asked
+    fixed: Mapping[str, Any] = field(default_factory=dict)  # letters, whose gradients are asked
     constants: Mapping[str, Range] = field(default_factory=dict)  # whose gradients are not
     formulas: bool = False
 
@@ -46,9 +45,7 @@ class Task:
             numbers[letter] = round(
                 low + step * rng.randint(0, floor((high - low) / step + 1e-9)), 9
             )
-        sheet = exercise(
-            ("formulas: " if self.formulas else "") + full_kind(self.kind, numbers), seed
-        )
+        sheet = exercise(full_kind(self.kind, numbers), seed, formulas=self.formulas)
         unasked = {sheet.name_of(gradient_name(sheet.f.label, x)) for x in self.constants}
         names = self.ask or [name for name in sheet.solution if name not in unasked]
         return sheet.asking(names) if self.ask or unasked else sheet
@@ -87,7 +84,8 @@ def _is_handy(sheet: Exercise) -> bool:
 
 
 def _suits_a_calculator(sheet: Exercise) -> bool:
-    return all(x == 0 or SMALLEST <= abs(x) <= LARGEST for x in sheet.solution.values())
+    numbers = (x for x in sheet.solution.values() if not isinstance(x, str))
+    return all(x == 0 or SMALLEST <= abs(x) <= LARGEST for x in numbers)
 
 
 def _notes(sheets: list[Exercise]) -> list[str]:
@@ -122,8 +120,7 @@ class Week:
         papers = [Paper([], self.title, self.text, *student) for student in students]
         notes = []
         for number, task in enumerate(self.tasks, 1):
-            with drawn_ahead(task.draw, range(first, first + len(papers))):
-                sheets, own = task.deal(len(papers), first)
+            sheets, own = task.deal(len(papers), first)
             first = max(sheet.seed for sheet in sheets) + 1
             notes += [f"({number}) {note}" if len(self.tasks) > 1 else note for note in own]
             for paper, sheet in zip(papers, sheets, strict=True):

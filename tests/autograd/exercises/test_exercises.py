@@ -281,7 +281,8 @@ def test_each_answer_has_a_hint_and_a_line_of_working(kind):
     sheet = exercise(kind, 2)
     for question in sheet.questions:
         assert sheet.working(question.name) in sheet.working().splitlines()
-        assert sheet.working(question.name).casefold().startswith(question.title.casefold())
+        quantity = question.title.rpartition(" of ")[2]  # as in: rows of ∂L/∂W
+        assert sheet.working(question.name).casefold().startswith(quantity.casefold())
         assert sheet.hint(question.name) not in sheet.working()
 
 

@@ -1,0 +1,86 @@
+"""Exercises whose answers are formulas, and the kind on one layer's backward pass."""
+
+import numpy as np
+import pytest
+
+from autograd import exercise
+from autograd.exercises.draws.formulas import POSED
+
+
+def marked(formula, answer, name="df/dx"):
+    marks = exercise(formula, formulas=True).check({name: answer}).marks
+    (mark,) = (mark for mark in marks if mark.status != "missing")
+    return mark
+
+
+@pytest.mark.parametrize("kind", POSED)
+def test_the_key_is_right_and_numbers_and_copies_are_not(kind):
+    for seed in range(3):
+        sheet = exercise(kind, seed, formulas=True)
+        assert sheet.check(sheet.solution).correct
+        assert repr(exercise(sheet.kind, seed)) == repr(sheet)  # as an answer table has it
+        for filler in ("0.731", sheet.f.label, sheet.prompt[0].rpartition("=")[2]):
+            last = sheet.check([filler] * len(sheet.solution)).marks[-1]
+            assert last.status == "wrong", (sheet, filler)
+        assert sheet.check(list(sheet.solution)).credited == 0  # the questions, copied out
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["-6(5-3x)", "18x - 30", "df/dx = -6g", r"\frac{36x - 60}{2}", "k = -3; 2g k", "6(3x−5)"],
+)
+def test_any_equivalent_form_is_right(answer):
+    assert marked("g = 5 - 3x; f = g^2", answer).status == "correct"
+
+
+@pytest.mark.parametrize(
+    ("formula", "answer", "mistake"),
+    [
+        ("g = 5 - 3x; f = g^2", "2g", "inner_forgotten"),
+        ("g = 5 - 3x; f = g^2", "6(5 - 3x)", "inner_sign_lost"),
+        ("g = x^2; h = exp(x); f = g*h", "2x h", "path_omitted"),
+        ("f = σ(g(x))", "σ'(g(x))", "inner_forgotten"),
+    ],
+)
+def test_mistakes_are_named_as_for_numbers(formula, answer, mistake):
+    assert mistake in [found.id for found in marked(formula, answer).mistakes]
+
+
+def test_a_formula_must_hold_on_both_sides_of_a_kink():
+    assert marked("f = abs(x) x", "2abs(x)").status == "correct"
+    assert marked("f = abs(x) x", "2x").status == "wrong"
+
+
+def test_a_letter_that_is_not_on_the_sheet_cannot_be_read():
+    mark = marked("f = x^2", "2t")
+    assert mark.status == "unreadable" and "no t" in mark.comment
+
+
+def given(sheet, name):
+    entries = {k: x for k, x in sheet.given.items() if k.startswith(f"{name}[")}
+    places = {tuple(map(int, k[2:-1].split(","))): x for k, x in entries.items()}
+    return np.array([places[i] for i in sorted(places)]).reshape(max(places))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_matrix_kind_against_numpy(seed):
+    sheet = exercise("matrix", seed)
+    X, W, G = (given(sheet, name) for name in "XWG")
+    right = {"W": X.T @ G, "X": G @ W.T, "b": G.sum(axis=0)}
+    mirrored = []
+    for name, value in sheet.solution.items():
+        array, _, index = name.rpartition("∂")[2].partition("[")
+        place = tuple(int(i) - 1 for i in index[:-1].split(",") if i)
+        axis = name.startswith("columns")
+        assert value == (right[array][place] if place else right[array].shape[axis])
+        mirrored.append(right[array][place[::-1]] if place else right[array].shape[not axis])
+    marks = sheet.check(mirrored).marks[:-1]
+    assert all("other_layout" in [mistake.id for mistake in mark.mistakes] for mark in marks)
+    assert str(X.astype(int).tolist()[0])[1:-1].replace("-", "−") in sheet.prompt[1]
+
+
+def test_an_own_formula_of_arrays_is_set_in_numbers():
+    sheet = exercise("‖Wx - y‖²", 3)
+    W, x, y = (given(sheet, name) for name in "Wxy")
+    assert sheet.solution["f"] == pytest.approx(((W @ x - y) ** 2).sum())
+    assert exercise("ŷ = softmax(Wx + b); ℓ = −yᵀ log ŷ", 1).solution["ℓ"] > 0
