@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from autograd.support.language import tr
-from nn.app.lab import check_page, formula_page, practice_page
+from nn.app.lab import check_page, formula_page, formula_point, practice_page
 from nn.app.lab.fields import FieldError, Fields
 from nn.app.lab.steps_on_show import played, saved
 
@@ -24,7 +24,7 @@ def _network() -> ModuleType:
 
 
 CALLS: dict[str, Callable[[Fields], Any]] = {
-    "formula.letters": formula_page.letters,
+    "formula.letters": formula_point.letters,
     "formula.show": formula_page.show,
     "formula.steps": lambda fields: played(formula_page.walk(fields), fields),
     "formula.save": lambda fields: saved(formula_page.walk(fields), fields),

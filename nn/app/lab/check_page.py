@@ -1,6 +1,7 @@
 """The Check page: the verdict on each claimed derivative, its mistake, and its error's curve."""
 
 from math import isfinite
+from typing import Any
 
 from autograd.check.formula_check import FormulaCheck
 from autograd.check.report import HEADER
@@ -10,7 +11,7 @@ from autograd.formula.read.tokens import FormulaError
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty, short
 from autograd.typeset.mathml import line
-from nn.app.lab import formula_page
+from nn.app.lab import formula_page, formula_point
 from nn.app.lab.fields import FieldError, Fields, Reply, blamed_on
 
 MOST_LETTERS = 8
@@ -18,26 +19,32 @@ DIFFERENCES = {"centred": tr_later("centred difference"), "one_sided": tr_later(
 
 
 def letters(fields: Fields) -> list[Reply]:
-    return formula_page.letters(fields, MOST_LETTERS)
+    return formula_point.letters(fields, MOST_LETTERS)
 
 
 def judge(fields: Fields) -> Reply:
     """A letter with no claim yet is passed over."""
-    formula, point = fields.text("f"), formula_page.point_of(fields, MOST_LETTERS)
+    formula, point = fields.text("f"), formula_point.point_of(fields, MOST_LETTERS)
     formula_page.graph_of(fields)
-    claims = {name: text for name in point if (text := fields.text(f"claim.{name}")).strip()}
+    needed = formula_point.letters_needed(fields)
+    claims = {name: text for name in needed.sizes if (text := fields.text(f"claim.{name}")).strip()}
     findings = [_finding(formula, point, name, claim) for name, claim in claims.items()]
     curves = [_curve(found, "centred", found["name"]) for found in findings]
     if len(findings) == 1:
         curves = [_curve(findings[0], kind, tr(name)) for kind, name in DIFFERENCES.items()]
     return {
-        "reading": list(map(line, as_read(formula).lines)),
+        "reading": list(
+            map(
+                line,
+                as_read(formula, formula_point.shapes_given(fields) if needed.root else None).lines,
+            )
+        ),
         "verdicts": [_verdict(found, point) for found in findings],
         "curves": [curve for curve in curves if curve["points"]],
     }
 
 
-def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Reply:
+def _finding(formula: str, point: dict[str, Any], name: str, claim: str) -> Reply:
     """Each claim is checked apart, so that a mistake in its text is shown in its own field."""
     field = f"claim.{name}"
     with blamed_on(field):
@@ -58,23 +65,31 @@ def _finding(formula: str, point: dict[str, float], name: str, claim: str) -> Re
     return found
 
 
-def _verdict(found: Reply, point: dict[str, float]) -> Reply:
+def _verdict(found: Reply, point: dict[str, Any]) -> Reply:
     cells = dict(zip(HEADER, found["cells"], strict=True))
-    where = ", ".join(f"{pretty(name)} = {short(x, 6)}" for name, x in point.items())
+    where = ", ".join(
+        f"{pretty(name)} = {short(x, 6)}" for name, x in point.items() if isinstance(x, int | float)
+    )
+    if len(point) > where.count(" = "):  # arrays are too long to list
+        where = tr("this point")
     numbers = tr_later("at {point}: claimed {claimed}, measured {measured}")
+    if found["name"] != found["title"]:
+        where += f", {found['name']}"
     if not cells["measured"]:
         numbers = tr_later("at {point}: claimed {claimed}")
     sentences = [
-        tr(numbers, point=where, claimed=cells["claimed"], measured=cells["measured"]),
+        cells["claimed"]
+        and tr(numbers, point=where, claimed=cells["claimed"], measured=cells["measured"]),
         found["reason"],
     ]
-    heading = f"{found['name']}: {Verdict(found['verdict']).word}"
+    heading = f"{found['title']}: {Verdict(found['verdict']).word}"
     if found["is_number"] and found["verdict"] == Verdict.CORRECT:
-        heading = tr("{name}: correct at this point", name=found["name"])
+        heading = tr("{name}: correct at this point", name=found["title"])
     return {
         "verdict": found["verdict"],
         "heading": heading,
-        "sentences": [f"{s[0].upper()}{s[1:]}." for s in sentences if s] + found["advice"],
+        "sentences": [f"{s[0].upper()}{s[1:].removesuffix('.')}." for s in sentences if s]
+        + found["advice"],
     }
 
 

@@ -1,81 +1,42 @@
-"""The Formula page: a formula's steps at a point, its derivatives, and the update."""
+"""The Formula page: a formula's steps at a point or in letters, its derivatives, and the update."""
 
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, islice, product
+from typing import Any
 
 from autograd.derivatives import gradients_of
 from autograd.explain.update import mark_parameters
-from autograd.formula.algebra.derivative import derivative
+from autograd.formula.algebra.derivative import Answers, derivative
 from autograd.formula.algebra.expressions import TooLongError
-from autograd.formula.parse import letters as letters_in
-from autograd.formula.parse import likely_letters, parse, without_a_point
-from autograd.formula.read.tokens import FormulaError, spelling
-from autograd.formula.read.vocabulary import is_one_letter
-from autograd.graph import find
+from autograd.formula.expansion import as_entries, labelled
+from autograd.formula.in_letters import as_a_loss, in_letters, letters_of
+from autograd.formula.parse import parse, without_a_point
+from autograd.graph import require_value
+from autograd.ops import Op
 from autograd.render.walkthrough import Steps, steps
-from autograd.support.language import tr, tr_later
-from autograd.support.notation import exact, pretty
 from autograd.typeset.equations import equation
 from autograd.typeset.mathml import line
-from autograd.typeset.tree import Math, Number, partial
+from autograd.typeset.text import text
+from autograd.typeset.tree import Math, Number, matrix, partial
 from autograd.value import Value, topological_order
 from nn.app.lab.fields import Fields, Reply, blamed_on
+from nn.app.lab.formula_point import FrozenShapes, frozen, letters_needed, point_of, shapes_given
 from nn.app.lab.steps_on_show import played
 
-MOST_LETTERS, MOST_OPERATIONS = 16, 100
 LONGEST_DERIVATIVE = 160  # characters; nobody reads a longer one, so only its value is shown
-STARTS = (1.0, 2.0, 0.5, -1.0, 0.0, 3.0, -2.0, 5.0, 10.0, 0.1, -10.0, 100.0)  # for a new letter
-MOST_TRIED = 150  # points, in search of one at which the formula has a value
-
-_TOO_MANY_LETTERS = tr_later(
-    "That is {count} letters, and this page takes {most}. Shorten the formula, or use the "
-    "retrograd command."
-)
-_TOO_MANY_OPERATIONS = tr_later(
-    "That is {count} operations, and this page takes {most}. Shorten the formula, or use the "
-    "retrograd command."
-)
-
-
-def names_in(fields: Fields, most: int = MOST_LETTERS) -> list[str]:
-    """The formula's free letters, once it is known to be within the limits."""
-    with blamed_on("f"):
-        names = _letters_of(fields)
-        _require_at_most(most, len(names), _TOO_MANY_LETTERS)
-        nodes = topological_order(without_a_point(fields.text("f"), names))
-        _require_at_most(
-            MOST_OPERATIONS, sum(bool(node.parents) for node in nodes), _TOO_MANY_OPERATIONS
-        )
-    return names
-
-
-def point_of(fields: Fields, most: int = MOST_LETTERS) -> dict[str, float]:
-    names = names_in(fields, most)
-    given = {name: fields.number(f"at.{name}") for name in names if f"at.{name}" in fields.given}
-    point = _start(fields.text("f"), names, given) | given
-    return {name: point[name] for name in names}
-
-
-def letters(fields: Fields, most: int = MOST_LETTERS) -> list[Reply]:
-    """Asked for first, so that a letter has its field even where the formula has no value."""
-    names = names_in(fields, most)
-    point = dict.fromkeys(names, STARTS[0])
-    with suppress(ValueError):
-        point = point_of(fields, most)
-    return [
-        {"name": name, "title": pretty(name), "value": fields.worded(f"at.{name}", exact(x))}
-        for name, x in point.items()
-    ]
 
 
 def graph_of(fields: Fields) -> Value:
     point = point_of(fields)
     with blamed_on("f"):
-        return parse(fields.text("f"), **point)
+        return require_value(parse(fields.text("f"), **point))
 
 
 def walk(fields: Fields) -> Steps:
+    if fields.text("letters"):
+        letters_needed(fields)
+        with blamed_on("f"):
+            return steps(fields.text("f"), shapes=shapes_given(fields))
     f = graph_of(fields)
     with blamed_on("f"):
         mark_parameters(f, _parameters(fields))
@@ -83,74 +44,68 @@ def walk(fields: Fields) -> Steps:
 
 
 def show(fields: Fields) -> Reply:
-    walked, point = walk(fields), point_of(fields)
-    f, new = walked.view.root, {node: x for step in walked for node, x in step.data.items()}
-    gradients = gradients_of(f)
+    walked, needed = walk(fields), letters_needed(fields)
+    learned, result = _parameters(fields), walked.view.names[walked.view.root]
+    shapes = frozen(shapes_given(fields)) if needed.root else None
+    formulas = _formulas(fields.text("f"), tuple(needed.sizes), shapes)
+    point = {} if fields.text("letters") else point_of(fields)
+    entries = _entries(walked.view.root, point)
+    gradients = gradients_of(walked.view.root) if point else {}
+    new = {node: x for step in walked for node, x in step.data.items()}
+
+    def number(name: str) -> Math | None:
+        rows = [[Number(gradients.get(x, 0.0)) for x in row] for row in entries.get(name, ())]
+        return None if not rows else matrix(rows) if rows[1:] or rows[0][1:] else rows[0][0]
+
     lines = [
-        equation(
-            partial(walked.view.names[f], name),
-            _formula_of(fields.text("f"), tuple(point), name),
-            Number(gradients.get(find(f, name), 0.0)),
-        )
-        for name in _parameters(fields) or point
+        equation(partial(result, name), formulas.get(name), number(name))
+        for name in learned or needed.sizes
+        if formulas.get(name) or point
     ]
+    moved = (x for name in learned if point for row in entries[name] for x in row)
     return {
         "steps": played(walked, fields),
-        "point": list(point.values()),
+        "point": [x for x in point.values() if isinstance(x, int | float)],
         "derivatives": list(map(line, lines)),
-        "updated": {f"at.{name}": repr(new[find(f, name)]) for name in _parameters(fields)} or None,
+        "updated": {f"at.{x.label}": repr(new[x]) for x in moved} or None,
     }
 
 
-def _letters_of(fields: Fields) -> list[str]:
-    """Where the formula leaves its names in doubt, those that the link speaks of settle them."""
-    formula = fields.text("f")
-    try:
-        return letters_in(formula, are_numbers=True)
-    except FormulaError as doubt:
-        names = {field.partition(".")[2] for field in fields.given} - {""}
-        with suppress(ValueError):
-            likely = likely_letters(formula)
-            if any(not is_one_letter(spelling(name)) for name in names.intersection(likely)):
-                names.update(name for name in likely if is_one_letter(spelling(name)))
-            graph = topological_order(without_a_point(formula, sorted(names)))
-            used = names.intersection(node.label for node in graph if not node.parents)
-            return sorted(used, key=lambda name: (formula.find(name), name))
-        raise doubt
-
-
-def _start(formula: str, names: list[str], given: dict[str, float]) -> dict[str, float]:
-    """Values for the other letters, at which the formula has a value and a gradient if any do."""
-    free = [name for name in names if name not in given]
-    alike = ((x,) * len(free) for x in STARTS)
-    for values in islice(
-        chain(alike, product(STARTS, repeat=len(free))), MOST_TRIED if free else 0
-    ):
-        with suppress(ValueError, ArithmeticError):
-            point = dict(zip(free, values, strict=True))
-            gradients_of(parse(formula, **point, **given))
-            return point
-    return dict.fromkeys(free, STARTS[0])
-
-
-def _require_at_most(most: int, count: int, problem: str) -> None:
-    if count > most:
-        raise ValueError(tr(problem, count=count, most=most))
+def _entries(f: Value, point: dict[str, Any]) -> dict[str, list[list[Value]]]:
+    """The leaves of the graph, by the letter that they are entries of."""
+    leaves = {node.label: node for node in topological_order(f) if not node.parents}
+    return {
+        name: labelled(
+            name, as_entries(name, x), lambda x, label: leaves.get(label, Value(x, label))
+        )
+        for name, x in point.items()
+        if not isinstance(x, Op)
+    }
 
 
 def _parameters(fields: Fields) -> list[str]:
-    return [name for name in names_in(fields) if fields.text(f"learn.{name}")]
+    return [name for name in letters_needed(fields).sizes if fields.text(f"learn.{name}")]
 
 
 def _rate(fields: Fields) -> float:
     return fields.between("rate", 1e-12, 1000, "0.1") if _parameters(fields) else 0.0
 
 
-@lru_cache(maxsize=4 * MOST_LETTERS)
-def _formula_of(formula: str, names: tuple[str, ...], name: str) -> Math | None:
-    """A slider changes no derivative's formula, so each is worked out once."""
-    try:
-        found = derivative(without_a_point(formula, names), name)
-    except TooLongError:
-        return None
-    return found.math if len(found.text) <= LONGEST_DERIVATIVE else None
+@lru_cache(maxsize=4)
+def _formulas(formula: str, names: tuple[str, ...], shapes: FrozenShapes | None) -> dict[str, Math]:
+    """A slider changes no derivative's formula, so they are worked out once.
+
+    There are `shapes` unless the formula is all in single numbers.
+    """
+    answers = None if shapes is None else Answers(as_a_loss(in_letters(formula, dict(shapes))))
+    nodes = {x.label: x for x in letters_of(answers.loss)} if answers else {}
+    found = {}
+    for name in names:
+        with suppress(TooLongError):
+            if answers is None:
+                found[name] = derivative(without_a_point(formula, names), name).math
+            elif (form := answers.form(nodes[name])) is not None:
+                found[name] = answers.written(answers.opened(form))
+            else:
+                found[name] = answers.by(nodes[name])[0]
+    return {name: x for name, x in found.items() if len(text(x)) <= LONGEST_DERIVATIVE}

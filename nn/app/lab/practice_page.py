@@ -2,13 +2,14 @@
 
 from functools import lru_cache
 
+from autograd.exercises.draws.formulas import POSED
 from autograd.exercises.draws.kinds import KINDS
-from autograd.exercises.exercise import Exercise, exercise
+from autograd.exercises.exercise import FORMULAS, Exercise, exercise
 from autograd.render.walkthrough import Steps
 from autograd.support.language import tr, tr_later
 from autograd.typeset.mathml import html_line
-from nn.app.lab import formula_page
 from nn.app.lab.fields import Fields, Reply, blamed_on
+from nn.app.lab.formula_point import letters_needed
 from nn.app.lab.steps_on_show import saved
 
 OWN = "formula"  # the kind that stands for a teacher's own
@@ -24,6 +25,15 @@ _SPOKEN = {
 }
 
 _drawn = lru_cache(maxsize=16)(exercise)  # every answer is marked against the same draw
+
+
+def kinds() -> dict[str, str]:
+    """What each kind is about: those in numbers, and then those in letters."""
+    about = {name: tr(kind.about) for name, kind in KINDS.items()}
+    about[OWN] = tr("A formula of your own")
+    return about | {
+        FORMULAS + name: tr("In letters: {topic}", topic=about[name]) for name in (*POSED, OWN)
+    }
 
 
 def pose(fields: Fields) -> Reply:
@@ -82,9 +92,9 @@ def save(fields: Fields) -> str:
 
 
 def _exercise(fields: Fields) -> Exercise:
-    kind, seed = fields.choice("kind", [*KINDS, OWN]), fields.whole("seed", 0, LAST_SEED)
-    if kind != OWN:
+    kind, seed = fields.choice("kind", kinds()), fields.whole("seed", 0, LAST_SEED)
+    if not kind.endswith(OWN):
         return _drawn(kind, seed)
-    formula_page.names_in(fields)
+    letters_needed(fields)
     with blamed_on("f"):
-        return _drawn(fields.text("f"), seed)
+        return _drawn(fields.text("f"), seed, formulas=kind != OWN)

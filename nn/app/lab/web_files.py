@@ -7,15 +7,14 @@ from hashlib import sha256
 from importlib.resources import files
 from urllib.parse import quote
 
-from autograd.exercises.draws.kinds import KINDS
 from autograd.render import draw
 from autograd.support.language import tr
 from nn.activations import ELEMENTWISE
-from nn.app.lab import catalogue, formula_page, network_page
+from nn.app.lab import catalogue, formula_page, formula_point, network_page
 from nn.app.lab.data_sets import DRAWN, FILE, SETS
 from nn.app.lab.fields import Fields, Reply
 from nn.app.lab.live_network import OPTIMISERS
-from nn.app.lab.practice_page import OWN
+from nn.app.lab.practice_page import kinds
 from nn.reference import reference_network
 
 FOLDER = "lab-files"
@@ -58,7 +57,6 @@ def _worded(examples: list[Reply]) -> list[Reply]:
 def _opening() -> Reply:
     """All that the pages can show before Python has started."""
     first = catalogue.CLASSICS[0]["fields"]
-    kinds = {name: tr(kind.about) for name, kind in KINDS.items()}
     _, loss = reference_network()
     loss.backward()
     return {
@@ -66,7 +64,7 @@ def _opening() -> Reply:
         "formula": {
             "examples": _worded(catalogue.CLASSICS),
             "first": first,
-            "letters": formula_page.letters(Fields(first)),
+            "letters": formula_point.letters(Fields(first)),
             "shown": formula_page.show(Fields(first)),
         },
         "network": {
@@ -85,7 +83,7 @@ def _opening() -> Reply:
         "check": {"examples": _worded(catalogue.CLAIMS), "first": catalogue.CLAIMS[0]["fields"]},
         "practice": {
             "first": catalogue.EXERCISE,
-            "kinds": kinds | {OWN: tr("A formula of your own")},
+            "kinds": kinds(),
             "formula": catalogue.OWN_FORMULA,
         },
     }

@@ -2,10 +2,12 @@
 
 import { Chart } from "./chart.js";
 import { html } from "./dom.js";
+import { fieldOf, gridOf, outline, wordsOf } from "./letters.js";
 import { Page } from "./page.js";
 import { tr } from "./player/language.js";
 import { typeset } from "./player/markup.js";
 
+/** @import {Letter} from "./letters.js" */
 /** @import {Ask} from "./engine.js" */
 /** @typedef {{verdict: string, heading: string, sentences: string[]}} Verdict */
 
@@ -32,10 +34,10 @@ export class CheckPage extends Page {
   /** @override */
   async draw() {
     const { fields } = this;
-    /** @type {import("./formula.js").Letter[]} */
+    /** @type {Letter[]} */
     const letters = await this.ask("letters", fields);
     this.#list(letters);
-    this.fillWorded(Object.fromEntries(letters.map(({ name, value }) => [`at.${name}`, value])));
+    this.fillWorded(wordsOf(letters));
     this.play(await this.ask("steps", fields), fields);
     const { reading, verdicts, curves } = await this.ask("judge", fields);
     const cards = /** @type {Verdict[]} */ (verdicts).map(({ verdict, heading, sentences }) =>
@@ -50,19 +52,19 @@ export class CheckPage extends Page {
     this.find(".key").replaceChildren(...series.map(({ kind, name }) => html("span", { class: kind }, name)));
   }
 
-  /** @param {{name: string, title: string}[]} letters */
+  /** @param {Letter[]} letters */
   #list(letters) {
-    const names = JSON.stringify(letters.map(({ name }) => name));
+    const names = outline(letters);
     if (names === this.#letters) return;
     this.#letters = names;
-    this.find(".claims").replaceChildren(...letters.map(({ name, title }) => {
+    this.find(".claims").replaceChildren(...letters.map((letter) => {
+      const { name, title, grid, isFunction } = letter;
       const plain = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", autocomplete: "off" };
       const claim = html("textarea", { ...plain, name: `claim.${name}`, rows: 1, placeholder: tr("a formula or a number") });
-      const at = html("input", { ...plain, name: `at.${name}`, "data-worded": "" });
       const typed = html("span", { class: "typed" }, html("span", { "aria-hidden": "true" }), claim);
-      return html("div", { class: "claim" },
-        html("label", { class: "inline" }, tr("Derivative by {name}", { name: title }), typed),
-        html("label", { class: "inline" }, tr("at {name} =", { name: title }), at));
+      const at = html("label", { class: "inline" }, grid ? tr("Shape of {name}", { name: title }) : tr("at {name} =", { name: title }), fieldOf(letter));
+      const asked = html("label", { class: "inline" }, tr("Derivative by {name}", { name: title }), typed);
+      return html("div", { class: "claim" }, ...(isFunction ? [] : [asked]), at, ...(grid ? [gridOf(grid)] : []));
     }));
     this.fill();
   }

@@ -1,13 +1,14 @@
 // The Formula page: a field and a slider for each letter, the steps, and the derivatives.
 
 import { control, html, set } from "./dom.js";
+import { fieldOf, gridOf, outline, wordsOf } from "./letters.js";
 import { Page } from "./page.js";
 import { tr } from "./player/language.js";
 import { typeset } from "./player/markup.js";
 
 /** @import {Fields} from "./state.js" */
 /** @import {Ask} from "./engine.js" */
-/** @typedef {{name: string, title: string, value: string}} Letter */
+/** @import {Letter} from "./letters.js" */
 
 export class FormulaPage extends Page {
   /** @type {Letter[]} */
@@ -21,6 +22,8 @@ export class FormulaPage extends Page {
    */
   constructor(ask, catalogue) {
     super("formula", ask, catalogue);
+    const letters = html("label", { class: "inline in-letters" }, this.#box("letters"), tr("In letters, with no numbers"));
+    this.find(".letters").before(letters);
     // In turn, so that each of several quick clicks starts from the numbers that the last one left.
     this.find(".update").onclick = () => this.inTurn(async () => {
       if (!this.#updated || this.stale) return this.draw();
@@ -45,7 +48,7 @@ export class FormulaPage extends Page {
   fill() {
     super.fill();
     for (const box of this.root.querySelectorAll("input")) {
-      if (box.type === "checkbox") box.checked = Boolean(this.fields[`learn.${box.dataset.letter}`]);
+      if (box.type === "checkbox") box.checked = Boolean(this.fields[box.dataset.field ?? ""]);
     }
   }
 
@@ -56,7 +59,7 @@ export class FormulaPage extends Page {
     /** @type {Letter[]} */
     const letters = await this.ask("letters", fields);
     this.#list(letters);
-    this.fillWorded(Object.fromEntries(letters.map(({ name, value }) => [`at.${name}`, value])));
+    this.fillWorded(wordsOf(letters));
     const reply = await this.ask("show", fields);
     if (!this.stale) this.#updated = reply.updated;
     this.#show(reply, fields);
@@ -69,9 +72,9 @@ export class FormulaPage extends Page {
   #show({ steps, point, derivatives }, fields) {
     this.play(steps, fields);
     this.find(".derivatives").replaceChildren(...derivatives.map((/** @type {any} */ line) => typeset(line)));
-    this.root.querySelectorAll(".letter").forEach((row, i) => {
+    this.root.querySelectorAll(".letter:has([type=range])").forEach((row, i) => {
       const slider = control(row, "[type=range]");
-      if (slider === document.activeElement && slider.value === this.fields[`at.${this.#letters[i].name}`]) return;
+      if (i >= point.length || (slider === document.activeElement && slider.value === this.fields[control(row, "[name]").name])) return;
       const reach = Math.abs(point[i]) <= 5 ? 5 : 10 ** Math.ceil(Math.log10(Math.abs(point[i])));
       set(slider, { min: -reach, max: reach, step: reach / 100 }).value = point[i];
     });
@@ -79,18 +82,35 @@ export class FormulaPage extends Page {
 
   /** @param {Letter[]} letters */
   #list(letters) {
-    if (letters.length === this.#letters.length && letters.every(({ name }, i) => name === this.#letters[i].name)) return;
+    if (outline(letters) === outline(this.#letters)) return;
     this.#letters = letters;
-    this.find(".letters").replaceChildren(...letters.map(({ name, title, value }) => {
-      const field = html("input", { name: `at.${name}`, "aria-label": title, "data-worded": "", autocomplete: "off" });
-      field.value = value;
-      const slider = html("input", { type: "range", "aria-label": tr("Slide {name}", { name: title }) });
-      slider.oninput = () => this.change({ [field.name]: (field.value = slider.value) });
-      const box = html("input", { type: "checkbox", "aria-label": tr("Learn {name}", { name: title }), "data-letter": name });
-      box.checked = Boolean(this.fields[`learn.${name}`]);
-      box.onchange = () => this.change({ [`learn.${name}`]: box.checked ? "1" : null });
-      const learn = html("label", { class: "inline", title: tr("Make {name} a parameter", { name: title }) }, box, tr("learn"));
-      return html("div", { class: "letter" }, html("b", {}, title), field, learn, slider);
-    }));
+    const typing = /** @type {HTMLInputElement | null} */ (this.root.querySelector(".letters :focus"));
+    this.find(".letters").replaceChildren(...letters.map((letter) => this.#row(letter)));
+    // A new shape brings new fields, and must not take the caret away.
+    const fields = [...this.root.querySelectorAll("input")];
+    if (typing?.name) fields.find(({ name }) => name === typing.name)?.focus();
+  }
+
+  /** @param {Letter} letter */
+  #row(letter) {
+    const { name, title, grid, isFunction } = letter;
+    const field = fieldOf(letter);
+    const row = html("div", { class: grid ? "letter array" : "letter" }, html("b", {}, title), field);
+    if (isFunction) return row;
+    const box = this.#box(`learn.${name}`);
+    box.ariaLabel = tr("Learn {name}", { name: title });
+    row.append(html("label", { class: "inline", title: tr("Make {name} a parameter", { name: title }) }, box, tr("learn")));
+    const slider = html("input", { type: "range", "aria-label": tr("Slide {name}", { name: title }) });
+    slider.oninput = () => this.change({ [field.name]: (field.value = slider.value) });
+    row.append(grid ? gridOf(grid) : slider);
+    return row;
+  }
+
+  /** @param {string} field */
+  #box(field) {
+    const box = html("input", { type: "checkbox", "data-field": field });
+    box.checked = Boolean(this.fields?.[field]);
+    box.onchange = () => this.change({ [field]: box.checked ? "1" : null });
+    return box;
   }
 }

@@ -64,7 +64,7 @@ export class PracticePage extends Page {
   /** @override */
   async draw() {
     const { fields } = this;
-    const own = fields.kind === "formula";
+    const own = fields.kind?.endsWith("formula");
     /** @type {Fields} */
     const asked = { kind: fields.kind, seed: fields.seed, ...(own && { f: fields.f ?? "" }) };
     this.find(".own").hidden = !own;
@@ -82,7 +82,7 @@ export class PracticePage extends Page {
    * @param {string} kind
    */
   #another(kind) {
-    const f = kind === "formula" ? this.fields.f ?? this.catalogue.formula : null;
+    const f = kind.endsWith("formula") ? this.fields.f ?? this.catalogue.formula : null;
     const started = recall("work") ?? {};
     let seed = kind === this.fields.kind ? Number(this.fields.seed) + 1 || 1 : 1;
     while (keyOf({ kind, seed: String(seed), f }) in started) seed += 1;

@@ -437,6 +437,6 @@ def test_a_claim_that_holds_only_here_is_told_where_it_fails():
     assert verdict["sentences"][1].startswith("At x = −")
 
 
-@pytest.mark.parametrize("formula", ["xye^z + x", "silu x", "σ_1(wx + b)"])
+@pytest.mark.parametrize("formula", ["xye^z + x", "silu x", "h(x + 1)"])
 def test_a_formula_whose_names_are_in_doubt_is_refused(formula):
     assert "problem" in ask("formula.show", {"f": formula})
