@@ -41,3 +41,10 @@ def retrograd(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def torch():
+    if os.environ.get("CI"):
+        return __import__("torch")
+    return pytest.importorskip("torch", reason="PyTorch is not installed")

@@ -1,6 +1,5 @@
 """Gradients of arrays: NumPy layers and PyTorch functions."""
 
-import os
 import random
 
 import numpy as np
@@ -30,13 +29,6 @@ def method(request, monkeypatch):
     if request.param == "measured":
         monkeypatch.setattr(layers, "MOST_VALUES", dict.fromkeys(layers.MOST_VALUES, 0))
     return request.param
-
-
-@pytest.fixture
-def torch():
-    if os.environ.get("CI"):
-        return __import__("torch")
-    return pytest.importorskip("torch", reason="PyTorch is not installed")
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
