@@ -24,6 +24,7 @@ from nn import reference_network
 
 DOCS = Path(__file__).resolve().parent
 PICTURES = DOCS / "pictures"
+BOARD = "u₁ = W₁x + b₁; h = σ₁(u₁); u₂ = w₂ᵀh + b₂; ŷ = σ₂(u₂); ℓ = (y − ŷ)²"
 
 
 def compact(png):
@@ -40,6 +41,7 @@ def manual():
     several = parse("g = (5-3x)^2; h = (2+3x)^3; f = exp(2g + 0.5h)", x=0)
     chain = parse("(5-3x)^2", x=1)
     views = {"operations": chain, "named": several, "neurons": loss, "layers": loss}
+    draw(BOARD).save(PICTURES / "letters.svg")
     for root in (chain, several, loss):
         root.backward()
     for view, root in views.items():
