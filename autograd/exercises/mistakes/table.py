@@ -15,6 +15,8 @@ from autograd.support.language import Phrase, tr, tr_later, translated
 from autograd.support.notation import rounded
 from autograd.value import Value
 
+MOST_OPERATIONS_FOR_PAIRS = 24  # from x to f: the time grows as their cube
+
 Rule = Callable[[Problem], Iterable[tuple[Phrase | str, float]]]
 
 
@@ -157,6 +159,8 @@ def wrong_answers(problem: Problem) -> Iterator[Diagnosis]:
 
 def after_mistake(problem: Problem, mistake: Mistake) -> Iterator[tuple[Diagnosis, Problem]]:
     """Each way of making the mistake in the backward pass, and the problem that it leaves."""
+    if len(problem.nodes) > MOST_OPERATIONS_FOR_PAIRS:
+        return
     problem.tried.clear()
     found = dict(outcomes(problem, mistake.answers))
     for where, changes in list(problem.tried):
