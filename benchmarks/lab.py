@@ -74,11 +74,15 @@ def measure(playwright, command):
     page = browser.new_page(viewport={"width": 1920, "height": 1080})
     with started(*command) as url:
         start, found = perf_counter(), {}
+        sizes = []
+        page.on("response", lambda reply: sizes.append(int(reply.headers.get("content-length", 0))))
         page.goto(url)
         page.wait_for_selector(".player .shape")
         found["First picture, to step through (s)"] = perf_counter() - start
         page.wait_for_selector(IDLE)
         found["Python has answered (s)"] = perf_counter() - start
+
+        found["Fetched by then (MB)"] = sum(sizes) / 1e6
 
         def edits(selector, values):
             return median(page.evaluate(EDIT, [selector, str(value)]) for value in values)
@@ -98,6 +102,16 @@ def measure(playwright, command):
         page.wait_for_selector(IDLE)
         rates = [k / 100 for k in range(1, 6)]
         found["A point's steps, after an edit (ms)"] = edits("[name=rate]", rates)
+
+        page = browser.new_page()
+        slow = {"offline": False, "latency": 400, "downloadThroughput": 50_000}
+        session = page.context.new_cdp_session(page)
+        session.send("Network.enable")
+        session.send("Network.emulateNetworkConditions", slow | {"uploadThroughput": 50_000})
+        start = perf_counter()
+        page.goto(url, wait_until="commit")
+        page.wait_for_function("() => document.getElementById('bar')?.value > 0")
+        found["Progress shows, at 400 kbit/s and 400 ms (s)"] = perf_counter() - start
     browser.close()
     return found
 

@@ -18,18 +18,16 @@ EPOCHS, STEP = 40, 18
 def draw_lab(browser, path):
     """The 2-2-1 network, trained on XOR, halfway through one point's backward pass."""
     fields = next(story["fields"] for story in STORIES if story["fields"]["story"] == "chain")
-    fields, losses = fields | {"batch": "10", "rate": "2", "step": str(STEP)}, []
+    fields = fields | {"batch": "10", "rate": "2", "step": str(STEP)}
     for _ in range(EPOCHS):
         request = {"call": "network.train", "fields": fields | {"more": "25"}}
         seen = json.loads(answer(json.dumps(request)))["reply"]
-        fields |= seen["state"]
-        losses.append([seen["epoch"], *seen["losses"]])
+        fields = {name: x for name, x in (fields | seen["state"]).items() if x is not None}
     with LabServer(0) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         page = browser.new_page(viewport={"width": 1280, "height": 760}, device_scale_factor=1.5)
-        page.add_init_script(f"history.replaceState({json.dumps(losses)}, '')")  # the loss curve
         page.goto(f"{server.url}#network?{urlencode(fields)}")
-        page.wait_for_selector("main.stepping[aria-busy=false] .chart polyline")
+        page.wait_for_selector("main.stepping[aria-busy=false]")
         page.screenshot(path=path, animations="disabled")
         page.close()
         server.shutdown()

@@ -4,7 +4,8 @@ from functools import lru_cache
 
 from autograd.exercises.draws.formulas import POSED
 from autograd.exercises.draws.kinds import KINDS
-from autograd.exercises.exercise import FORMULAS, Exercise, exercise
+from autograd.exercises.exercise import FORMULAS, Exercise, as_printed, exercise
+from autograd.formula.parse import likely_letters
 from autograd.render.walkthrough import Steps
 from autograd.support.language import tr, tr_later
 from autograd.typeset.mathml import html_line
@@ -25,6 +26,7 @@ _SPOKEN = {
 }
 
 _drawn = lru_cache(maxsize=16)(exercise)  # every answer is marked against the same draw
+_as_printed = lru_cache(maxsize=16)(as_printed)
 
 
 def kinds() -> dict[str, str]:
@@ -95,6 +97,12 @@ def _exercise(fields: Fields) -> Exercise:
     kind, seed = fields.choice("kind", kinds()), fields.whole("seed", 0, LAST_SEED)
     if not kind.endswith(OWN):
         return _drawn(kind, seed)
-    letters_needed(fields)
+    formula = fields.text("f")
     with blamed_on("f"):
-        return _drawn(fields.text("f"), seed, formulas=kind != OWN)
+        if fields.text("typed") or kind != OWN:
+            letters_needed(fields)
+            return _drawn(formula, seed, formulas=kind != OWN)
+        # A link or stored work may have names that would now be in doubt, and must still open.
+        values = {f"at.{name}": "1" for name in likely_letters(formula)}
+        letters_needed(Fields({"f": formula} | values))
+        return _as_printed(formula, seed)

@@ -92,12 +92,14 @@ for (const button of menu.querySelectorAll("button")) {
     const [source, format] = [page, button.value];
     menu.removeAttribute("open");
     source.rest();
+    const isMistaken = source.root.matches(".mistaken");
     source.inTurn(async () => {
       const text = await source.saved(format);
       const href = URL.createObjectURL(new Blob([text], { type: TYPES.get(format) }));
       html("a", { href, download: `${source.name}.${format}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     });
+    if (isMistaken) source.redraw(); // so that the message stays
   };
 }
 addEventListener("click", (event) => event.composedPath().includes(menu) || menu.removeAttribute("open"));

@@ -57,8 +57,9 @@ export class PracticePage extends Page {
    * @param {boolean} chosen
    */
   typed(name, value, chosen) {
-    if (name === "kind") this.#another(value);
-    else super.typed(name, value, chosen);
+    if (name === "kind") return this.#another(value);
+    this.note({ ...UNSOLVED, ...(name === "f" && { typed: "1" }) });
+    super.typed(name, value, chosen);
   }
 
   /** @override */
@@ -66,7 +67,7 @@ export class PracticePage extends Page {
     const { fields } = this;
     const own = fields.kind?.endsWith("formula");
     /** @type {Fields} */
-    const asked = { kind: fields.kind, seed: fields.seed, ...(own && { f: fields.f ?? "" }) };
+    const asked = { kind: fields.kind, seed: fields.seed, ...(own && { f: fields.f ?? "", typed: fields.typed ?? "" }) };
     this.find(".own").hidden = !own;
     if (keyOf(asked) !== keyOf(this.#asked)) this.#pose(asked, await this.ask("pose", asked));
     this.#showWork();

@@ -110,6 +110,12 @@ def test_the_values_in_a_link_settle_names_that_are_in_doubt(values, names, slop
     )
 
 
+def test_an_old_question_with_a_name_in_doubt_opens_but_cannot_be_typed():
+    fields = {"kind": "formula", "f": "tab^2 + a", "seed": "1"}
+    assert "∂f/∂tab" in [q["title"] for q in reply("practice.pose", fields)["questions"]]
+    assert ask("practice.pose", fields | {"typed": "1"})["problem"]["field"] == "f"
+
+
 def test_a_view_that_is_no_longer_on_offer_gives_way():
     assert reply("formula.steps", {"f": "x^2", "view": "layers"})["view"] == "operations"
 
