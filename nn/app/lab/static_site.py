@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tarfile
 from collections.abc import Iterable
-from importlib.metadata import Distribution, distribution, distributions
+from importlib.metadata import Distribution, distribution, distributions, packages_distributions
 from importlib.resources import as_file, files
 from importlib.util import find_spec
 from io import BytesIO
@@ -21,7 +21,8 @@ from nn.app.lab.web_files import FOLDER, web_files
 PYODIDE, VIZ, NUMPY = "pyodide@314.0.8", "@viz-js/viz@3.31.0", "numpy==2.6.0"
 PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"  # those of that Pyodide
 # These run as plain Python, so this computer's copies serve.
-INSTALLED = ("autograd", "nn", "graphviz", "jinja2", "markupsafe", "mpmath")
+OURS = ("autograd", "nn")
+OTHERS = ("bs4", "graphviz", "jinja2", "markupsafe", "mpmath", "soupsieve", "typing_extensions")
 LEFT_OUT = ("__pycache__", "tests", "include", "f2py", "*.pyi", "*.pxd", "*.a", "_speedups*")
 UNUSED = ("cli", "native", "licences", "*.dist-info")  # folders that a browser has no use for
 # What each part of the runtime is there for. It holds all that these import and no earlier part
@@ -37,6 +38,7 @@ PARTS = {
     "numpy": ["nn.app.lab.network_page", "numpy.random", "numpy.ma"],
     "mpmath": ["mpmath"],
     "documents": ["jinja2"],
+    "tables": ["bs4"],
 }
 
 CREDITS = f"""This site carries these programs, each under its own licence. The texts follow.
@@ -92,7 +94,7 @@ def _parts(work: Path) -> dict[str, dict[str, bytes]]:
     """The Python files of each part. Ours are a part of their own, since they change most often."""
     imported = json.loads((work / "imported.json").read_bytes())
     part_of = {module: part for part in reversed(PARTS) for module in imported[part]}
-    part_of |= {"autograd": "retrograd", "nn": "retrograd"}
+    part_of |= dict.fromkeys(OURS, "retrograd")
     parts: dict[str, dict[str, bytes]] = {}
     later = {}
     for folder in (work / "library", work / "packages"):
@@ -111,7 +113,8 @@ def _credits(numpy: Path) -> str:
     """Every licence in full. npm's packages come without theirs, so those are kept here."""
     kept = sorted((files("nn.app.lab") / "licences").iterdir(), key=str)
     texts = {file.name.removesuffix(".txt"): file.read_text("utf-8") for file in kept}
-    others = [distribution(name) for name in INSTALLED if name not in ("autograd", "nn")]
+    providers = packages_distributions()
+    others = [distribution(providers[name][0]) for name in OTHERS]
     for package in [*distributions(path=[str(numpy)]), *others]:
         texts[f"{package.name} {package.version}"] = _licences(package)
     return CREDITS + "".join(f"\n\n===== {name} =====\n\n{text}" for name, text in texts.items())
@@ -137,10 +140,13 @@ def _gather_packages(folder: Path) -> None:
         numpy.extractall(folder.parent / "numpy")
     unwanted = shutil.ignore_patterns(*LEFT_OUT, *UNUSED)
     shutil.copytree(folder.parent / "numpy", folder, ignore=unwanted)
-    for name in INSTALLED:
+    for name in (*OURS, *OTHERS):
         package = find_spec(name)
         assert package and package.origin
-        shutil.copytree(Path(package.origin).parent, folder / name, ignore=unwanted)
+        if package.submodule_search_locations:
+            shutil.copytree(Path(package.origin).parent, folder / name, ignore=unwanted)
+        else:
+            shutil.copy(package.origin, folder)
     (folder / "nn" / "__init__.py").write_text("")  # its exports would need NumPy at the start
 
 

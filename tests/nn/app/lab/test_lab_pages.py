@@ -14,6 +14,7 @@ import pytest
 from browser import SIZES, browser, require, watched  # noqa: F401
 from lab_ways import SUBFOLDER, hosted, served
 from other_browsers import found_in
+from places import ROOT
 from playwright.sync_api import expect
 
 from autograd import exercise
@@ -390,6 +391,9 @@ def test_a_file_that_fails_or_stalls_is_reported_and_tried_again(site, browser):
         "numpy": lambda lab: lab.page.click("nav >> text=Network"),
         "mpmath": lambda lab: lab.page.click("nav >> text=Check"),
         "documents": lambda lab: [lab.page.click(f"#save {x}") for x in ("summary", "[value=tex]")],
+        "tables": lambda lab: lab.page.set_input_files(
+            "[type=file]", ROOT / "nn/data/sets/iris.csv"
+        ),
     }
     with hosted(site) as home:
         for i, name in enumerate([*sorted(names - set(later)), "stalled"]):
@@ -408,7 +412,7 @@ def test_a_file_that_fails_or_stalls_is_reported_and_tried_again(site, browser):
         with browser.new_context() as context:
             lab = Lab(context, home)
             lab.open("formula", CHAIN)
-            for fault, (name, need) in zip(faults, later.items(), strict=True):
+            for fault, (name, need) in zip(faults * 2, later.items(), strict=False):
                 context.route(f"**/{name}.*", fault)
                 need(lab)
                 expect(lab.page.locator("#failed")).to_be_visible()
