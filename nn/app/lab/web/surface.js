@@ -3,6 +3,7 @@
 // The classes' colours are Okabe and Ito's, which colour-blind viewers can tell apart. The first
 // two also stand for negative and positive.
 const COLOURS = [[213, 94, 0], [0, 114, 178], [0, 158, 115], [204, 121, 167]];
+const IN_MEMORY = { willReadFrequently: true }; // the pixels are made here, so a graphics card is no help
 
 /**
  * A sample lies from −1 to 1. For a small picture, Python sends each as one signed byte.
@@ -49,7 +50,7 @@ export function shade(canvas, squares, opacity) {
       data[at + 3] = 255 * opacity(first - second);
     }
   }
-  canvas.getContext("2d")?.putImageData(image, 0, 0);
+  canvas.getContext("2d", IN_MEMORY)?.putImageData(image, 0, 0);
 }
 
 /**
@@ -58,7 +59,7 @@ export function shade(canvas, squares, opacity) {
  * @param {number[]} samples
  */
 export function trace(canvas, samples) {
-  const pen = canvas.getContext("2d");
+  const pen = canvas.getContext("2d", IN_MEMORY);
   if (!pen) return;
   const { width, height } = canvas;
   pen.clearRect(0, 0, width, height);
