@@ -65,6 +65,7 @@ export class NetworkPage extends Page {
     this.find(".deeper").onclick = () => this.#reshape([...this.#hidden, this.#hidden.at(-1) ?? "4"]);
     this.find(".shallower").onclick = () => this.#reshape(this.#hidden.slice(0, -1));
     this.find(".clear").onclick = () => this.#newData({ data: "own", points: "", frame: "-1.5,1.5,-1.5,1.5", tool: "0" });
+    this.find(".weights").addEventListener("focusout", () => this.redraw()); // to show the number as it was read
     const chooser = control(this.root, "[type=file]");
     this.find(".open").onclick = () => chooser.click();
     chooser.onchange = () => this.#openFile(chooser);

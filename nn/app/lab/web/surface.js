@@ -3,6 +3,7 @@
 // The classes' colours are Okabe and Ito's, which colour-blind viewers can tell apart. The first
 // two also stand for negative and positive.
 const COLOURS = [[213, 94, 0], [0, 114, 178], [0, 158, 115], [204, 121, 167]];
+/** @type {CanvasRenderingContext2DSettings} */
 const IN_MEMORY = { willReadFrequently: true }; // the pixels are made here, so a graphics card is no help
 
 /**

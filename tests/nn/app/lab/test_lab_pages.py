@@ -26,6 +26,7 @@ from nn.data.builtin import arrays
 
 PATIENCE = 120_000  # ms, for a busy machine
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
+IRIS = ROOT / "nn/data/sets/iris.csv"
 MAIN = "main:not([hidden])"
 expect.set_options(timeout=PATIENCE / 4)
 
@@ -391,9 +392,7 @@ def test_a_file_that_fails_or_stalls_is_reported_and_tried_again(site, browser):
         "numpy": lambda lab: lab.page.click("nav >> text=Network"),
         "mpmath": lambda lab: lab.page.click("nav >> text=Check"),
         "documents": lambda lab: [lab.page.click(f"#save {x}") for x in ("summary", "[value=tex]")],
-        "tables": lambda lab: lab.page.set_input_files(
-            "[type=file]", ROOT / "nn/data/sets/iris.csv"
-        ),
+        "tables": lambda lab: [lab.open("network"), lab("[type=file]").set_input_files(IRIS)],
     }
     with hosted(site) as home:
         for i, name in enumerate([*sorted(names - set(later)), "stalled"]):
