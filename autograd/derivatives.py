@@ -44,9 +44,10 @@ def sweep(order: Sequence[Value], edges: Edges = numeric_edges) -> dict[Value, A
     """The backward pass from the last node of `order`, into a dictionary instead of `.grad`."""
     gradients: dict[Value, Any] = {order[-1]: 1.0}
     for node in reversed(order):
-        if node in gradients:
+        if node.parents and node in gradients:
+            upstream = gradients[node]
             for parent, local in edges(node):
-                part = local * gradients[node]
+                part = local * upstream
                 gradients[parent] = gradients[parent] + part if parent in gradients else part
     return gradients
 
@@ -161,7 +162,7 @@ def grad_along(order: Sequence[Value], inputs: list[Value], as_graph: bool = Fal
 
 def as_list(outputs: Any) -> list[Any]:
     """One output or several, as a list."""
-    return list(outputs) if _is_several(outputs) else [outputs]
+    return list(outputs) if type(outputs) is list or _is_several(outputs) else [outputs]
 
 
 def _is_several(x: Any) -> bool:
@@ -206,6 +207,7 @@ def _needs_graph(order: Sequence[Value], inputs: Sequence[Value]) -> bool:
 
 
 def _finite(order: Sequence[Value], numbers: dict[Value, float]) -> dict[Value, float]:
-    if not all(isfinite(node.data) and isfinite(numbers[node]) for node in order):
-        raise first_fault(order, lambda node: numbers.get(node, 0.0))
+    for node in order:
+        if not (isfinite(node.data) and isfinite(numbers[node])):
+            raise first_fault(order, lambda node: numbers.get(node, 0.0))
     return numbers

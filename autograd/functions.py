@@ -17,17 +17,19 @@ def leaky_relu(x: Scalar, leak: float = 0.01) -> Any:
 
 def dot(weights: Iterable[Scalar], inputs: Iterable[Scalar], bias: Scalar | None = None) -> Any:
     """The weighted sum Σ wᵢ·xᵢ + bias, as one node."""
-    ws: Any = tuple(weights)
-    xs: Any = tuple(inputs)
-    bs: Any = () if bias is None else (bias,)
+    ws, xs = tuple(weights), tuple(inputs)
     if len(ws) != len(xs):
         raise ValueError(f"dot needs one weight per input, but got {len(ws)} and {len(xs)}.")
-    operands = ws + xs + bs
-    if set(map(type, operands)) != {Value}:
+    operands: tuple[Any, ...] = ws + xs if bias is None else ws + xs + (bias,)
+    if not xs or type(xs[0]) is not Value:
         return ops.dot(*operands)
     # A network spends most of its time here, so the node is made without a detour through `apply`.
-    w, x, b = [v.data for v in ws], [v.data for v in xs], bs and (bs[0].data,)
-    y, partials = ops.weighted_sum(w, x, b), ops.weighted_sum_partials(w, x, b)
+    numbers = []
+    for operand in operands:
+        if type(operand) is not Value:
+            return ops.dot(*operands)
+        numbers.append(operand.data)
+    y, partials = ops.weighted_sum(numbers), ops.weighted_sum_partials(numbers)
     return make_node(ops.dot, operands, operands, y, partials)
 
 

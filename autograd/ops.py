@@ -144,22 +144,24 @@ def dot_parts(operands: Sequence[Any]) -> tuple[Any, Any, Any]:
     return operands[:n], operands[n : 2 * n], operands[2 * n :]
 
 
-def weighted_sum(weights: Sequence[float], inputs: Sequence[float], bias: Sequence[float]) -> float:
-    return sum(map(operator.mul, weights, inputs), 0.0) + (bias[0] if bias else 0.0)
+def weighted_sum(operands: Sequence[float]) -> float:
+    n = len(operands) // 2
+    products = map(operator.mul, operands, operands[n : 2 * n])  # each weight times its input
+    return sum(products, 0.0) + (operands[-1] if len(operands) % 2 else 0.0)
 
 
-def weighted_sum_partials(
-    weights: Sequence[Any], inputs: Sequence[Any], bias: Sequence[Any]
-) -> Any:
+def weighted_sum_partials(operands: Sequence[Any]) -> Sequence[Any]:
     """A weight's derivative is its input, an input's is its weight, and the bias's is 1."""
-    return (*inputs, *weights, 1.0) if bias else (*inputs, *weights)
+    n = len(operands) // 2
+    inputs, weights = operands[n : 2 * n], operands[:n]
+    return (*inputs, *weights, 1.0) if len(operands) % 2 else (*inputs, *weights)
 
 
 dot = Op(
     "dot",
     "Σ w·x",
-    lambda *operands: weighted_sum(*dot_parts(operands)),
-    lambda *operands_and_y: weighted_sum_partials(*dot_parts(operands_and_y[:-1])),
+    lambda *operands: weighted_sum(operands),
+    lambda *operands_and_y: weighted_sum_partials(operands_and_y[:-1]),
     arity=None,
 )
 

@@ -8,7 +8,7 @@ derivative on the edge to each of them, which it gets from the table of rules in
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import count
+from itertools import compress, count
 from operator import attrgetter
 from typing import Any
 
@@ -69,17 +69,18 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
         """Work out ∂self/∂node, as `node.grad`, for every node that this one was computed from."""
         order = topological_order(self)
         earlier = [node.grad for node in order]
-        for node in order:
-            node.has_grad = True
-            if node.parents:  # a leaf keeps what it has, so that several examples can add up
-                node.grad = 0.0
+        results = [node for node in order if node.parents]  # the other nodes are leaves
+        for node in results:
+            node.grad = 0.0  # a leaf keeps what it has, so that several examples can add up
 
         self.grad += 1.0  # ∂self/∂self
-        for node in reversed(order):  # so a node's gradient is complete before it is passed on
+        for node in reversed(results):  # so a node's gradient is complete before it is passed on
             for parent, local in zip(node.parents, node.local_grads):
                 parent.grad += local * node.grad  # * is the chain rule, += the sum over paths
 
         faults.require_finite(order, earlier)  # after an infinity, put `earlier` back and raise
+        for node in order:
+            node.has_grad = True
 
     # Python calls these when a plain number stands on the left, as in 3 * x.
 
@@ -186,19 +187,18 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
 
         `unary` and `binary` do the same for the usual cases, in half the time.
         """
-        numbers = [x.data for x in operands if type(x) is Value]
-        if len(numbers) == len(operands):
-            return make_node(op, operands, operands, *op.at(numbers))
-        for x in operands:
-            if isinstance(x, cls) and type(x) is not cls:
-                return x.apply(op, operands)  # a subclass of Value may make nodes in its own way
+        kinds = dict.fromkeys(map(type, operands))
+        if not kinds.keys() <= {Value, float}:
+            for kind in kinds:
+                if kind is not cls and issubclass(kind, cls):
+                    return kind.apply(op, operands)  # a subclass may make nodes in its own way
+            operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
+        y, partials = op.at([x if type(x) is float else x.data for x in operands])
 
         # A plain number is a constant. It needs no gradient, so it is no parent and has no edge.
-        operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
-        y, partials = op.at([data_of(x) for x in operands])
-        edges = [(x, local) for x, local in zip(operands, partials) if isinstance(x, Value)]
-        parents, local_grads = zip(*edges)
-        return make_node(op, operands, parents, y, local_grads)
+        has_edge = [type(x) is not float for x in operands]
+        parents, local_grads = compress(operands, has_edge), compress(partials, has_edge)
+        return make_node(op, operands, tuple(parents), y, tuple(local_grads))
 
 
 def topological_order(*roots: Value) -> list[Value]:
@@ -223,7 +223,7 @@ def unary(op: Op, x: Value) -> Value:
             return make_node(op, operands, parents, y, op.partials(x.data, y))
     except (ArithmeticError, ValueError):
         pass  # as for log(0). `apply` takes all the unusual cases
-    return Value.apply(op, (x,))
+    return x.apply(op, (x,))
 
 
 def binary(op: Op, a: Any, b: Any) -> Value:
@@ -245,7 +245,8 @@ def binary(op: Op, a: Any, b: Any) -> Value:
         pass  # as for 1/0
     if getattr(b, "ndim", 0):  # x * array: NumPy will call again for each element
         return NotImplemented  # type: ignore[no-any-return]
-    return Value.apply(op, (a, b))
+    node: Value = a if isinstance(a, Value) else b
+    return node.apply(op, (a, b))
 
 
 def make_node(

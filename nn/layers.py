@@ -101,8 +101,11 @@ class Layer(Module):
     @property
     def activation(self) -> Activation:
         """Its neurons' activation, or "mixed" if they differ. Setting it sets theirs."""
-        first, *others = [getattr(neuron, "activation", "mixed") for neuron in self.neurons]
-        return first if others.count(first) == len(others) else "mixed"
+        first: Activation = getattr(self.neurons[0], "activation", "mixed")
+        for neuron in self.neurons:
+            if getattr(neuron, "activation", "mixed") != first:
+                return "mixed"
+        return first
 
     @activation.setter
     def activation(self, activation: Activation | None) -> None:

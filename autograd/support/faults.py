@@ -109,7 +109,7 @@ def require_finite(order: Sequence[Any], earlier: Sequence[float]) -> None:
     else:
         error = first_fault(order, lambda node: node.grad)
     for node, grad in zip(order, earlier, strict=True):
-        node.grad, node.has_grad = grad, False
+        node.grad = grad
     raise error
 
 

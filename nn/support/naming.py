@@ -40,10 +40,11 @@ class _Prepared(list[Value]):
 def as_inputs(x: Any, expected: int | None = None) -> list[Value]:
     """One example as `Value`s. Those that have no name or history yet are named x[1], x[2], …."""
     if type(x) is not _Prepared:
-        x = _Prepared([item if isinstance(item, Value) else _input(item) for item in as_list(x)])
-        for j, item in enumerate(x, 1):
-            if not item.label and not item.parents:
-                item.label = f"x[{j}]" if len(x) > 1 else "x"
+        items, x = as_list(x), _Prepared()
+        for item in items:
+            x.append(node := item if isinstance(item, Value) else _input(item))
+            if not node.label and not node.parents:
+                node.label = f"x[{len(x)}]" if len(items) > 1 else "x"
     if expected is not None and len(x) != expected:
         raise ValueError(f"Expected {expected} inputs, one per weight, but got {len(x)}.")
     ready: list[Value] = x
