@@ -85,7 +85,9 @@ class NativeMachine(Machine):
         least = max(SHARED_WORK, SHARED_WORK_PER_WEIGHT * program.trained)
         is_large = rows >= 4 * compiler.WIDEST and rows * self._work >= least
         self._parts = 2 if program.share and is_large and not self._calls_python else 1
-        super().__init__(program, _lanes(self._schedule.size, ceil(rows / self._parts)))
+        super().__init__(
+            program, _lanes(self._schedule.size, len(program.weights), ceil(rows / self._parts))
+        )
         self._part = ceil(rows / self._parts / self.lanes) * self.lanes
         self._workers: list[_Worker] = []
         self._hire(self._parts)
@@ -185,9 +187,11 @@ class NativeMachine(Machine):
         return results.copy() if worker.fill_as_aimed() else None
 
 
-def _lanes(size: int, rows: int) -> int:
+def _lanes(size: int, weights: int, rows: int) -> int:
     """One, or whole registers: as many as fit the cache, dividing the rows evenly."""
     if rows == 1:
         return 1
-    most = min(MOST_LANES, max(ROOM // size // 8 * 8, 8))
+    # Where there are many weights, it matters more that each pass over them serves many examples.
+    fitting = max(min(ROOM // size, MOST_LANES), min(3 * weights // size, 2 * MOST_LANES))
+    most = max(fitting // 8 * 8, 8)
     return ceil(rows / ceil(rows / most) / compiler.WIDEST) * compiler.WIDEST
