@@ -35,29 +35,31 @@ _row, _detail = attrgetter("row"), attrgetter("detail")
 
 
 class Builder:
-    def __init__(self, nodes: Nodes, matrices: list[Dense], trained: Sequence[Value]) -> None:
+    def __init__(
+        self, nodes: Nodes, matrices: list[Dense], trained: Sequence[Value], fixed: list[Value]
+    ) -> None:
         self.program = Program(inputs=len(nodes.inputs), size=len(nodes.inputs))
         for row, node in enumerate(nodes.inputs):
             node.row = row
         self._constants: dict[float, int] = {}
         self.make, self.emit = Calculations(self._elementwise), self.program.instructions.append
         self.matrices: dict[Dense, Matrix] = {}
-        self._place_weights(nodes.weights, matrices, trained)
+        self._place_weights(matrices, trained, fixed)
 
         # A weight that is used outside a matrix needs a row. They get them in order of use.
         used = set(chain(nodes.outputs, *(node.operands for node in nodes.inner)))
         used.update(*(node.detail[0] for node in nodes.inner if node.op is Kind.SPELLED))
         self._spread_places: list[int] = []
-        self._spread = self.reserve(len(used.intersection(nodes.weights)))
+        self._spread = self.reserve([node.op for node in used].count(Kind.WEIGHT))
         self.loose: list[Node] = []
         if self._spread:
             self.emit(Spread(self._spread, self._spread_places))
 
     def _place_weights(
-        self, nodes: list[Node], matrices: list[Dense], trained: Sequence[Value]
+        self, matrices: list[Dense], trained: Sequence[Value], fixed: list[Value]
     ) -> None:
         weights, place = self.program.weights, self.program.place
-        for trains, values in ((True, trained), (False, map(_detail, nodes))):
+        for trains, values in ((True, trained), (False, fixed)):
             start = len(weights)
             for dense in (x for x in matrices if x.trained == trains):
                 height, width = len(dense.rows), len(dense.rows[0])
@@ -255,17 +257,21 @@ def lower(
     example is a batch by itself.
     """
     nodes = Nodes(graph, slopes or bool(trained))
-    if trained and any(node.detail.parents for node in nodes.weights):
+    learners: set[Node] = set(filter(None, map(nodes.known.get, trained)))
+    if trained and not learners:
+        raise NotRecordableError(
+            "The loss uses none of the optimiser's weights. Make it from this model's."
+        )
+    fixed = [node.detail for node in filterfalse(learners.__contains__, nodes.weights)]
+    if trained and any(value.parents for value in fixed):
         raise NotRecordableError(
             "This model cannot be replayed: it uses a Value that was computed beforehand. "
             "Compute it inside the model."
         )
-    chosen = set(trained)
-    learners = {node for node in nodes.weights if node.detail in chosen}
     matrices = find_matrices(nodes, learners)
     groups = group_nodes(nodes, set(nodes.inputs) if slopes else learners)
 
-    builder = Builder(nodes, matrices, trained)
+    builder = Builder(nodes, matrices, trained, fixed)
     for group in groups:
         _forward(builder, group)
     program, root = builder.program, nodes.outputs[0]

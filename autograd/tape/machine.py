@@ -29,12 +29,11 @@ class Machine(ABC):
 
     def __init__(self, program: Program, lanes: int) -> None:
         self.program, self.lanes = program, lanes
-        self.weights = aligned(len(program.weights))
-        self.read_weights()
+        self.weights = aligned(len(program.weights))  # zeros, until they are read or copied in
         self.rows_per_call = max(1, self.speed // (program.work() + 500) // lanes) * lanes
 
     def read_weights(self) -> None:
-        self.weights[:] = [weight.data for weight in self.program.weights]
+        self.weights[:] = np.fromiter([weight.data for weight in self.program.weights], float)
 
     @abstractmethod
     def train_with(self, rule: Procedure, constants: list[float], memory: Array) -> None:

@@ -7,7 +7,7 @@ in simpler ones, and so are its slopes.
 from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import Enum
-from itertools import chain, takewhile
+from itertools import chain
 from typing import Any
 
 from autograd import ops
@@ -67,10 +67,10 @@ class Nodes:
         self.inner: list[Node] = []
         self.constants: dict[float, Node] = {}
         self.inputs = [Node(Kind.INPUT) for _ in graph.inputs]
-        captured, kind = list(takewhile(graph.is_captured, graph.order)), Kind.WEIGHT
+        captured, kind = graph.captured, Kind.WEIGHT
         self.weights = [Node(kind, (), value) for value in captured]
-        known = _Known(self, graph.inputs + captured, self.inputs + self.weights)
-        self.outputs = self._copy(graph.made, graph.outputs, known, maxima=False)
+        self.known = _Known(self, graph.inputs + captured, self.inputs + self.weights)
+        self.outputs = self._copy(graph.made, graph.outputs, self.known, maxima=False)
 
     def constant(self, number: float) -> Node:
         if number not in self.constants:

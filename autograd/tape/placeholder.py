@@ -39,18 +39,17 @@ class Placeholder(Value):
     has_number = False
 
     def __init__(self, op: Op | None = None, operands: tuple[Any, ...] = ()) -> None:
-        self.op = op
-        self.parents = self.operands = operands
-        if float in map(type, operands):
+        self.parents = operands
+        if not _KINDS.issuperset(map(type, operands)):
+            operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
             self.parents = tuple([x for x in operands if type(x) is not float])
+        self.op, self.operands, self.birth = op, operands, next(clock)
         self.local_grads, self.grad, self.has_grad, self.label = (), 0.0, False, ""
         self.role = "result" if op else "input"
-        self.birth = next(clock)
 
     @classmethod
     def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
-        kept = [x if type(x) is float or isinstance(x, Value) else number(x) for x in operands]
-        return Placeholder(op, tuple(kept))
+        return Placeholder(op, operands)
 
     @property
     def data(self) -> float:
@@ -85,7 +84,7 @@ class Watched(Placeholder):
     @classmethod
     def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
         if _is_recording():
-            return Placeholder.apply(op, operands)
+            return Placeholder(op, operands)
         return super(Placeholder, cls).apply(op, operands)
 
     @property
@@ -110,6 +109,7 @@ class Watched(Placeholder):
     __eq__, __hash__ = Value.__eq__, Value.__hash__
 
 
+_KINDS = {Value, Placeholder, Watched}
 _DATA, _GRAD = vars(Value)["data"], vars(Value)["grad"]  # the slots, which the properties hide
 
 

@@ -1,11 +1,13 @@
 """Running a function on placeholders, to see its graph."""
 
 import gc
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, dropwhile
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from autograd import derivatives
@@ -25,20 +27,20 @@ class Trace:
     inputs: list[Value]
     outputs: list[Value]
 
-    def is_captured(self, node: Value) -> bool:
-        """Whether the node was there before the function ran, as a model's weights are."""
-        return node.birth < self.inputs[0].birth
-
     @cached_property
     def order(self) -> list[Value]:
         """The captured nodes, and then the others, each after its parents."""
         return topological_order(*self.outputs)
 
+    @property
+    def captured(self) -> list[Value]:
+        """The nodes that were there before the function ran, as a model's weights are."""
+        return self.order[: bisect(self.order, self.inputs[0].birth - 1, key=attrgetter("birth"))]
+
     @cached_property
     def made(self) -> list[Value]:
         """The nodes that the function made, without its inputs."""
-        last = self.inputs[-1].birth
-        return list(dropwhile(lambda node: node.birth <= last, self.order))
+        return self.order[bisect(self.order, self.inputs[-1].birth, key=attrgetter("birth")) :]
 
     def is_like(self, other: "Trace") -> bool:
         """Whether the two compute the same function of their inputs and of the same weights."""

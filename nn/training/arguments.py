@@ -48,7 +48,8 @@ def choice(name: str, given: str, *choices: str) -> str:
 def weights_of(model: Any) -> list[Value]:
     """Its `parameters`, as a method or a list, without any that was fixed as a plain number."""
     given = getattr(model, "parameters", ())
-    return [p for p in (given() if callable(given) else given) if not isinstance(p, int | float)]
+    weights = given() if callable(given) else given
+    return [p for p in weights if type(p) is Value or not isinstance(p, int | float)]
 
 
 def optimizer_for(model: Any, optimizer: Optimizer | None) -> Optimizer:

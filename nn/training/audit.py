@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from copy import copy
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ LONG_RUN = 64  # epochs; a shorter run compares an update only once, since that 
 
 def sample(rows: int, seconds_per_row: float, seed: int) -> Array:
     size = min(max(int(SECONDS / seconds_per_row), 1), MOST_ROWS, rows)
-    return np.random.default_rng(seed).choice(rows, size, replace=False)
+    return np.array(Random(seed).sample(range(rows), size))
 
 
 def is_due(epochs_done: int, is_last: bool) -> bool:
@@ -69,7 +70,7 @@ def without_schedule(optimizer: Optimizer) -> Optimizer:
 
 
 def require_same(taped: Any, eager: Any, what: str) -> None:
-    if not np.allclose(taped, eager, rtol=1e-7, atol=1e-11):
+    if not np.all(abs(taped - eager) <= 1e-11 + 1e-7 * abs(eager)):
         raise NotRecordableError(
             f"This code cannot be replayed: on the same rows, {what} is {np.mean(taped):.8g} on "
             f"the tape but {np.mean(eager):.8g} on the eager engine. Something in it changes from "

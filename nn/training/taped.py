@@ -35,15 +35,11 @@ class TapeTrainer:
 
     def __init__(self, task: Task) -> None:
         self.task, optimizer = task, task.optimizer
-        self._graph, self._recorded = self._record(), self._make_up()
-        self._trained = list(optimizer.parameters)
-        if set(self._trained).isdisjoint(self._graph.order):
-            raise NotRecordableError(
-                "The loss uses none of the optimiser's weights. Make it from this model's."
-            )
+        self._graph, self._trained = self._record(), list(optimizer.parameters)
+        self._recorded: list[object] | None = None  # the last make-up known to give this graph
         self._settings: list[object] | None = None
         self._program = lower(self._graph, trained=self._trained, batched=task.batch_size > 1)
-        self._places = np.array([*map(self._program.place.get, self._trained)])
+        self._places = np.fromiter(map(self._program.place.get, self._trained), int)
         self._machine = machine_for(self._program, task.batch_size)
         self._judge: Machine | None = None  # for the loss alone, on many rows
         shape = len(optimizer.memory), self._program.trained
@@ -78,7 +74,8 @@ class TapeTrainer:
         is_same = [*map(id, optimizer.parameters)] == [*map(id, self._trained)]
         if not is_same or len(optimizer.memory) != len(self._memory):
             return True
-        if self._recorded is not None and self._recorded == self._make_up():
+        before, self._recorded = self._recorded, self._make_up()
+        if before is not None and before == self._recorded:
             return False
         if not {node.op for node in self._graph.made} <= {None, *ops.TABLE}:
             return True  # a primitive's rules are recorded too, and its constants may have changed
@@ -174,6 +171,7 @@ class TapeTrainer:
 
 def predict(model: Model, X: Array, trusted: bool) -> Array:
     machine = machine_for(lower(_trace(lambda *x: model(list(x)), X.shape[1], trusted)), len(X))
+    machine.read_weights()
     return machine.evaluate(X, no_targets(len(X)), lambda row: numbers(model(X[row].tolist())))
 
 

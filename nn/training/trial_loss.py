@@ -26,28 +26,29 @@ def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> tuple[L
     prediction = model(X[0].tolist())
     outputs = as_list(prediction)
     of_prediction, results = _row_loss(outputs, loss, Y), list(outputs)
+    ends = _ends(outputs)
     for y in Y[_telling_rows(Y)].tolist():
         with suppress(UndefinedError):  # this prediction need not suit that target
             results.append(of_prediction(prediction, y))
             if isinstance(results[-1], list | tuple):
                 raise TypeError("The loss must return one Value for an example. Add its parts up.")
-            _require_connected(of_prediction, prediction, y, results[-1])
+            if ends and not _reaches(results[-1], ends):
+                _require_flat(of_prediction, prediction, y, results[-1])
     graph = topological_order(*(node for node in results if isinstance(node, Value)))
     return lambda x, y: of_prediction(model(x), y), graph
 
 
 def require_matching(optimizer: Optimizer, model: Model, graph: list[Value]) -> None:
-    if set(optimizer.parameters).isdisjoint([*graph, *weights_of(model)]):
+    trained = set(optimizer.parameters)
+    if trained.isdisjoint(graph) and trained.isdisjoint(weights_of(model)):
         raise ValueError(
             "The optimiser holds another model's parameters. Make it from this model's."
         )
 
 
-def _require_connected(loss: Loss, prediction: Any, y: list[float], result: Any) -> None:
+def _require_flat(loss: Loss, prediction: Any, y: list[float], result: Any) -> None:
     """A loss that follows the prediction smoothly, but has no edge to it, has read its `.data`."""
     outputs = [output for output in as_list(prediction) if isinstance(output, Value)]
-    if not outputs or _reaches(result, outputs):
-        return
 
     def at(output: Value, shift: float) -> float:
         moved = copy(output)
@@ -62,16 +63,20 @@ def _require_connected(loss: Loss, prediction: Any, y: list[float], result: Any)
         )
 
 
-def _reaches(result: Any, outputs: list[Value]) -> bool:
-    """Whether the result was computed from an output, or from its level as a stable loss may be."""
+def _ends(outputs: list[Any]) -> set[Any]:
+    """What a loss may be computed from: an output, or its level as a stable loss may be."""
+    nodes = [y for y in outputs if isinstance(y, Value)]
+    scores = [found[0] for y in nodes if (found := scores_behind(y))]
+    return {*nodes, *scores, *(x for y in nodes for x in y.parents if x.parents)}
+
+
+def _reaches(result: Any, ends: set[Any]) -> bool:
     if not isinstance(result, Value):
         return False
-    latest = {*outputs, *(x for y in outputs for x in y.parents if x.parents)}
-    latest.update(found[0] for y in outputs if (found := scores_behind(y)))  # type: ignore[misc]
     pending, seen = [result], set()
     while pending:
         node = pending.pop()
-        if node in latest:
+        if node in ends:
             return True
         if node not in seen:
             seen.add(node)
