@@ -121,6 +121,8 @@ def _print(papers: list[Paper], out: Path) -> None:
     pages, key = worksheets(papers, format), answer_key(papers, format)
     print("Wrote", write_whole(out, pages))
     print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), key))
+    if format == "tex" and "{[}U+" in pages:
+        print("pdflatex lacks some of these letters, and prints their codes. Use .html for them.")
     if in_use:
         print(f"Kept {answers}, which is filled in. Add a row to it for any new seed.")
     else:

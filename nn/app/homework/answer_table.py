@@ -21,7 +21,8 @@ from autograd.exercises.marking.answers import ascii_name, is_blank, plain_name
 from autograd.exercises.sheets.paper import Paper
 from autograd.support.notation import listed
 from nn.data.cells import as_number, to_csv
-from nn.data.sources import read_table
+from nn.data.lines import SPREADSHEETS, decoded
+from nn.data.sources import MAX_BYTES, read_table
 from nn.data.tables import DataTable
 
 _HEADINGS = {
@@ -101,7 +102,12 @@ def read_answers(
 
 def read_class(path: Path) -> list[tuple[str, str]]:
     """Each student's name, and their address or ID if the list has one."""
-    table = AnswerTable(read_answers(path))
+    is_text = path.suffix.lower() not in SPREADSHEETS and path.stat().st_size < MAX_BYTES
+    lines = decoded(path, None, None)[0].strip().splitlines() if is_text else []
+    if lines[1:] and not re.search("[,;|\t]", lines[0]):  # one column, whatever is in the names
+        table = AnswerTable(read_answers([[x.strip(' "')] for x in lines if x.strip()]))
+    else:
+        table = AnswerTable(read_answers(path))
     rows = range(len(table.table))
     students = [(table.full_name(row) or table.student(row), table.id(row)) for row in rows]
     for line, (name, _) in zip(table.table.lines, students, strict=True):

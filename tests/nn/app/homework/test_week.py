@@ -103,6 +103,12 @@ def test_from_the_class_list_to_the_worksheet():
     assert len(pages) == 3 and "16 of 18" in pages[0] and "B &lt;b&gt; X" in pages[0]
 
 
+@pytest.mark.parametrize("heading", ["name", "Full name"])
+def test_a_class_list_may_be_one_column(heading):
+    Path("class.csv").write_text(f"{heading}\r\nA B\r\nC, D\r\n\r\n", "utf-8-sig")
+    assert [row["student"] for row in dealt()[::3]] == ["A B", "C, D"]
+
+
 def test_a_borrowed_seed_is_pointed_out():
     rows = dealt()
     Path("blank.csv").write_bytes(Path("week-answers.csv").read_bytes())
