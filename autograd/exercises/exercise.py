@@ -10,6 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from autograd.derivatives import merged_edges
+from autograd.exercises.draws.ahead import searched
 from autograd.exercises.draws.draft import Draft, leaves
 from autograd.exercises.draws.fairness import hidden_mistakes, is_fair
 from autograd.exercises.draws.formulas import in_formulas
@@ -347,7 +348,11 @@ class _UnfairError(ValueError):
     """No draw gave a question whose answers can be marked."""
 
 
-def _first_fair(
+def _first_fair(draw: partial[Draft], tries: int, moving: Container[str] | None = None) -> Draft:
+    return searched(partial(_search, tries=tries, moving=moving), draw, (tries, repr(moving)))
+
+
+def _search(
     next_draft: Callable[[], Draft], tries: int, moving: Container[str] | None = None
 ) -> Draft:
     fault: Exception | None = None

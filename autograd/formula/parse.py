@@ -173,6 +173,7 @@ def _input(name: str, x: Any) -> Any:
     return x if isinstance(x, Op) else Value(x, _label(name))
 
 
+@lru_cache(maxsize=4096)
 def _label(name: str) -> str:
     return without_latex(name).removeprefix("\\")
 

@@ -80,6 +80,7 @@ def split_name(label: str) -> tuple[str, str, str]:
     return match[1], ",".join(filter(None, (match[2], index))), match[3]
 
 
+@lru_cache(maxsize=4096)
 def pretty(label: str) -> str:
     """A label with real subscripts.
 

@@ -266,9 +266,12 @@ def relu(text, p, habit=()):
 def softmax(text, p, habit=()):
     k = int(re.search(r"ln\(ŷ(.)\)", text.translate(PLAIN))[1]) - 1
     powers = [p(math.exp(u)) for u in given(text).values()]
-    total = p(sum(powers))
+    total = p(p(powers[0] + powers[1]) + powers[2])
     shares = [p(power / total) for power in powers]
     loss = p(-(math.log10 if "log₁₀ for ln" in habit else math.log)(shares[k]))
+    if "short cuts" in habit:
+        shares[2] = p(p(1 - shares[0]) - shares[1])
+        loss = p(p(math.log(total)) - list(given(text).values())[k])
     rules = {
         "sign of y − ŷ": lambda share, y: y - share,
         "−1 forgotten": lambda share, y: share,

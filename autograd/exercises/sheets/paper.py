@@ -1,12 +1,15 @@
 """Worksheets and their answer keys, to print from a browser or with pdflatex."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from autograd.exercises.exercise import Exercise
 from autograd.render import Picture
 from autograd.render.documents import document
 from autograd.render.formats import tikz
+from autograd.support.parallel import in_parallel
+from autograd.typeset.latex import latex_line
+from autograd.typeset.mathml import html_line
 from autograd.typeset.text import text_line
 
 Format = Literal["html", "tex"]
@@ -52,9 +55,9 @@ def worksheets(sheets: Iterable[Exercise | Paper], format: Format = "html") -> s
         usual = SHARED_HEIGHT if shares else USUAL_HEIGHT
         scale = min(WIDTH / width, 0.75, max(usual / height, LEAST_SCALE), FULL_HEIGHT / height)
         is_large = height * scale > USUAL_HEIGHT + 1
-        return part, _inline(picture, format, f"{height * scale:.0f}pt"), height * scale, is_large
+        return _inline(picture, format, f"{height * scale:.0f}pt"), height * scale, is_large
 
-    pages = [(p, [shown(part, len(p.parts) > 1) for part in p.parts]) for p in as_papers(sheets)]
+    pages = _pages(as_papers(sheets), shown)
     return document(f"worksheets.{format}", pages=pages)
 
 
@@ -65,10 +68,20 @@ def answer_key(sheets: Iterable[Exercise | Paper], format: Format = "html") -> s
         rows = sum(1 + len(text_line(line)) // ROW for line in (*sheet.statement, *working))
         rows += len(sheet.questions) // 2 + (PICTURE if picture else 0)
         inline = _inline(picture, format, "6cm") if picture else ""
-        return part, inline, working, round(min(1, PAGE / rows), 2)
+        typeset = list(map(latex_line if format == "tex" else html_line, working))
+        return inline, typeset, round(min(1, PAGE / rows), 2)
 
-    pages = [(p, [shown(part, len(p.parts) > 1) for part in p.parts]) for p in as_papers(sheets)]
+    pages = _pages(as_papers(sheets), shown)
     return document(f"answer_key.{format}", pages=pages)
+
+
+def _pages(papers: list[Paper], shown: Callable[[Part, bool], tuple[object, ...]]) -> list[object]:
+    """Each paper, with each of its parts and what is shown of it: only text and numbers."""
+    found = in_parallel(lambda p: [shown(part, len(p.parts) > 1) for part in p.parts], papers)
+    return [
+        (paper, [(part, *rest) for part, rest in zip(paper.parts, own, strict=True)])
+        for paper, own in zip(papers, found, strict=True)
+    ]
 
 
 def _inline(picture: Picture, format: Format, height: str) -> str:

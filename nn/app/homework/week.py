@@ -12,6 +12,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from autograd.exercises.draws.ahead import drawn_ahead
 from autograd.exercises.exercise import Exercise, exercise, full_kind
 from autograd.exercises.marking.answers import plain_name
 from autograd.exercises.questions import gradient_name
@@ -120,7 +121,8 @@ class Week:
         papers = [Paper([], self.title, self.text, *student) for student in students]
         notes = []
         for number, task in enumerate(self.tasks, 1):
-            sheets, own = task.deal(len(papers), first)
+            with drawn_ahead(task.draw, range(first, first + len(papers))):
+                sheets, own = task.deal(len(papers), first)
             first = max(sheet.seed for sheet in sheets) + 1
             notes += [f"({number}) {note}" if len(self.tasks) > 1 else note for note in own]
             for paper, sheet in zip(papers, sheets, strict=True):

@@ -2,12 +2,12 @@
 
 import os
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 from math import isclose
 from random import Random
 
 import pytest
-from students import Pencil, solve
+from students import Pencil, solve, three_digits
 
 from autograd import MISTAKES, exercise
 from autograd.exercises.draws.kinds import KINDS
@@ -78,6 +78,31 @@ def test_a_right_student_gets_full_marks_even_rounding_every_step(kind):
         assert right == pytest.approx(list(sheet.solution.values()), rel=0.0051, abs=1e-12)
         for answers in (right, solve(kind, text, Pencil(rounds=True))):
             assert sheet.check(answers).correct, (sheet.seed, sheet.check(answers))
+
+
+def test_an_answer_over_1_percent_off_is_accepted_only_if_rounding_reaches_it():
+    rng, unreached, tried = Random(0), [], 0
+
+    def pencil(often):
+        def written(x):  # a final 5 goes either way
+            return three_digits(x * rng.uniform(1 - 1e-9, 1 + 1e-9)) if rng.random() < often else x
+
+        return written
+
+    for kind, seed in product(KINDS, SEEDS[::2]):
+        sheet, text, _ = drawn(kind, seed)
+        ways = product([1, 0.5, 0.8] * (100 if kind == "softmax" else 8), ["", "short cuts"])
+        workings = [solve(kind, text, pencil(often), habit) for often, habit in ways]
+        for i, (name, x) in enumerate(sheet.solution.items()):
+            reached, slack = [working[i] for working in workings], 0.006 * abs(x)
+            for off in (-0.05, -0.025, -0.013, 0.013, 0.025, 0.05) if x else ():
+                answer, tried = x * (1 + off), tried + 1
+                is_reached = min(reached) - slack <= answer <= max(reached) + slack
+                if not is_reached and sheet.check({name: answer}).marks[i].credited:
+                    unreached.append((kind, seed, name, off))
+    print(f"\n{len(unreached)} of {tried} were accepted", unreached)
+    # The marker knows other orders of working than this student's, which round a little otherwise.
+    assert len(unreached) <= 0.02 * tried and all(abs(off) < 0.02 for *_, off in unreached)
 
 
 @every_kind

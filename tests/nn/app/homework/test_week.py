@@ -12,6 +12,7 @@ from pdflatex import compiled, needs_latex
 from students import asked, solve
 
 from autograd import exercise
+from autograd.typeset.mathml import html_line
 from nn import grade
 
 WEEK = """version = 1
@@ -162,6 +163,15 @@ def test_a_mistake_in_the_file_has_its_place_and_its_fix(right, wrong, said):
     Path("week.toml").write_text(WEEK.replace(right, wrong), "utf-8")
     result = command("exercise", "week.toml", "-o", "week.html")
     assert result.returncode == 2 and re.search(said, result.stderr), result.stderr
+
+
+def test_a_large_class_gets_the_sheets_that_its_seeds_draw():
+    """They are drawn and printed on several cores."""
+    command("exercise", "g = σ(x y); f = (z - g)^2", "--count", 30, "-o", "w.html")
+    sheets = [exercise(row["kind"], int(row["seed"])) for row in read("w-answers.csv")]
+    key = Path("w-key.html").read_text("utf-8").split("<article")[1:]
+    for sheet, page in zip(sheets, key, strict=True):
+        assert sheet._repr_html_() in page and html_line(sheet.key()[-1]) in page
 
 
 def test_seeds_with_huge_numbers_are_passed_over():
