@@ -27,6 +27,7 @@ from autograd.formula.algebra.matrix_forms import (
     Gradients,
     NoFormError,
     agrees,
+    has_unsized_ones,
     jacobian_in,
     letters_in,
     substituted,
@@ -226,7 +227,7 @@ class Answers:
                 form = jacobian_in(
                     self.opened(form), Letter(upstream.label, shape=shape_of(upstream))
                 )
-            if agrees(self.gradients, x, form, of):
+            if not has_unsized_ones(form) and agrees(self.gradients, x, form, of):
                 return form
         return None
 

@@ -319,20 +319,28 @@ def without(x: Expression, letter: Letter) -> Expression:
     return x if letter in letters_in(rest) or _ones(shape_in(rest)) == rest != ONE else rest
 
 
-def letters_in(x: Expression) -> Iterator[Letter]:
+def _bases_in(x: Expression) -> Iterator[Base]:
     for factors in x.terms:
         for base, exponent in factors.powers.items():
-            if isinstance(base, Letter):
-                yield base
-            inner = (
-                base.arguments
-                if isinstance(base, Call)
-                else [base]
-                if isinstance(base, Expression)
-                else []
-            )
+            yield base
+            inner = [base] if isinstance(base, Expression) else getattr(base, "arguments", ())
             for part in (*inner, exponent):
-                yield from letters_in(part)
+                yield from _bases_in(part)
+
+
+def letters_in(x: Expression) -> Iterator[Letter]:
+    return (base for base in _bases_in(x) if isinstance(base, Letter))
+
+
+def has_unsized_ones(x: Expression) -> bool:
+    """Whether a reader could not tell how long a 𝟏 is, as in ‖3𝟏‖."""
+    totals = (
+        base for base in _bases_in(x) if isinstance(base, Call) and base.op in shapes.TO_A_NUMBER
+    )
+    return any(
+        {y.name for part in each.arguments for y in letters_in(part) if y.shape.rank} == {ONES}
+        for each in totals
+    )
 
 
 def jacobian_in(gradient: Expression, upstream: Letter) -> Expression:
