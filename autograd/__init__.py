@@ -44,6 +44,7 @@ from autograd.ops import (
 from autograd.render import Picture, Steps, draw, steps
 from autograd.support import copying as copying
 from autograd.support.faults import UndefinedError
+from autograd.support.language import language
 from autograd.support.primitive import primitive
 from autograd.tape import NotRecordableError, record
 from autograd.tape.placeholder import pick
@@ -96,6 +97,7 @@ __all__ = [
     "jacobian",
     "jacobians",
     "jvp",
+    "language",
     "leaky_relu",
     "log",
     "log10",

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 from autograd.assignment.accidents import ACCIDENTS, described, time_limit
 from autograd.assignment.topic import Report, Topic, UnmarkableError, Work, stages_up_to
-from autograd.support.language import tr
+from autograd.support.language import current, language, tr
 from autograd.support.notation import listed, short
 
 SECONDS = 20.0
@@ -62,7 +62,7 @@ def check_all(
     while waiting or running:
         while waiting and len(running) < min(os.cpu_count() or 1, 8):
             i = waiting.pop(0)
-            job = (topic, submissions[i], stages, require, seconds)
+            job = (topic, submissions[i], stages, require, seconds, current().source)
             process = context.Process(target=_check_here, args=job, daemon=True)
             process.start()
             running[process] = i, time.monotonic() + seconds
@@ -95,9 +95,10 @@ def _answer(submission: Submission) -> Path:
 
 
 def _check_here(
-    topic: Topic, submission: Submission, stages: list[str], require: str, seconds: float
+    topic: Topic, submission: Submission, stages: list[str], require: str, seconds: float, lang: str
 ) -> None:
     _isolate()
+    language(lang)  # which only a fork would have kept
     remarks: list[str] = []
     name = ""
     try:

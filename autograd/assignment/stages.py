@@ -3,7 +3,6 @@
 import inspect
 import random
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from autograd.assignment.accidents import ACCIDENTS, time_limit
@@ -28,7 +27,7 @@ from autograd.assignment.snippets import (
     trials,
     written,
 )
-from autograd.support.language import tr
+from autograd.support.language import cached_by_language, tr
 from autograd.support.notation import short, whole
 
 LEAVES = [Snippet({"a": a}, []) for a, _ in POINTS]
@@ -397,7 +396,7 @@ def _neurons(forms: Sequence[Form], joins: Sequence[Form]) -> Iterator[Snippet]:
             yield snippet(*level, form.line("h", "u"), *error, **numbers)
 
 
-@lru_cache(maxsize=100)
+@cached_by_language(100)
 def random_graphs(
     forms: Sequence[Form], joins: Sequence[Form], low: float, high: float
 ) -> list[Snippet]:

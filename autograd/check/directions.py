@@ -18,7 +18,7 @@ from autograd.check.precise import FINE
 from autograd.check.slopes import RUNG, USUAL_STEP, Line, Slope, bending, ladder
 from autograd.check.verdicts import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
 from autograd.support.language import tr, tr_later, tr_plural
-from autograd.support.notation import short
+from autograd.support.notation import short, whole
 
 MOST_ALONE, MOST_WORK = 30, 50_000  # past both, derivatives are checked many at a time
 FINEST, COARSEST = 2.0**-29, 2.0**-8
@@ -146,7 +146,7 @@ class Survey:
                 "Checked {count} derivatives along {n} random direction.",
                 "Checked {count} derivatives along {n} random directions.",
                 self.directions,
-                count=f"{len(self.claims):,}",
+                count=whole(len(self.claims)),
             ),
             self.alone
             and tr_plural("{n} was measured alone.", "{n} were measured alone.", self.alone),

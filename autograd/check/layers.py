@@ -37,7 +37,7 @@ from autograd.check.subject import MAX_DERIVATIVES, argument_names, is_tensor, r
 from autograd.check.verdicts import VARIES, Finding, Verdict
 from autograd.support.borrowing import State
 from autograd.support.language import tr, tr_plural
-from autograd.support.notation import counted, listed, short
+from autograd.support.notation import counted, listed, short, whole
 
 # The most entries that are run on Values. Measuring is quicker, but tells less.
 MOST_VALUES = {"at once": 300, "after a mismatch": 1500, "in doubt": 10_000}
@@ -560,7 +560,7 @@ def _where(name: str, claim: Array, truth: Truth) -> str:
         "all within {place}.",
         int(wrong.sum()),
         name=name,
-        total=f"{np.isfinite(truth.gradient).sum():,}",
+        total=whole(int(np.isfinite(truth.gradient).sum())),
         most=short(largest(claim - truth.gradient) if np.isfinite(claim).all() else inf, 2),
         place=f"{name}[{', '.join(slices)}]" if slices else name,
     )

@@ -37,7 +37,8 @@ from autograd.formula.shapes import shape_of
 from autograd.graph import is_on_a_kink, rerun
 from autograd.render import Picture, Steps, draw, steps
 from autograd.render.picture import blank
-from autograd.support.language import tr, tr_later
+from autograd.support.catalogue import ENGLISH
+from autograd.support.language import speaking, tr, tr_later
 from autograd.support.notation import pretty
 from autograd.typeset.mathml import html_line
 from autograd.typeset.text import text_line
@@ -339,9 +340,9 @@ def full_kind(kind: str, fixed: Mapping[str, Any]) -> str:
         raise ValueError(
             f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}, or give a formula."
         )
-    return "".join(f"{letter} = {as_typed(x)}; " for letter, x in fixed.items()) + _on_one_line(
-        kind
-    )
+    with speaking(ENGLISH):  # since the kind draws the numbers, and is stored
+        definitions = "".join(f"{letter} = {as_typed(x)}; " for letter, x in fixed.items())
+    return definitions + _on_one_line(kind)
 
 
 class _UnfairError(ValueError):

@@ -6,7 +6,7 @@ from itertools import pairwise
 from autograd.explain.symbols import Symbols
 from autograd.explain.views import choose_view
 from autograd.support.language import tr
-from autograd.support.notation import pretty, short
+from autograd.support.notation import pretty, short, whole
 from autograd.support.text_table import ShownAsTable, ShownAsTables, Table
 from autograd.typeset.text import text
 from autograd.value import Value
@@ -56,8 +56,8 @@ class Chain(ShownAsTables, list[Jacobian]):
 
     def _tables(self) -> list[Table]:
         counts = [
-            [tr("from the input"), f"{self.from_the_input:,}"],
-            [tr("from the output"), f"{self.from_the_output:,}"],
+            [tr("from the input"), whole(self.from_the_input)],
+            [tr("from the output"), whole(self.from_the_output)],
         ]
         note = (
             ""

@@ -13,7 +13,7 @@ from autograd.functions import Scalar, dot, logsumexp, mean, softmax
 from autograd.graph import fold
 from autograd.ops import Op
 from autograd.support.faults import UndefinedError, number
-from autograd.support.language import tr, tr_later
+from autograd.support.language import marks, tr, tr_later
 from autograd.support.notation import exact, whole
 from autograd.value import Value, data_of, topological_order
 
@@ -198,7 +198,7 @@ def as_given(rows: Entries) -> Any:
 def as_typed(given: Any) -> str:
     """A number, an array or a function, as a formula's text has it."""
     if is_array(given):
-        return f"[{', '.join(map(as_typed, given))}]"
+        return f"[{marks().between.join(map(as_typed, given))}]"
     return given.notation if isinstance(given, Op) else exact(data_of(given))
 
 

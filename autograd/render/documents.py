@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from autograd.render.scene import PALETTE, SIZE
-from autograd.support.language import tr
+from autograd.support.language import babel_name, current, tr
 from autograd.typeset import mathml
 from autograd.typeset.latex import escape, latex_line
 
@@ -35,7 +35,9 @@ def _for_html() -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(tr=tr, palette=PALETTE, size=SIZE)
+    environment.globals.update(
+        tr=tr, catalogue=current, babel=babel_name, palette=PALETTE, size=SIZE
+    )
     environment.filters["math"] = lambda line: Markup(mathml.html_line(line))
     return environment
 

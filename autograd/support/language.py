@@ -4,12 +4,100 @@ Write a whole sentence in English, with named placeholders, and pass it through 
 sentence from parts, and let no logic depend on one: that is what identifiers are for.
 """
 
-from collections.abc import Hashable
+import os
+import re
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from gettext import NullTranslations
-from typing import NamedTuple
+from functools import lru_cache, wraps
+from pathlib import Path
+from typing import NamedTuple, ParamSpec, TypeVar
 
-_catalogue = ContextVar("catalogue", default=NullTranslations())  # noqa: B039
+from autograd.support.catalogue import ENGLISH, Catalogue, catalogue_for
+
+VARIABLE = "RETROGRAD_LANG"
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_chosen: list[Catalogue] = []  # the program's language, once it is known
+_lent = ContextVar[Catalogue | None]("language", default=None)  # that of one thread, for a while
+
+
+class language:
+    """Write for learners in this language from now on, or in a `with` block until its end.
+
+    It is "en", "fr", or the path of a .po file. No number and no identifier depends on it.
+
+    >>> with language("fr"):
+    ...     tr("All correct.")
+    'Tout est juste.'
+    """
+
+    def __init__(self, name: str | Path) -> None:
+        self._before, _chosen[:] = list(_chosen), [catalogue_for(name)]
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        _chosen[:] = self._before
+
+
+@contextmanager
+def speaking(name: str | Path) -> Iterator[None]:
+    """Like `language`, for this thread alone, so that a server can speak two at once."""
+    token = _lent.set(catalogue_for(name))
+    try:
+        yield
+    finally:
+        _lent.reset(token)
+
+
+def current() -> Catalogue:
+    if lent := _lent.get():
+        return lent
+    if not _chosen:
+        _chosen.append(catalogue_for(os.environ.get(VARIABLE) or ENGLISH))
+    return _chosen[0]
+
+
+def cached_by_language(most: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """`lru_cache`, for a function whose result has words or digits in it."""
+
+    def decorate(f: Callable[P, T]) -> Callable[P, T]:
+        cached = lru_cache(most)(lambda _, *args, **kwargs: f(*args, **kwargs))
+        return wraps(f)(lambda *args, **kwargs: cached(current(), *args, **kwargs))
+
+    return decorate
+
+
+class Marks(NamedTuple):
+    """How a language writes numbers."""
+
+    thousands: str
+    decimal: str
+    between: str  # two of them in a list
+
+
+def marks() -> Marks:
+    # Translators: this number, as your language writes it.
+    return _marks_in(translated(tr_later("1,234.5")))
+
+
+@lru_cache
+def _marks_in(example: str) -> Marks:
+    match = re.fullmatch(r"1([ ,.'’\u00a0\u202f]?)234([.,])5", example)
+    if not match:
+        raise ValueError(f"Translate 1,234.5 as that number, such as 1 234,5, and not {example!r}.")
+    return Marks(match[1], match[2], ", " if match[2] == "." else "\u00a0; ")
+
+
+def babel_name() -> str:
+    """What LaTeX's babel calls the language, or "" for English."""
+    # Translators: the name of your language in LaTeX's babel package.
+    name = tr("english")
+    return name if name != "english" and name.isascii() and name.isalpha() else ""
 
 
 def tr(sentence: str, /, **fields: object) -> str:
@@ -23,7 +111,7 @@ def tr(sentence: str, /, **fields: object) -> str:
 
 def translated(sentence: str) -> str:
     """The sentence in the current language, with its placeholders still in it."""
-    return _catalogue.get().gettext(sentence)
+    return current().translations.gettext(sentence) if sentence else sentence
 
 
 def tr_plural(one: str, many: str, n: int, /, **fields: object) -> str:
@@ -32,7 +120,8 @@ def tr_plural(one: str, many: str, n: int, /, **fields: object) -> str:
     >>> tr_plural("{n} path", "{n} paths", 1024)
     '1,024 paths'
     """
-    return _catalogue.get().ngettext(one, many, n).format(**{"n": f"{n:,}", **fields})
+    count = f"{n:,}".replace(",", marks().thousands)
+    return current().translations.ngettext(one, many, n).format(**{"n": count, **fields})
 
 
 def tr_later(sentence: str, /) -> str:

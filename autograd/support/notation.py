@@ -6,12 +6,15 @@ from functools import lru_cache
 from itertools import count
 from math import copysign, inf, isfinite, nextafter
 
+from autograd.support.language import marks
+
 SUBSCRIPTS = str.maketrans("0123456789j", "₀₁₂₃₄₅₆₇₈₉ⱼ")
 SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 _HARMLESS = "\u00a0\u202f\u200c\u200d"  # spaces and joiners, which names in some scripts need
 _INDEXED = re.compile(r"(.+)\[([0-9]+(?:,[0-9]+)*)\]")
 _ONE_NAME = re.compile(r"\\?[^\W\d][\w′'⁽⁾{}\u0300-\u036f]*(\[[\w,]+\])?")
+_WITH_A_NUMBER = re.compile(r"(?:^|= )[-−]?[0-9]")
 _NUMBERED = re.compile(r"([^\W\d_])([0-9]*)(⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|)")
 
 
@@ -41,6 +44,7 @@ def scientific(x: float, digits: int | None) -> tuple[str, str]:
     Every number that a learner sees is made here.
     """
     mantissa, _, exponent = _in_python(x, digits).partition("e")
+    mantissa = mantissa.replace(".", marks().decimal)
     return mantissa.replace("-", "−"), exponent and str(int(exponent)).replace("-", "−")
 
 
@@ -109,7 +113,9 @@ def spare_names(taken: Iterable[str]) -> Iterator[str]:
 
 def listed(items: Sequence[object], most: int) -> str:
     """'1, 2, 3', or with more than `most` of them, '1, 2, …'."""
-    return ", ".join(map(str, items if len(items) <= most else [*items[:most], "…"]))
+    shown = list(map(str, items if len(items) <= most else [*items[:most], "…"]))
+    has_numbers = any(_WITH_A_NUMBER.search(item) for item in shown)
+    return (marks().between if has_numbers else ", ").join(shown)
 
 
 def whole(n: int) -> str:
@@ -118,7 +124,7 @@ def whole(n: int) -> str:
     >>> whole(1024), whole(2**100)
     ('1,024', '≈2^100')
     """
-    return f"{n:,}" if n < 10**24 else f"≈2^{n.bit_length() - 1}"
+    return f"{n:,}".replace(",", marks().thousands) if n < 10**24 else f"≈2^{n.bit_length() - 1}"
 
 
 def counted(n: int, noun: str) -> str:

@@ -10,6 +10,7 @@ import unicodedata
 from functools import lru_cache
 from typing import assert_never
 
+from autograd.support.language import marks
 from autograd.support.notation import printable, scientific
 from autograd.typeset.tree import (
     COLOURS,
@@ -138,7 +139,10 @@ def latex(math: Math, coloured: bool = False) -> str:
             return _word(word)
         case Number(value, digits):
             mantissa, exponent = map(_symbols, scientific(value, digits))
+            mantissa = mantissa.replace(",", "{,}")
             return rf"{mantissa} \times 10^{{{exponent}}}" if exponent else mantissa
+        case Symbol(",") if marks().decimal == ",":
+            return r"\,;\,"
         case Symbol(symbol):
             return f" {_symbols(symbol).strip()} " if symbol in _SPACED else _symbols(symbol)
         case Minus():

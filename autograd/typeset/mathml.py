@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import assert_never
 
-from autograd.support.language import tr
+from autograd.support.language import marks, tr
 from autograd.support.notation import scientific, short
 from autograd.typeset.breaks import Piece, pieces, split
 from autograd.typeset.tree import (
@@ -151,6 +151,8 @@ def _symbol(symbol: str) -> str:
         return '<mspace width="0.17em"></mspace>'
     left = _SPACE.get(symbol, 0)
     right = 0.5 if symbol == "," else left
+    if symbol == "," and marks().decimal == ",":
+        symbol, left = ";", 0.2
     return f'<mo stretchy="false" lspace="{left}em" rspace="{right}em">{escape(symbol)}</mo>'
 
 

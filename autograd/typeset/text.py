@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import assert_never
 
+from autograd.support.language import marks
 from autograd.support.notation import SUBSCRIPTS, SUPERSCRIPTS, written
 from autograd.typeset.tree import (
     WHOLE,
@@ -31,7 +32,7 @@ from autograd.typeset.tree import (
 )
 
 MOST_PRINTED = 40  # numbers of a grid; of a larger one, text gives only a corner
-_SPACED = {symbol: f" {symbol} " for symbol in "+−=←→⊙"} | {",": ", "}
+_SPACED = {symbol: f" {symbol} " for symbol in "+−=←→⊙"}
 
 
 def text(math: Math) -> str:
@@ -42,6 +43,8 @@ def text(math: Math) -> str:
     match math:
         case Row(parts):
             return "".join(map(text, parts))
+        case Symbol(","):
+            return marks().between
         case Symbol(symbol):
             return _SPACED.get(symbol, symbol)
         case Name(letter, subscript, rest):
@@ -59,9 +62,13 @@ def text(math: Math) -> str:
         case Minus():
             return "−"
         case Call(function, arguments):
-            return f"{text(function)}({', '.join(map(text, arguments))})"
+            return f"{text(function)}({marks().between.join(map(text, arguments))})"
         case Power(base, exponent):
             return text(base) + _raised(text(exponent))
+        case Transpose(Matrix(rows)) if (
+            marks().decimal == ","
+        ):  # [a ; b]ᵀ would be read as a column
+            return text(Matrix(tuple(zip(*rows, strict=True))))
         case Transpose(inner):
             return text(inner) + "ᵀ"
         case Subscript(Symbol("Σ"), index):
@@ -72,6 +79,9 @@ def text(math: Math) -> str:
             return f"√({text(inner)})"
         case Matrix(rows):
             cells = [list(map(text, entries)) for entries in rows]
+            if (between := marks().between) != ", ":  # a semicolon cannot also part the rows
+                lists = [between.join(each) for each in cells]
+                return f"[{between.join(f'[{x}]' if cells[0][1:] else x for x in lists)}]"
             is_plain = all(
                 isinstance(x, Symbol) or (isinstance(x, Number) and x.digits)
                 for r in rows

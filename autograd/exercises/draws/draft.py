@@ -13,7 +13,7 @@ from autograd.formula.algebra.printer import Printer
 from autograd.formula.expansion import as_entries, is_array
 from autograd.formula.read.tokens import with_subscript
 from autograd.formula.shapes import shape_of
-from autograd.support.language import tr
+from autograd.support.language import marks, tr
 from autograd.typeset.tree import Line, Math, Word, between, matrix, name, row, tr_line
 from autograd.value import Value, topological_order
 
@@ -71,7 +71,7 @@ def equals(label: str, numbers: float | Sequence[Sequence[float]]) -> Math:
 
 def at(given: Iterable[Value | Math]) -> Line:
     equations = (equals(x.label, x.data) if isinstance(x, Value) else x for x in given)
-    return tr_line("at {point}", point=between(",  ", equations))
+    return tr_line("at {point}", point=between(marks().between + " ", equations))
 
 
 def given_arrays(values: Mapping[str, Any]) -> Line:
@@ -85,7 +85,9 @@ def given_arrays(values: Mapping[str, Any]) -> Line:
 def shapes_of(letters: Iterable[Value]) -> Line:
     """The sizes that are known, of a graph in letters."""
     arrays = (x for x in letters if shape_of(x).rank and all(n.known for n in shape_of(x)))
-    return between(",  ", (row(name(x.label), Word(f": {shape_of(x)}")) for x in arrays))
+    return between(
+        marks().between + " ", (row(name(x.label), Word(f": {shape_of(x)}")) for x in arrays)
+    )
 
 
 _DEFINITIONS = {

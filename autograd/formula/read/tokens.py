@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from autograd.support.language import tr
-from autograd.support.notation import printable
+from autograd.support.notation import printable, whole
 from autograd.support.text_table import width_of
 from autograd.typeset.latex import GREEK, MATH_ACCENTS
 
@@ -201,11 +201,11 @@ def tokenise(text: str, has_t: bool = False) -> list[Token]:
     """The tokens. A line break becomes ';', unless the formula plainly goes on past it."""
     if len(text) > MAX_LENGTH:
         raise FormulaError(
-            tr("A formula may have {n} characters. Build this one in Python.", n=f"{MAX_LENGTH:,}")
+            tr("A formula may have {n} characters. Build this one in Python.", n=whole(MAX_LENGTH))
         )
     tokens: list[Token] = []
     depth, line_break = 0, None
-    for token in _scan(text, has_t):
+    for token in _scan(_with_commas_between(text), has_t):
         if token.kind == "newline":
             line_break = token
             continue
@@ -221,6 +221,29 @@ def tokenise(text: str, has_t: bool = False) -> list[Token]:
             depth -= 1
         tokens.append(token)
     return [*_unwrapped(tokens), Token("end", "", len(text), len(text))]
+
+
+def _with_commas_between(text: str) -> str:
+    """max(0,5 ; x) as max(0.5 , x). Where commas are decimal marks, semicolons part a list.
+
+    In square brackets a semicolon also parts rows, so there it must follow a no-break space.
+    """
+    characters, groups = list(text), list[list[int]]()
+    for found in _IN_A_LIST.finditer(text if ";" in text else ""):
+        if found[0] in "([":
+            groups.append([found.start()])
+        elif groups and found[0] in ",;":
+            groups[-1].append(found.start())
+        elif groups:
+            opening, *inside = groups.pop()
+            semicolons = [i for i in inside if text[i] == ";"]
+            if any(text[opening] == "(" or text[i - 1] in "\u00a0\u202f" for i in semicolons):
+                for i in inside:
+                    characters[i] = "," if i in semicolons else "."
+    return "".join(characters)
+
+
+_IN_A_LIST = re.compile(r"(?<!\\)[][();]|(?<=[0-9]),(?=[0-9])")
 
 
 def _attach(subscript: Token, tokens: list[Token], text: str) -> None:

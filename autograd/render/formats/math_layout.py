@@ -6,6 +6,7 @@ from typing import NamedTuple, assert_never
 
 from autograd.render.layout.boxes import shades
 from autograd.render.scene import Label, Part, Point, Shape, Wire, stacked, width_of
+from autograd.support.language import marks
 from autograd.typeset.text import text
 from autograd.typeset.tree import (
     COLOURS,
@@ -96,7 +97,7 @@ class Pen(NamedTuple):
                 script = small.write(subscript).lowered(0.28 * self.size) if subscript else Block(0)
                 return beside([self.write(letter, len(letter) == 1), script, self.write(rest)])
             case Symbol(","):
-                return beside([self.write(","), Block(0.42 * self.size)])
+                return beside([self.write(marks().between.rstrip(" ")), Block(0.42 * self.size)])
             case Symbol(symbol):
                 space = Block(_SPACE.get(symbol, 0) * self.size)
                 return beside([space, self.write(symbol), space])

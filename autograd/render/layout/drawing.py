@@ -13,6 +13,7 @@ from autograd.render.layout.chain import as_chain
 from autograd.render.layout.network import in_columns
 from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Part, Point, Scene, Shape, Wire, framed, scene_of
+from autograd.support.language import marks
 from autograd.support.notation import pretty
 
 MOST_LOOSE_WEIGHTS = 40  # that get a box each, in a network that is not in layers
@@ -46,7 +47,9 @@ class Drawing:
     def _tooltip(self, box: Box, reading: Reading) -> str:
         named = ((f"{pretty(box.name)} =", reading.values), (reading.sign, reading.gradient or ""))
         show = self.maker.view.show
-        return ", ".join(f"{name} {show(xs[0])}" for name, xs in named if not isinstance(xs, str))
+        return marks().between.join(
+            f"{name} {show(xs[0])}" for name, xs in named if not isinstance(xs, str)
+        )
 
     def labelling(self, parts: Mapping[str, Part], link: Link, known: bool) -> Iterator[Part]:
         """Those of `parts` that carry the link's local derivative, with it or without."""

@@ -1,13 +1,11 @@
 """The Practice page: an exercise, its marks, and its worked solution."""
 
-from functools import lru_cache
-
 from autograd.exercises.draws.formulas import POSED
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import FORMULAS, Exercise, as_printed, exercise
 from autograd.formula.parse import likely_letters
 from autograd.render.walkthrough import Steps
-from autograd.support.language import tr, tr_later
+from autograd.support.language import cached_by_language, tr, tr_later
 from autograd.typeset.mathml import html_line
 from nn.app.lab.fields import Fields, Reply, blamed_on
 from nn.app.lab.formula_point import letters_needed
@@ -25,8 +23,8 @@ _SPOKEN = {
     "unreadable": tr_later("{name} cannot be read."),
 }
 
-_drawn = lru_cache(maxsize=16)(exercise)  # every answer is marked against the same draw
-_as_printed = lru_cache(maxsize=16)(as_printed)
+_drawn = cached_by_language(16)(exercise)  # every answer is marked against the same draw
+_as_printed = cached_by_language(16)(as_printed)
 
 
 def kinds() -> dict[str, str]:
