@@ -5,6 +5,7 @@ import typer
 from nn.app.cli.errors import guarded, run
 from nn.app.cli.first_commands import demo, lab
 from nn.app.cli.graph_commands import check, derive, draw, paths, steps
+from nn.app.cli.graph_options import with_language
 from nn.app.cli.homework_commands import assignment, check_engine, check_layers, exercise, grade
 from nn.app.cli.table_commands import compare, predict, train
 
@@ -18,24 +19,22 @@ app = typer.Typer(
 )
 
 
-for command in (
-    demo,
-    lab,
-    draw,
+FOR_LEARNERS = (
     steps,
+    draw,
     paths,
     derive,
     check,
+    lab,
     exercise,
     grade,
     assignment,
     check_engine,
     check_layers,
-    train,
-    predict,
-    compare,
-):
-    app.command()(guarded(command))
+)
+
+for command in (demo, *FOR_LEARNERS, train, predict, compare):
+    app.command()(with_language(guarded(command)) if command in FOR_LEARNERS else guarded(command))
 
 
 def main() -> None:

@@ -1,6 +1,9 @@
 """Options that several commands share, and the reading of points, numbers and sizes."""
 
+import inspect
 import re
+from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any
 
 from typer import Option
@@ -9,7 +12,7 @@ from autograd import FormulaError, parse
 from autograd.explain.views import MOST_DIGITS
 from autograd.formula.parse import evaluate, value_of
 from autograd.formula.read.functions import is_named_like_a_function
-from autograd.support.language import tr, tr_later
+from autograd.support.language import current, language, tr, tr_later
 from autograd.value import data_of
 
 At = Annotated[
@@ -32,6 +35,31 @@ Parameters = Annotated[
     list[str] | None,
     Option(metavar="w,b", help="For a formula: the letters that are weights, to be updated."),
 ]
+
+
+Language = Annotated[
+    str | None,
+    Option(metavar="fr", help="The learners' language: en, fr, or a .po file of your own."),
+]
+
+
+def with_language(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --lang, as its last option, unless it has its own."""
+    if "lang" in inspect.signature(command).parameters:
+        return command
+
+    @wraps(command)
+    def run(lang: str | None = None, **given: Any) -> None:
+        with language(lang or current().source):
+            command(**given)
+
+    own = inspect.signature(command).parameters.values()
+    lang = inspect.Parameter(
+        "lang", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Language
+    )
+    run.__signature__ = inspect.Signature([*own, lang])  # type: ignore[attr-defined]
+    run.__annotations__ = {**command.__annotations__, "lang": Language}
+    return run
 
 
 def assignments(at: list[str] | None, option: str = "--at") -> dict[str, str]:

@@ -16,11 +16,11 @@ from autograd.exercises.exercise import Exercise
 from autograd.exercises.sheets.moodle import question_bank
 from autograd.exercises.sheets.paper import Format, Paper, answer_key, worksheets
 from autograd.formula.read.tokens import declarations
-from autograd.support.language import tr
+from autograd.support.language import current, language, tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.cli.errors import with_flags
-from nn.app.cli.graph_options import ShapeOption, point, refuse, shapes_in
+from nn.app.cli.graph_options import Language, ShapeOption, point, refuse, shapes_in
 from nn.app.homework import grading, handing_back
 from nn.app.homework.answer_table import AnswerTable, blank_table, read_answers, read_class
 from nn.app.homework.code_marks import CodeMarks, mark_code, require_marks_file
@@ -72,6 +72,7 @@ def exercise(
     students: Annotated[
         Path | None, Option("--class", metavar="FILE", help="A table of students: a sheet each.")
     ] = None,
+    lang: Language = None,
 ) -> None:
     """Take a quiz in the terminal, or write worksheets and their key, or a bank for Moodle."""
     if out and not out.suffix:
@@ -87,6 +88,7 @@ def exercise(
             raise ValueError(f"--at is for one formula. In {kind}, give the exercise constants.")
         refuse(f"is for one exercise. Say it in {kind}.", formulas=formulas or None, shape=shape)
         week = read_week(Path(kind))
+        lang = lang or week.lang
     else:
         if kind.lower() in KINDS:
             refuse("is for a formula of your own. A kind draws its shapes.", shape=shape)
@@ -96,6 +98,11 @@ def exercise(
     if len(names) > MAX_SHEETS:
         raise ValueError(f"{students} has over {MAX_SHEETS:,} students. Print them in parts.")
     first = seed if seed is not None else week.seed if out else random.randrange(10_000)
+    with language(lang or current().source):
+        _hand_out(week, names, first, out)
+
+
+def _hand_out(week: Week, names: list[tuple[str, str]], first: int, out: Path | None) -> None:
     papers, notes = week.deal(names, first)
     for note in notes:
         print(note)

@@ -17,6 +17,7 @@ from autograd.exercises.exercise import Exercise, exercise, full_kind
 from autograd.exercises.marking.answers import plain_name
 from autograd.exercises.questions import gradient_name
 from autograd.exercises.sheets.paper import Paper, Part
+from autograd.support.catalogue import ENGLISH, catalogue_for
 from autograd.support.language import tr
 
 VERSION = 1
@@ -176,6 +177,10 @@ def read_week(path: Path) -> Week:
         if not (0 < len(tables) <= MOST_EXERCISES and all(isinstance(t, dict) for t in tables)):
             raise ValueError(f"Give 1 to {MOST_EXERCISES} exercises, each under [[exercise]].")
     del data["version"]
+    if data.get("lang", "").lower().endswith(".po"):
+        data["lang"] = str(path.parent / data["lang"])
+    with place.of("lang"):
+        catalogue_for(data.get("lang", ENGLISH))
     data["title"] = data.get("title") or path.stem
     tasks = [_task(table, _Place(path, place.lines, n)) for n, table in enumerate(tables, 1)]
     return Week(tasks, **data)
