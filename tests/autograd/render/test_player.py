@@ -369,7 +369,13 @@ def test_a_host_mounts_the_modules_and_feeds_new_data(browser):
         page.evaluate("(data) => player.show(data)", data(2))
         expect(box(page, "x")).to_contain_text("∂ 196")
         page.locator("input").first.press("Home")
-        assert page.evaluate("told") == {"view": "named", "step": 5, "predict": False}
+        assert page.evaluate("told") == {
+            "view": "named",
+            "step": 5,
+            "predict": False,
+            "hidden": 0,
+            "paths": "",
+        }
         assert page.evaluate("player.place") == page.evaluate("told")
         box(page, "x").click()
         expect(page.locator(".path")).to_have_text(re.compile("7·28=196"))
