@@ -167,6 +167,8 @@ def as_list(outputs: Any) -> list[Any]:
 
 def _is_several(x: Any) -> bool:
     """Python can iterate over text too, and claims to over an array of no dimensions."""
+    if type(x) in (Value, float):  # the usual cases, which need no search of their classes
+        return False
     return isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "ndim", 1) > 0
 
 

@@ -188,10 +188,12 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
         `unary` and `binary` do the same for the usual cases, in half the time.
         """
         kinds = dict.fromkeys(map(type, operands))
+        if len(kinds) == 1 and Value in kinds:
+            return make_node(op, operands, operands, *op.at([x.data for x in operands]))
+        for kind in kinds:
+            if kind is not cls and issubclass(kind, cls):
+                return kind.apply(op, operands)  # a subclass may make nodes in its own way
         if not kinds.keys() <= {Value, float}:
-            for kind in kinds:
-                if kind is not cls and issubclass(kind, cls):
-                    return kind.apply(op, operands)  # a subclass may make nodes in its own way
             operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
         y, partials = op.at([x if type(x) is float else x.data for x in operands])
 
