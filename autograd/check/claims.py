@@ -115,6 +115,8 @@ class UserClaim:
         return singles
 
     def _flat(self, claimed: Any, xs: Sequence[Any]) -> list[Any]:
+        if type(claimed) is float:
+            return [claimed]
         formula = self.subject.formula
         if formula and claimed is self.claimed and (claims := self._by_input(claimed)):
             return formula.derivatives(claims, xs, len(self.subject.outputs))

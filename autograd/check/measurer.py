@@ -44,8 +44,13 @@ class Measurer:
         graph = subject.run(point) if point else (subject.inputs, subject.outputs)
         self.inputs, self.output = graph[0], graph[1][k]
         self.order = topological_order(self.output)
-        self.centre = subject.probe(graph, k)
+        self._graph = graph
+        self._replays: dict[int, Replay | None] = {}  # by input
         self._seen: list[tuple[Sequence[float], Probe]] = []
+
+    @cached_property
+    def centre(self) -> Probe:
+        return self.subject.probe(self._graph, self.k)
 
     @cached_property
     def engine(self) -> list[float]:
@@ -95,7 +100,7 @@ class Measurer:
         return ladder(self.line(i), x, self.centre, first, top * max(abs(x), 1.0))
 
     def measure(self, i: int) -> Measurement:
-        for slope in glance(self.line(i, rough=True), self.point[i], self.centre):
+        for slope in glance(self.line(i, rough=True), self.point[i], self.centre, self.engine[i]):
             if slope.is_sharp and isclose(slope.value, self.engine[i], rel_tol=TOLERANCE / 10):
                 return slope
         if replay := self.replay_for(i):
@@ -106,9 +111,12 @@ class Measurer:
         return found
 
     def replay_for(self, i: int) -> Replay | None:
-        x = self.point[i]
-        steps = {USUAL_STEP * (abs(x) or 1.0), USUAL_STEP * max(abs(x), 1.0)}
-        return self.replay(self.moved(i, x + side * step) for step in steps for side in (-1, 1))
+        if i not in self._replays:
+            x = self.point[i]
+            steps = {USUAL_STEP * (abs(x) or 1.0), USUAL_STEP * max(abs(x), 1.0)}
+            around = (self.moved(i, x + side * step) for step in steps for side in (-1, 1))
+            self._replays[i] = self.replay(around)
+        return self._replays[i]
 
     def replay(self, neighbours: Iterable[Sequence[float]]) -> Replay | None:
         """The graph with many digits, if it is the whole function as far as these points."""

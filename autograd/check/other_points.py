@@ -96,7 +96,7 @@ class _Trial:
         try:
             with self.subject.standing_at(point):
                 there = Measurer(self.subject, self.measurer.k, point)
-                failures = self._failures(there, pending) if isfinite(there.centre.value) else {}
+                failures = self._failures(there, pending) if isfinite(there.output.data) else {}
                 if failures:
                     there.require_repeatable(4)
         except VariesError:
@@ -118,7 +118,9 @@ class _Trial:
         # A plain number is a claim about one point.
         pending = [i for i in pending if i in self.graphs or numbers[i] != self.findings[i].claimed]
         known = [node for node in there.order if not is_symbol(node.op)]
-        if not self.subject.is_code and can_replay(known):  # so the engine can be trusted
+        # In code, a use of .data would show as another graph than at the point itself.
+        is_whole = not self.subject.is_code or there.outline == self.measurer.outline
+        if is_whole and can_replay(known):  # so the engine can be trusted
             pending = [i for i in pending if not isclose(numbers[i], there.engine[i])]
         found = judge_all(there, self.claim, numbers)[0] if pending else []
         wrong = (i for i in pending if found[i].verdict is Verdict.WRONG)

@@ -138,12 +138,16 @@ def bending(fine: Rung, coarse: Rung) -> float:
     return abs(fine.centred - coarse.centred) + abs(corner) / 2
 
 
-def glance(line: Line, x: float, centre: Probe) -> Iterator[Slope]:
-    """The usual case, in four evaluations: the usual step, for each likely scale of the input."""
+def glance(line: Line, x: float, centre: Probe, expected: float) -> Iterator[Slope]:
+    """The usual case, in four evaluations: the usual step, for each likely scale of the input.
+
+    A step is not tried if rounding alone would blur a slope of the `expected` size.
+    """
     for scale in dict.fromkeys((abs(x) or 1.0, max(abs(x), 1.0))):
         step = USUAL_STEP * scale
-        for fine, coarse in pairwise(ladder(line, x, centre, step, step * RUNG)):
-            yield Slope(fine.centred, fine.rounding + bending(fine, coarse), fine.step)
+        if centre.noise < TOLERANCE / 9 * abs(expected) * step:
+            for fine, coarse in pairwise(ladder(line, x, centre, step, step * RUNG)):
+                yield Slope(fine.centred, fine.rounding + bending(fine, coarse), fine.step)
 
 
 def finest_step(x: float) -> float:

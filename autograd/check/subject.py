@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from math import isfinite
 from typing import Any
 
@@ -42,7 +42,7 @@ class Subject:
             )
         require_at_most(MAX_DERIVATIVES, len(given), "derivatives")
         self.f, self.given, self.point = f, given, [data_of(x) for x in given]
-        arguments = argument_names(f)
+        self._arguments = arguments = argument_names(f)
         own = all(isinstance(x, Value) and not x.parents for x in given)
         self.in_place = own and arguments == []  # f() reads the Values themselves, as a model does
         self.is_code = not isinstance(f, str | Value)  # which may branch, or draw random numbers
@@ -51,7 +51,7 @@ class Subject:
         self.names = list(at) if isinstance(at, Mapping) else _names(given, arguments)
         self._by_name = isinstance(at, Mapping) and set(at) == set(arguments or ())
         if self.is_code and not (self.in_place or self._by_name):
-            _require_room(f, len(given))
+            _require_room(f, arguments, len(given))
 
         self.opaque = False
         try:
@@ -91,12 +91,12 @@ class Subject:
                 result = self.call(self.f, point if self.opaque else inputs)
         return inputs, [y if isinstance(y, Value) else Value(y) for y in as_list(result)]
 
-    @contextmanager
-    def standing_at(self, point: Sequence[float]) -> Iterator[None]:
+    def standing_at(self, point: Sequence[float]) -> AbstractContextManager[None]:
         """Lend a model's parameters these numbers, and then give them back the ones they had."""
-        if not self.in_place:
-            yield
-            return
+        return self._lending(point) if self.in_place else nullcontext()
+
+    @contextmanager
+    def _lending(self, point: Sequence[float]) -> Iterator[None]:
         before = [node.data for node in self.given]
         try:
             self._set(point)
@@ -112,9 +112,12 @@ class Subject:
         """The function, or a claim written like it, at these inputs."""
         if self.formula and f is self.f:
             return [y for row in as_entries(f, loss_at(f, self.formula.values(xs))) for y in row]
-        if self._by_name and set(self.names) == set(argument_names(f) or ()):
+        if not (self._by_name or self.in_place):
+            return f(*xs)
+        arguments = self._arguments if f is self.f else argument_names(f)
+        if self._by_name and set(self.names) == set(arguments or ()):
             return f(**dict(zip(self.names, xs, strict=True)))
-        return f() if self.in_place and argument_names(f) == [] else f(*xs)
+        return f() if self.in_place and arguments == [] else f(*xs)
 
     def probe(self, graph: Graph, k: int) -> Probe:
         found = probe(graph[1][k], graph[0])
@@ -157,9 +160,9 @@ def argument_names(f: Any) -> list[str] | None:
     return [p.name for p in parameters if p.default is p.empty]
 
 
-def _require_room(f: Any, count: int) -> None:
+def _require_room(f: Any, needed: list[str] | None, count: int) -> None:
     """Say what to write if f cannot take one argument for each number of the point."""
-    if (needed := argument_names(f)) is None:
+    if needed is None:
         return
     try:
         inspect.signature(f).bind(*range(count))

@@ -142,3 +142,11 @@ def test_what_was_worked_out_may_be_put_in(formula, answer):
 def test_a_relu_that_was_found_alive_needs_no_mask(name, answer):
     sheet = exercise("relu", seed=1)
     assert sheet.check(sheet.solution | {name: answer}).correct
+
+
+def test_a_claim_that_shares_the_engines_blind_spot_is_measured_elsewhere():
+    """x·(x − 1) has the slope 2x − 1. The engine and the claim say x − 1, which is right at 0."""
+    report = gradcheck(lambda x: x * (x.data - 1), [0.0], lambda x: x - 1)
+    failure = report.worst.counterexample
+    assert report.verdict == "only here"
+    assert failure.measured == approx(2 * failure.point["x"] - 1)
