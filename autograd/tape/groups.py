@@ -7,6 +7,7 @@ filters one for each patch. A bias is a weight whose input is 1.
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -132,7 +133,7 @@ class _Rows:
                 alike = (bias in trained) == (row[0] in trained)
                 self.number[row] = len(self.found)
                 self.found.append((*row, bias) if bias and fits and alike else row)
-                self._home.update(dict.fromkeys(self.found[-1], self.number[row]))
+                self._home.update(zip(self.found[-1], repeat(len(self.found) - 1)))
 
     def vector(self, number: int, parts: _Parts, zero: Node, one: Node) -> tuple[Vector, Vector]:
         """What multiplies each weight of the row in this sum, and the plain terms left over."""

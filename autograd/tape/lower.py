@@ -163,9 +163,7 @@ class Backward:
         if self._products.keys().isdisjoint(nodes):
             columns = list(zip_longest(*plain, fillvalue=-1))
             if len(columns) == 1:
-                return tuple(
-                    [self._builder.constant(0.0) if row < 0 else row for row in columns[0]]
-                )
+                return tuple([self._builder.constant(0.0) if x < 0 else x for x in columns[0]])
             if 0 < len(columns) < LONG_SUM and all(-1 not in c and is_run(c) for c in columns):
                 total = self._builder.make.value(ops.total, *map(self._builder.operand, columns))
                 return self._builder.rows_of(total, len(nodes))
@@ -237,11 +235,8 @@ class Backward:
             signals, vectors = zip(*uses, strict=True)
             self._builder.emit(Outer(self._builder.matrices[dense], signals, vectors))
         if loose := [node for node in self._builder.loose if node.group.varies]:
-            self._builder.emit(
-                Collect(
-                    self.gradients(loose), [self._builder.program.place[x.detail] for x in loose]
-                )
-            )
+            places = [self._builder.program.place[node.detail] for node in loose]
+            self._builder.emit(Collect(self.gradients(loose), places))
 
 
 # ---- A traced graph, and the backward pass over it, as a program

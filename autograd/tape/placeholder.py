@@ -49,7 +49,9 @@ class Placeholder(Value):
 
     @classmethod
     def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
-        return Placeholder(op, operands)
+        if cls is Placeholder or _is_recording():
+            return Placeholder(op, operands)
+        return super().apply(op, operands)  # another thread is using a `Watched` weight
 
     @property
     def data(self) -> float:
@@ -80,12 +82,6 @@ class Watched(Placeholder):
     is recorded. To any other thread it is the `Value` that it was."""
 
     __slots__ = ()
-
-    @classmethod
-    def apply(cls, op: Op, operands: tuple[Any, ...]) -> Value:
-        if _is_recording():
-            return Placeholder(op, operands)
-        return super(Placeholder, cls).apply(op, operands)
 
     @property
     def data(self) -> float:

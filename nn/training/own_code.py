@@ -27,7 +27,8 @@ def _is_own(thing: Any, passed: set[int]) -> bool:
     if isinstance(thing, ops.Op):
         return thing in ops.TABLE
     if isinstance(thing, FunctionType):
-        return _is_written_here(thing) and not any(map(callable, _closed_over(thing)))
+        cells = thing.__closure__ or ()
+        return _is_written_here(thing) and not any(callable(x.cell_contents) for x in cells)
     if type(thing) in (list, tuple):
         return set(map(type, thing)) <= _PLAIN or all(_is_own(x, passed) for x in thing)
     if isinstance(thing, type):
@@ -50,7 +51,3 @@ def _is_unmodified(kind: type) -> bool:
 def _is_written_here(function: FunctionType) -> bool:
     """By where it runs, since `functools.wraps` would copy its `__module__`."""
     return function.__globals__.get("__name__", "").partition(".")[0] in _PACKAGES
-
-
-def _closed_over(function: FunctionType) -> list[Any]:
-    return [cell.cell_contents for cell in function.__closure__ or ()]

@@ -186,11 +186,8 @@ def _contents(things: list[Any]) -> list[object]:
         found += id(thing), type(thing)
         if id(thing) not in seen:
             seen.add(id(thing))
-            held = (
-                thing
-                if isinstance(thing, list | tuple)
-                else getattr(thing, "__dict__", {}).values()
-            )
+            is_list = isinstance(thing, list | tuple)
+            held = thing if is_list else getattr(thing, "__dict__", {}).values()
             if set(map(type, held)) == {Value}:
                 found += map(id, held)
             else:

@@ -10,6 +10,7 @@ import numpy as np
 from autograd import UndefinedError, Value, topological_order
 from autograd.derivatives import as_list
 from autograd.functions import scores_behind
+from autograd.graph import ancestors
 from autograd.value import data_of
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
@@ -73,15 +74,8 @@ def _ends(outputs: list[Any]) -> set[Any]:
 def _reaches(result: Any, ends: set[Any]) -> bool:
     if not isinstance(result, Value):
         return False
-    pending, seen = [result], set()
-    while pending:
-        node = pending.pop()
-        if node in ends:
-            return True
-        if node not in seen:
-            seen.add(node)
-            pending += node.parents
-    return False
+    between = ancestors(result, stops_at=ends.__contains__)
+    return result in ends or any(not ends.isdisjoint(node.parents) for node in between)
 
 
 def _last_activation(outputs: list[Any]) -> str:

@@ -85,10 +85,9 @@ class NativeMachine(Machine):
         least = max(SHARED_WORK, SHARED_WORK_PER_WEIGHT * program.trained)
         is_large = rows >= 4 * compiler.WIDEST and rows * self._work >= least
         self._parts = 2 if program.share and is_large and not self._calls_python else 1
-        super().__init__(
-            program, _lanes(self._schedule.size, len(program.weights), ceil(rows / self._parts))
-        )
-        self._part = ceil(rows / self._parts / self.lanes) * self.lanes
+        part = ceil(rows / self._parts)
+        super().__init__(program, _lanes(self._schedule.size, len(program.weights), part))
+        self._part = ceil(part / self.lanes) * self.lanes
         self._workers: list[_Worker] = []
         self._hire(self._parts)
         self._point: tuple[Array, ...] = ()
