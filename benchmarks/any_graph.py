@@ -16,7 +16,7 @@ from timing import duration, header, medians, race, row
 import nn
 from autograd import Value, mean
 
-ROWS, RATE, SHORT = 2048, 0.01, 20
+ROWS, RATE = 2048, 0.01
 
 # Each network, with the epochs of a long run at batch 1 and at batch 32.
 TUNED_ON = [
@@ -147,9 +147,8 @@ def measure():
         for batch, epochs in zip((1, 32), lengths, strict=True):
             jax, updates = with_jax(network, batch), ROWS // batch
             assert np.allclose(with_retrograd(network, batch, 1)(), jax(1), rtol=1e-6, atol=1e-9)
-            ours, short, theirs, pytorch = race(
+            ours, theirs, pytorch = race(
                 with_retrograd(network, batch, epochs),
-                with_retrograd(network, batch, SHORT),
                 partial(jax, epochs),
                 with_pytorch(network, batch, 32),
                 rounds=1,
@@ -158,7 +157,6 @@ def measure():
                 ours / epochs / updates,
                 theirs / ours,
                 pytorch / 32 * updates * epochs / ours,
-                theirs / epochs * SHORT / short,
             ]
     return figures
 
@@ -166,7 +164,7 @@ def measure():
 if __name__ == "__main__":
     figures = medians(measure, processes=3)
     for title, networks in (("Sizes tuned on", TUNED_ON), ("Sizes not tuned on", UNSEEN)):
-        columns = "Batch", "Epochs", "Per update", "× JAX", "× PyTorch", f"× JAX, {SHORT} epochs"
+        columns = "Batch", "Epochs", "Per update", "× JAX", "× PyTorch"
         header(title, *columns)
         for network, *lengths in networks:
             for batch, epochs in zip((1, 32), lengths, strict=True):

@@ -6,6 +6,7 @@ than 0, lies beyond 1e±150.
 """
 
 import random
+from functools import cache
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -128,6 +129,7 @@ def lucky(rng):
     (at,), f = ordinary(rng, 1), expression(rng, 2, 1)
     (slope,) = true_gradient(f, [at])
 
+    @cache  # a student's formula takes microseconds, and mpmath a millisecond
     def right(x):
         return true_gradient(f, [x])
 

@@ -7,16 +7,16 @@ from statistics import median
 from time import perf_counter
 
 
-def race(*contestants, rounds=5, repeats=1):
+def race(*contestants, rounds=5, repeats=1, clock=perf_counter):
     """Each function's median seconds per call. They take turns, so noise falls on all alike."""
     times = [[] for _ in contestants]
     for _ in range(rounds):
         for own, run in zip(times, contestants, strict=True):
             gc.collect()
-            start = perf_counter()
+            start = clock()
             for _ in range(repeats):
                 run()
-            own.append((perf_counter() - start) / repeats)
+            own.append((clock() - start) / repeats)
     return list(map(median, times))
 
 
