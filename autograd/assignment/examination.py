@@ -26,6 +26,7 @@ from autograd.assignment.topic import Mark
 from autograd.value import Value
 
 BACKWARD = re.compile(r"(?i)back_?(wards?|prop|propagate|propagation)?(_pass)?|reverse(_pass)?")
+ACTIVATIONS = ("tanh", "relu", "sigmoid")
 Failures = dict[Form, tuple[Bug, Trial]]
 
 
@@ -170,7 +171,12 @@ class Examination(ExitStack):
             return Mark.FAILED
         order = list(Stage).index
         is_blocked = self.blocked_at is not None and order(self.blocked_at) <= order(stage)
-        return Mark.WAITING if is_blocked or not self.credit(stage) else Mark.PASSED
+        if is_blocked or not self.credit(stage):
+            return Mark.WAITING
+        activations = {form for form in self.asked if form.symbol in ACTIVATIONS}
+        if stage is Stage.NEURON and activations and not activations & self.passed[stage]:
+            return Mark.FAILED  # there was nothing to build a neuron with
+        return Mark.PASSED
 
 
 # The bugs whose sign is an error.

@@ -7,7 +7,14 @@ from typing import Any
 
 from autograd.assignment.accidents import ACCIDENTS, time_limit
 from autograd.assignment.bugs import Bug, Stage
-from autograd.assignment.examination import BACKWARD, Examination, Failures, Fault, replaced
+from autograd.assignment.examination import (
+    ACTIVATIONS,
+    BACKWARD,
+    Examination,
+    Failures,
+    Fault,
+    replaced,
+)
 from autograd.assignment.snippets import (
     ADD,
     MUL,
@@ -392,7 +399,7 @@ def _neurons(forms: Sequence[Form], joins: Sequence[Form]) -> Iterator[Snippet]:
     level = written("p = w1 * x1; q = w2 * x2; s = p + q; u = s + b", **numbers).lines
     error = [Line("e", "+", ["h", "t"]), Line("f", "*", ["e", "e"])]
     for form in forms if len(joins) == 2 else ():
-        if form.symbol in ("tanh", "relu", "sigmoid"):
+        if form.symbol in ACTIVATIONS:
             yield snippet(*level, form.line("h", "u"), *error, **numbers)
 
 
