@@ -26,6 +26,7 @@ READERS = {
     ".py": ("python", {}),
     ".js": ("javascript", {"template_string": True}),
     ".html": (JINJA, {"silent": "false"}),
+    ".txt": (JINJA, {"silent": "false"}),
     ".tex": (JINJA, {"silent": "false", **IN_LATEX}),
 }
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from autograd.support.language import tr
+
 
 class TimeLimitError(BaseException):
     """It is no `Exception`, so that a student's `except Exception` does not go on with the loop."""
@@ -48,6 +50,8 @@ def described(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     ours = Path(__file__).parent
     theirs = [f for f in frames if Path(f.filename).parent != ours and "<frozen" not in f.filename]
-    place = f" (line {theirs[-1].lineno} of {Path(theirs[-1].filename).name})" if theirs else ""
-    said = f": {error}" if str(error) else ""
-    return f"{type(error).__name__}{said[:300]}{place}"
+    what = f"{type(error).__name__}{f': {error}'[:300] if str(error) else ''}"
+    if not theirs:
+        return what
+    line, file = theirs[-1].lineno, Path(theirs[-1].filename).name
+    return tr("{error} (line {line} of {file})", error=what, line=line, file=file)

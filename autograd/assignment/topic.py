@@ -130,7 +130,7 @@ class Topic(NamedTuple):
     """An assignment. Its functions must stand at the top level of a module, for Windows."""
 
     file: str  # what the brief asks for, such as engine.py
-    handout: Path  # a folder, in which each file ends in an extra .txt
+    handout: Path  # a folder, in which each file is a template that ends in an extra .txt
     stages: Sequence[str]
     likeness: Callable[[ast.Module], int]  # 0 for a file that holds none of the work
     check: Callable[[Work, int, str], Report]  # given how many stages, and what is required
@@ -146,8 +146,18 @@ class Topic(NamedTuple):
             target = Path(folder, source.stem)
             written[target] = not target.exists()
             if written[target]:
-                write_whole(target, source.read_text("utf-8"))
+                write_whole(target, _worded(source))
         return written
+
+
+def _worded(template: Path) -> str:
+    from jinja2 import Template  # it is slow to load
+
+    def as_text(sentence: str) -> str:
+        """So that it cannot end the comment or the docstring that it stands in."""
+        return printable(tr(sentence)).replace("\\", "\\\\").replace('"', "'")
+
+    return Template(template.read_text("utf-8"), keep_trailing_newline=True).render(tr=as_text)
 
 
 _Stage = TypeVar("_Stage", bound=str)

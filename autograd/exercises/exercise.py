@@ -80,8 +80,10 @@ class Exercise:
 
     @property
     def heading(self) -> str:
-        if self.kind.removeprefix(FORMULAS) in KINDS:
-            return tr("{kind}, seed {seed}", kind=self.kind, seed=self.seed)
+        if self.kind in KINDS:
+            return tr("{kind}, seed {seed}", kind=tr(self.kind), seed=self.seed)
+        if (kind := self.kind.removeprefix(FORMULAS)) in KINDS:
+            return tr("{kind} in formulas, seed {seed}", kind=tr(kind), seed=self.seed)
         return tr("seed {seed}", seed=self.seed)
 
     @cached_property

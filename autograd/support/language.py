@@ -27,15 +27,18 @@ _lent = ContextVar[Catalogue | None]("language", default=None)  # that of one th
 class language:
     """Write for learners in this language from now on, or in a `with` block until its end.
 
-    It is "en", "fr", or the path of a .po file. No number and no identifier depends on it.
+    It is "en", "fr", or the path of a .po file. None keeps the present one. No number
+    and no identifier depends on it.
 
     >>> with language("fr"):
     ...     tr("All correct.")
     'Tout est juste.'
     """
 
-    def __init__(self, name: str | Path) -> None:
-        self._before, _chosen[:] = list(_chosen), [catalogue_for(name)]
+    def __init__(self, name: str | Path | None) -> None:
+        self._before = list(_chosen)
+        if name:
+            _chosen[:] = [catalogue_for(name)]
 
     def __enter__(self) -> None:
         pass
@@ -58,7 +61,8 @@ def current() -> Catalogue:
     if lent := _lent.get():
         return lent
     if not _chosen:
-        _chosen.append(catalogue_for(os.environ.get(VARIABLE) or ENGLISH))
+        language(ENGLISH)  # in which to say what is wrong with the variable
+        language(os.environ.get(VARIABLE))
     return _chosen[0]
 
 

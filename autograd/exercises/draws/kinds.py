@@ -509,15 +509,15 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "chain": Kind(chain, tr_later("The chain rule")),
-    "paths": Kind(paths, tr_later("Summing over paths")),
-    "gradient": Kind(gradient, tr_later("Partial derivatives")),
-    "jacobian": Kind(jacobian, tr_later("A Jacobian and its transpose")),
-    "neuron": Kind(neuron, tr_later("One sigmoid neuron")),
-    "network": Kind(network, tr_later("A 2-2-1 network of sigmoids")),
-    "relu": Kind(relu, tr_later("A 2-2-1 network of ReLUs, one of them often dead")),
-    "softmax": Kind(classification, tr_later("Softmax and cross-entropy")),
-    "update": Kind(update, tr_later("One step of descent on a batch")),
-    "matrix": Kind(layer, tr_later("One layer's backward pass, with its shapes")),
-    "bug": Kind(bug, tr_later("Finding the wrong rule with a gradient check")),
+    tr_later("chain"): Kind(chain, tr_later("The chain rule")),
+    tr_later("paths"): Kind(paths, tr_later("Summing over paths")),
+    tr_later("gradient"): Kind(gradient, tr_later("Partial derivatives")),
+    tr_later("jacobian"): Kind(jacobian, tr_later("A Jacobian and its transpose")),
+    tr_later("neuron"): Kind(neuron, tr_later("One sigmoid neuron")),
+    tr_later("network"): Kind(network, tr_later("A 2-2-1 network of sigmoids")),
+    tr_later("relu"): Kind(relu, tr_later("A 2-2-1 network of ReLUs, one of them often dead")),
+    tr_later("softmax"): Kind(classification, tr_later("Softmax and cross-entropy")),
+    tr_later("update"): Kind(update, tr_later("One step of descent on a batch")),
+    tr_later("matrix"): Kind(layer, tr_later("One layer's backward pass, with its shapes")),
+    tr_later("bug"): Kind(bug, tr_later("Finding the wrong rule with a gradient check")),
 }

@@ -13,6 +13,7 @@ from typing import Any
 
 import typer
 
+from autograd.support.language import language, tr
 from autograd.support.notation import printable
 from autograd.support.writing import require_apart, sparing
 from nn.data.lines import SPREADSHEETS
@@ -89,12 +90,17 @@ def run(app: typer.Typer, arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # ŷ and ℓ are in no legacy code page
+    with language(None):  # a command's --lang lasts until its error has been printed
+        _run(app, arguments)
+
+
+def _run(app: typer.Typer, arguments: list[str] | None) -> None:
     try:
         # On Windows, the formula x*y would otherwise become the names of the files that match it.
         app(arguments, windows_expand_args=False)
     except (ValueError, OverflowError, OSError, MemoryError) as error:
         lines = _explained(error).split("\n")
-        print("Error:", "\n".join(map(printable, lines)), file=sys.stderr)
+        print(tr("Error: {problem}", problem="\n".join(map(printable, lines))), file=sys.stderr)
         sys.exit(BAD_INPUT)
     except Exception:
         traceback.print_exc()

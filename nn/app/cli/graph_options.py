@@ -12,7 +12,7 @@ from autograd import FormulaError, parse
 from autograd.explain.views import MOST_DIGITS
 from autograd.formula.parse import evaluate, value_of
 from autograd.formula.read.functions import is_named_like_a_function
-from autograd.support.language import current, language, tr, tr_later
+from autograd.support.language import language, tr, tr_later
 from autograd.value import data_of
 
 At = Annotated[
@@ -50,8 +50,8 @@ def with_language(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(lang: str | None = None, **given: Any) -> None:
-        with language(lang or current().source):
-            command(**given)
+        language(lang)
+        command(**given)
 
     own = inspect.signature(command).parameters.values()
     lang = inspect.Parameter(

@@ -16,7 +16,7 @@ from autograd.exercises.exercise import Exercise
 from autograd.exercises.sheets.moodle import question_bank
 from autograd.exercises.sheets.paper import Format, Paper, answer_key, worksheets
 from autograd.formula.read.tokens import declarations
-from autograd.support.language import current, language, tr
+from autograd.support.language import language, tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.cli.errors import with_flags
@@ -98,11 +98,7 @@ def exercise(
     if len(names) > MAX_SHEETS:
         raise ValueError(f"{students} has over {MAX_SHEETS:,} students. Print them in parts.")
     first = seed if seed is not None else week.seed if out else random.randrange(10_000)
-    with language(lang or current().source):
-        _hand_out(week, names, first, out)
-
-
-def _hand_out(week: Week, names: list[tuple[str, str]], first: int, out: Path | None) -> None:
+    language(lang)
     papers, notes = week.deal(names, first)
     for note in notes:
         print(note)

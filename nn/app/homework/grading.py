@@ -8,14 +8,23 @@ from typing import Any, NamedTuple
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.marking.marker import Feedback, Mark
 from autograd.formula.parse import likely_letters
-from autograd.support.language import tr
-from autograd.support.notation import listed
+from autograd.support.language import tr, tr_later
+from autograd.support.notation import exact, listed
 from autograd.support.text_table import ShownAsTables, Table
 from nn.app.homework.answer_table import AnswerTable, Script, Unmarked, read_answers
 from nn.app.homework.handing_back import Result, name_key
 from nn.data.cells import to_csv
 
-COLUMNS = ["student", "kind", "seed", "mark", "out of", "marks lost", "follow-on"]
+# A file has these as they stand, for programs to read.
+COLUMNS = [
+    tr_later("student"),
+    tr_later("kind"),
+    tr_later("seed"),
+    tr_later("mark"),
+    tr_later("out of"),
+    tr_later("marks lost"),
+    tr_later("follow-on"),
+]
 FEWEST_THAT_FIT = 0.2  # of a class, before we doubt that these are the sheets that they had
 
 
@@ -72,7 +81,7 @@ class Grades(ShownAsTables):
         rows = []
         for paper in self._papers:
             sheets = [script.sheet for script, _ in paper.parts]
-            kind = sheets[0].kind if len(sheets) == 1 else f"{len(sheets)} parts"
+            kind = sheets[0].kind if len(sheets) == 1 else tr("{n} parts", n=len(sheets))
             seeds = " ".join(str(sheet.seed) for sheet in sheets)
             words = paper.each(_losses), paper.each(_follow_on)
             rows.append([paper.student, kind, seeds, *paper.total(), *words])
@@ -92,7 +101,15 @@ class Grades(ShownAsTables):
 
     def csv(self) -> str:
         left = [
-            [student, "", "", "", "", f"not marked, line {line}: {reason}", ""]
+            [
+                student,
+                "",
+                "",
+                "",
+                "",
+                tr("not marked, line {line}: {reason}", line=line, reason=reason),
+                "",
+            ]
             for student, line, reason in self.unmarked
         ]
         return to_csv([COLUMNS, *self._rows(), *left])
@@ -106,11 +123,12 @@ class Grades(ShownAsTables):
         ]
         common = [[name, str(count)] for name, count in self.mistakes.most_common()]
         below = [
-            (["not marked", "line", ""], self.unmarked),
-            (["to mark by hand", "question", ""], unreadable),
-            (["most common mistakes", "sheets"], common),
+            ([tr("not marked"), tr("line"), ""], self.unmarked),
+            ([tr("to mark by hand"), tr("question"), ""], unreadable),
+            ([tr("most common mistakes"), tr("sheets")], common),
         ]
-        marks = Table(COLUMNS, (list(map(str, row)) for row in self._rows()), "\n".join(self.notes))
+        rows = ([exact(x) if isinstance(x, float) else str(x) for x in row] for row in self._rows())
+        marks = Table(list(map(tr, COLUMNS)), rows, "\n".join(self.notes))
         return [marks, *(Table(header, rows) for header, rows in below if rows)]
 
 
@@ -135,18 +153,19 @@ def _follow_on(marks: list[Mark]) -> str:
 
 def _losses(marks: list[Mark]) -> str:
     if all(mark.status == "missing" for mark in marks):
-        return "no answers"
+        return tr("no answers")
     if any(mark.status == "guessed" for mark in marks):
-        return "one number in every blank"
-    return "; ".join(f"{mark.question.title}: {_why(mark)}" for mark in marks if not mark.credited)
+        return tr("one number in every blank")
+    lost = (mark for mark in marks if not mark.credited)
+    return "; ".join(tr("{name}: {why}", name=m.question.title, why=_why(m)) for m in lost)
 
 
 def _why(mark: Mark) -> str:
     if mark.is_close:
-        return "close, perhaps rounded too far"
-    return (" and " if mark.together else " or ").join(
-        mistake.name for mistake in mark.mistakes[:2]
-    ) or mark.status
+        return tr("close, perhaps rounded too far")
+    first, *others = [mistake.name for mistake in mark.mistakes[:2]] or [mark.word]
+    both = tr_later("{first} and {last}") if mark.together else tr_later("{first} or {last}")
+    return tr(both, first=first, last=others[0]) if others else first
 
 
 def grade(
