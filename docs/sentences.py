@@ -4,6 +4,7 @@ A new sentence is added with no translation, and one that is no longer in the so
 It needs the `test` extra.
 """
 
+import ast
 from pathlib import Path
 
 import polib
@@ -22,8 +23,24 @@ IN_LATEX = {
     "comment_start_string": "<#",
     "comment_end_string": "#>",
 }
+
+
+def in_python(file, keywords, tags, options):
+    """Babel's own reader would miss a sentence inside an f-string."""
+    source = file.read().decode()
+    calls = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call))
+    for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
+        if (name := getattr(call.func, "id", "")) in keywords:
+            if isinstance(call.args[0], ast.JoinedStr):
+                raise ValueError(f"{file.name}, line {call.lineno}: an f-string is no sentence.")
+            sentences = [x.value for x in call.args[:2] if isinstance(x, ast.Constant)]
+            above = source.split("\n")[call.lineno - 2].strip("# ")
+            if isinstance(call.args[0], ast.Constant):
+                yield call.lineno, name, tuple(sentences), [above] * above.startswith(tuple(tags))
+
+
 READERS = {
-    ".py": ("python", {}),
+    ".py": (in_python, {}),
     ".js": ("javascript", {"template_string": True}),
     ".html": (JINJA, {"silent": "false"}),
     ".txt": (JINJA, {"silent": "false"}),

@@ -13,7 +13,6 @@ import pytest
 from board import NETWORK
 from in_process import command
 from pdflatex import compiled, needs_latex
-from places import ROOT
 from pseudo_language import english_in, template, write_pseudo_language
 
 from autograd import (
@@ -63,16 +62,6 @@ def test_no_sentence_is_untranslated_or_stale(path, sentences):
     assert catalogue_for(path.stem).code == path.stem  # whose placeholders are now checked
 
 
-def test_every_sentence_in_the_python_source_is_found(sentences):
-    found = {one for one, _ in sentences}
-    for path in [*ROOT.glob("autograd/**/*.py"), *ROOT.glob("nn/**/*.py")]:
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and re.fullmatch(r"tr(_\w+)?", ast.unparse(node.func)):
-                first = node.args[0]
-                assert not isinstance(first, ast.JoinedStr), (path, node.lineno)
-                assert not isinstance(first, ast.Constant) or first.value in found, first.value
-
-
 def visible(markup):
     """The text of HTML or SVG, with what its attributes say to a reader."""
     markup = re.sub(r"<(style|script)\b.*?</\1>|<\?.*?\?>|<!.*?>", " ", markup, flags=re.DOTALL)
@@ -111,12 +100,13 @@ class TestNoEnglishIsLeft:
         filled = [["Яна", *rows[0][1:3], "1", "x)", "3", "", "5", "6"], ["Ян", *rows[1][1:]]]
         (tmp_path / "a.csv").write_text("\n".join(map(",".join, [header, *filled])), "utf-8")
         marked = command("grade", "a.csv", "--feedback", "back")
+        marks = marked.stdout.partition("\n")[2].partition("Wrote")[0]  # after the reader's note
         pages = [page.read_text("utf-8") for page in tmp_path.rglob("*.html")]
         bank = ElementTree.parse("s.xml").getroot()
         pages += [text.text for text in bank.iterfind("question[@type='cloze']/*/text")]
         assert len(pages) > 6
         assert not english_in(" ".join(map(visible, pages)), ["NUMERICAL"])
-        assert not english_in(marked.stdout.partition("Wrote")[0], ["update"])
+        assert not english_in(marks, ["update"])
 
     def test_in_gradient_reports(self):
         def forward(x, w):

@@ -297,6 +297,21 @@ def update(text, p, habit=()):
     return [*outputs, by_w2, by_w1, new_w2, p(w1 - p(step * by_w1))]
 
 
+def matrix(text, p, habit=()):
+    X, W, G = (given(text)[name] for name in "XWG")
+    (i, j), _, (k,) = (
+        [int(n) - 1 for n in re.findall(r"\d", x)]
+        for x in re.split(r", (?=∂)", ", ".join(asked(text)))
+    )
+    if "the other layout" in habit:
+        i, j = j, i
+    turn = -1 if "the other layout" in habit else 1
+    by_w = p(sum(p(x[i] * g[j]) for x, g in zip(X, G, strict=True)))
+    by_x = p(sum(p(g * w) for g, w in zip(G[j], W[i], strict=True)))
+    by_b = p(sum(G[k] if "summed along the wrong axis" in habit else [g[k] for g in G]))
+    return [*[len(W), len(W[0])][::turn], by_w, *[len(X), len(X[0])][::turn], by_x, by_b]
+
+
 def bug(text, p, habit=()):
     z = exact = given(text)["x"]
     product, faulty = 1, None
@@ -319,7 +334,7 @@ def bug(text, p, habit=()):
 def solve(kind, text, pencil=None, habit=()):
     """The answers, in the order asked and written to three digits."""
     habit = [habit] if isinstance(habit, str) else habit
-    solver = {f.__name__: f for f in (neuron, network, relu, softmax, update, bug)}.get(
+    solver = {f.__name__: f for f in (neuron, network, relu, softmax, update, matrix, bug)}.get(
         kind, formulas
     )
     return [three_digits(x) for x in solver(text, pencil or Pencil(), habit)]
