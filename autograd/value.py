@@ -187,19 +187,23 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
 
         `unary` and `binary` do the same for the usual cases, in half the time.
         """
-        kinds = dict.fromkeys(map(type, operands))
-        if len(kinds) == 1 and Value in kinds:
-            return make_node(op, operands, operands, *op.at([x.data for x in operands]))
-        for kind in kinds:
-            if kind is not cls and issubclass(kind, cls):
-                return kind.apply(op, operands)  # a subclass may make nodes in its own way
-        if not kinds.keys() <= {Value, float}:
-            operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
-        y, partials = op.at([x if type(x) is float else x.data for x in operands])
-
-        # A plain number is a constant. It needs no gradient, so it is no parent and has no edge.
-        has_edge = [type(x) is not float for x in operands]
-        parents, local_grads = compress(operands, has_edge), compress(partials, has_edge)
+        numbers, is_parent = [], []
+        for x in operands:
+            if type(x) is float:  # a constant needs no gradient, so it is no parent and has no edge
+                numbers.append(x)
+                is_parent.append(False)
+            elif type(x) is not cls and isinstance(x, cls):
+                return x.apply(op, operands)  # a subclass of Value may make nodes in its own way
+            elif isinstance(x, Value):
+                numbers.append(x.data)
+                is_parent.append(True)
+            else:  # some other kind of number, such as an int: try again with floats
+                operands = tuple([x if isinstance(x, Value) else number(x) for x in operands])
+                return cls.apply(op, operands)
+        y, partials = op.at(numbers)
+        if all(is_parent):
+            return make_node(op, operands, operands, y, partials)
+        parents, local_grads = compress(operands, is_parent), compress(partials, is_parent)
         return make_node(op, operands, tuple(parents), y, tuple(local_grads))
 
 
