@@ -88,14 +88,17 @@ def training(run):
     return timed(ours, theirs, rounds=3 if isinstance(run.network, Network) else 1)
 
 
-def first_call(run, is_cache_empty):
+def first_calls(run):
     """In a process that has imported both libraries, and has trained nothing yet."""
     import_module("jax")
     ours, compiled = run.ours(), run.jax(run.epochs - 1)
-    with TemporaryDirectory() as empty:
-        if is_cache_empty:
-            os.environ["RETROGRAD_CACHE"] = empty
-        return {"first": with_ratio(timed(ours, lambda: compiled()(), rounds=1))}
+    return {"first": with_ratio(timed(ours, lambda: compiled()(), rounds=1))}
+
+
+def first_call_ever(run):
+    """Ours alone, with no machine code kept from an earlier process."""
+    with TemporaryDirectory() as os.environ["RETROGRAD_CACHE"]:
+        return {"first": timed(run.ours(), rounds=1)}
 
 
 def students_loop(sizes):
@@ -183,11 +186,11 @@ def main():
         verdict = f"{aim}, **missed**" if ratio < aim else aim
         row(name, duration(ours), f"{peer}, {duration(theirs)}", f"{ratio:.2f}", verdict)
 
-    header("First call", "JAX", "Our cache empty", "Ratio", "Our cache filled", "Ratio")
+    header("First call", "JAX", "Retrograd", "Ratio", "With an empty cache", "Ratio")
     for run in SHORT:
-        empty, filled = (medians(first_call, run, x, processes=3)["first"] for x in (True, False))
-        cells = [cell for x in (empty, filled) for cell in (duration(x[0]), f"{x[2]:.2f}")]
-        row(run, duration(filled[1]), *cells)
+        ours, jax, ratio = medians(first_calls, run, processes=3)["first"]
+        (cold,) = medians(first_call_ever, run, processes=3)["first"]
+        row(run, duration(jax), duration(ours), f"{ratio:.2f}", duration(cold), f"{jax / cold:.2f}")
 
 
 if __name__ == "__main__":
