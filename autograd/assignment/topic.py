@@ -157,7 +157,8 @@ def _worded(template: Path) -> str:
         """So that it cannot end the comment or the docstring that it stands in."""
         return printable(tr(sentence)).replace("\\", "\\\\").replace('"', "'")
 
-    return Template(template.read_text("utf-8"), keep_trailing_newline=True).render(tr=as_text)
+    page: Template = Template(template.read_text("utf-8"), keep_trailing_newline=True)
+    return page.render(tr=as_text)
 
 
 _Stage = TypeVar("_Stage", bound=str)
