@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice, pairwise, takewhile
 
-from autograd.support.notation import counted, listed
+from autograd.support.language import tr, tr_plural
+from autograd.support.notation import listed, whole
 from nn.data.cells import folded, is_date, is_gap, is_number, reading
 from nn.data.footer import doubtful_total, totals_among, totals_of
 from nn.data.lines import Cells, Line
@@ -67,7 +68,9 @@ class Layout:
             titles = [line for line in titles if not expected.is_example(line[1])]
         self.skip(_TITLE, titles)
         if not self.rows:
-            raise ValueError(f"{self.source} holds no table. Give it one row per example.")
+            raise ValueError(
+                tr("{file} holds no table. Give it one row per example.", file=self.source)
+            )
 
     def _skip_repeats(self, header: Cells) -> None:
         """A further block starts with the header again, and perhaps with a title of its own."""
@@ -142,12 +145,17 @@ class _Shape:
 
     def __init__(self, rows: list[Line], source: str) -> None:
         if not rows:
-            raise ValueError(f"{source} is empty. Give it one row per example.")
+            raise ValueError(tr("{file} is empty. Give it one row per example.", file=source))
         widths = Counter(len(cells) for _, cells in rows)
         self.source, self.width = source, max(widths, key=lambda width: (widths[width], width))
         if self.width > MAX_COLUMNS:
             raise ValueError(
-                f"{source} has {self.width:,} columns; the limit is {MAX_COLUMNS:,}. Keep fewer."
+                tr(
+                    "{file} has {count} columns; the limit is {most}. Keep fewer.",
+                    file=source,
+                    count=whole(self.width),
+                    most=whole(MAX_COLUMNS),
+                )
             )
         self.sample = list(islice((row for row in rows if len(row[1]) == self.width), _SAMPLE))
         self.usual = max(_filled(cells) for _, cells in self.sample)
@@ -194,8 +202,17 @@ class _Shape:
         for number, cells in rows:
             if len(cells) != width and (len(cells) < width or any(cells[width:])):
                 raise ValueError(
-                    f"{self.source}, line {number}: this row has {counted(len(cells), 'cell')}, "
-                    f"but line {self.sample[0][0]} has {width}. Mend the one that is wrong."
+                    tr_plural(
+                        "{file}, line {line}: this row has {n} cell, but line {other} has "
+                        "{width}. Mend the one that is wrong.",
+                        "{file}, line {line}: this row has {n} cells, but line {other} has "
+                        "{width}. Mend the one that is wrong.",
+                        len(cells),
+                        file=self.source,
+                        line=number,
+                        other=self.sample[0][0],
+                        width=width,
+                    )
                 )
             fitted.append((number, cells[used]))
         return fitted

@@ -8,6 +8,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+from autograd.support.language import tr
 from nn.data.cells import as_cell, folded, is_gap, is_number
 from nn.data.options import Advice, Expected, Option, OptionError
 
@@ -65,7 +66,13 @@ def split_text(
     """
     for start, name in _OTHER_FORMATS.items():
         if re.match(start, text[:100_000]):
-            raise ValueError(f"{path} is in {name}, which is not read here. Save it as CSV.")
+            raise ValueError(
+                tr(
+                    "{file} is in {format}, which is not read here. Save it as CSV.",
+                    file=path,
+                    format=name,
+                )
+            )
     lines = io.StringIO(text.rstrip("\x1a").replace("\r\r\n", "\n"), newline=None).readlines()
     sample = list(islice((line for line in lines if line.strip(" \t\n,;|")), _SAMPLE))
     if expected and _is_one_column(sample, expected):
@@ -112,7 +119,11 @@ def _split(lines: list[str], separator: str, path: Path | None = None) -> list[L
     except csv.Error:
         if path:
             raise ValueError(
-                f"{path}, line {start}: a quotation mark is never closed. Close it or remove it."
+                tr(
+                    "{file}, line {line}: a quotation mark is never closed. Close it or remove it.",
+                    file=path,
+                    line=start,
+                )
             ) from None
     return rows
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from autograd.support.language import tr
 from nn.data.arrays import Array
 from nn.data.cells import Column, Contents, folded, reading
 from nn.data.options import Option, OptionError
@@ -71,11 +72,14 @@ class DataTable:
         raise ValueError(f"{self.source} has no column {name}. {hint}")
 
     def title(self, i: int) -> str:
-        return self.names[i] if self.has_header else f"column {i + 1}"
+        return self.names[i] if self.has_header else tr("column {n}", n=i + 1)
 
     def where(self, i: int, cell: str) -> str:
         """The first place in column i that holds this cell, for a message."""
-        return f"{self.source}, line {self.lines[self.data[i].cells.index(cell)]}, {self.title(i)}"
+        line = self.lines[self.data[i].cells.index(cell)]
+        return tr(
+            "{file}, line {line}, {column}", file=self.source, line=line, column=self.title(i)
+        )
 
     @cached_property
     def mark(self) -> str | None:
@@ -98,15 +102,24 @@ class DataTable:
         if words or len(too_large):
             cell = next(iter(words)) if words else self.data[i].cells[int(too_large[0])]
             raise ValueError(
-                f"{self.where(i, cell)}: {cell!r} is not a usable number, unlike the rest of the "
-                "column. Correct it or leave the cell empty."
+                tr(
+                    "{place}: {cell} is not a usable number, unlike the rest of the column. "
+                    "Correct it or leave the cell empty.",
+                    place=self.where(i, cell),
+                    cell=repr(cell),
+                )
             )
         units = self.data[i].units
         if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
             first, *_, other = units.values()
             raise ValueError(
-                f"{self.where(i, other)}: is {other} in the same unit as {first}? Write every "
-                "number in the column with the same sign, or all without one."
+                tr(
+                    "{place}: is {other} in the same unit as {first}? Write every number in the "
+                    "column with the same sign, or all without one.",
+                    place=self.where(i, other),
+                    other=other,
+                    first=first,
+                )
             )
         return numbers
 

@@ -12,11 +12,12 @@ import numpy as np
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.parse import evaluate
 from autograd.formula.read.tokens import FormulaError
-from autograd.support.language import tr
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import pretty, printable, short, whole
 from nn.app.lab.fields import FieldError, Fields, Reply, blamed_on
 from nn.data.arrays import Array
 from nn.data.builtin import arrays
+from nn.data.options import OptionError
 from nn.data.sources import read_table
 from nn.data.tables import DataTable
 
@@ -196,19 +197,41 @@ def _scaling(rows: Array) -> tuple[Array, Array]:
 
 # ---- A file
 
+# The reader's doubts, by the option that would settle each. The lab has none of those options.
+_DOUBTS = {
+    "encoding": tr_later("{file} is not text that the lab can read. Save it as CSV, in UTF-8."),
+    "header": tr_later(
+        "It is not clear which row of {file} names its columns. Start the file with one row that "
+        "has a word for each column."
+    ),
+    "footer": tr_later(
+        "A row of {file} may be an example, or may sum up other rows. Delete any totals or means."
+    ),
+    "decimal": tr_later(
+        "A number in {file} may have decimals or thousands. Write the numbers with no mark between "
+        "thousands, and one of them with four decimals."
+    ),
+}
+
+
+def _worded(error: ValueError, file: str) -> str:
+    if isinstance(error, OptionError):
+        return tr(_DOUBTS[error.options[0].name], file=file)
+    return str(error)
+
 
 def read(fields: Fields) -> Reply:
     """The file's columns, and as "fields" the points from those chosen, or from the likeliest."""
+    file = fields.text("file_name")
     with TemporaryDirectory() as folder, blamed_on("data"):
         path = Path(folder) / "table.csv"
         path.write_bytes(b64decode(fields.given.get("file", "")))
         try:
             table = read_table(path)
+            table.source, last = file, len(table.names) - 1
+            numeric = [i for i in range(table.unnamed, last) if not table.contents(i).words]
         except ValueError as error:
-            raise ValueError(str(error).replace(str(path), fields.text("file_name"))) from None
-    table.source = fields.text("file_name")
-    last = len(table.names) - 1
-    numeric = [i for i in range(table.unnamed, last) if not table.contents(i).words]
+            raise ValueError(_worded(error, file).replace(str(path), file)) from None
     likeliest = [*[*numeric, 0, min(1, last)][:2], last]
     chosen = {
         role: fields.whole(role, 0, last, str(i))
@@ -219,7 +242,7 @@ def read(fields: Fields) -> Reply:
     try:
         points, classes = _chosen_points(table, *chosen.values())
     except ValueError as error:  # the columns are still offered, so that others can be chosen
-        return reply | {"problem": str(error)}
+        return reply | {"problem": _worded(error, file)}
     names = [*map(table.title, chosen.values()), *classes]
     reply["fields"]["names"] = "\n".join(printable(name)[:60] for name in names)
     reply["fields"]["rows"] = ":".join(",".join(map(repr, row)) for row in points.tolist())
