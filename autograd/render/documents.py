@@ -22,6 +22,11 @@ def document(template: str, /, **fields: object) -> str:
     return environment.get_template(template).render(fields)
 
 
+def html_from(source: str, /, **fields: object) -> str:
+    """Like `document`, for the text of a template that is kept elsewhere."""
+    return _for_html().from_string(source).render(fields)
+
+
 @cache
 def _for_html() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined  # it is slow to load

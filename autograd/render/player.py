@@ -19,7 +19,7 @@ from autograd.render.formats.svg import markup
 from autograd.render.layout.boxes import Reading
 from autograd.render.scene import PALETTE, Shape
 from autograd.render.storyboard import Change, Storyboard
-from autograd.support.language import tr, tr_later, tr_plural
+from autograd.support.language import tr, tr_later, tr_plural, translated
 from autograd.support.notation import pretty, whole
 from autograd.typeset.mathml import line
 from autograd.typeset.tree import Word, array, name, row
@@ -209,9 +209,16 @@ def page(views: Sequence[dict[str, Any]], first: str) -> str:
     script = "\n".join(
         re.sub(r"(?m)^import .*\n", "", _asset(f"{name}.js")) for name in MODULES.split()
     )
-    data = json.dumps({"views": views, "first": first}, ensure_ascii=False, separators=(",", ":"))
+    fed = {"views": views, "first": first, "sentences": sentences_of(script)}
+    data = json.dumps(fed, ensure_ascii=False, separators=(",", ":"))
     packed = b64encode(gzip.compress(data.encode(errors="replace"), 6, mtime=0)).decode()
     return document("player.html", style=_asset("player.css"), script=script, data=packed)
+
+
+def sentences_of(script: str) -> dict[str, str]:
+    """The translation of each sentence that some JavaScript passes to `tr`, if it has one."""
+    sentences = map(json.loads, re.findall(r'\btr\(("(?:[^"\\]|\\.)*")', script))
+    return {english: own for english in sentences if (own := translated(english)) != english}
 
 
 def in_notebook(page: str, still: str) -> str:

@@ -14,5 +14,5 @@ export function useCatalogue(sentences) {
  * @param {Record<string, unknown>} [fields]
  */
 export function tr(sentence, fields = {}) {
-  return (catalogue.get(sentence) ?? sentence).replace(/\{(\w+)\}/g, (_, name) => String(fields[name]));
+  return (catalogue.get(sentence) ?? sentence).replace(/\{\{|\}\}|\{(\w+)\}/g, (brace, name) => (name ? String(fields[name]) : brace[0]));
 }

@@ -1,7 +1,7 @@
 // The offline page: one player, whose place is kept in the address.
 
 import { button } from "./controls.js";
-import { tr } from "./language.js";
+import { tr, useCatalogue } from "./language.js";
 import { joinNotebook } from "./notebook.js";
 import { mount } from "./player.js";
 
@@ -12,8 +12,9 @@ const isInNotebook = location.protocol === "about:"; // in a frame that has no a
 
 const bytes = Uint8Array.from(atob(document.getElementById("data")?.textContent ?? ""), (c) => c.charCodeAt(0));
 const unzipped = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-/** @type {{views: ViewData[], first: string}} */
-const { views, first } = await new Response(unzipped).json();
+/** @type {{views: ViewData[], first: string, sentences: Record<string, string>}} */
+const { views, first, sentences } = await new Response(unzipped).json();
+useCatalogue(sentences);
 const load = (/** @type {string | null} */ name) =>
   views.find(({ view }) => view === name) ?? views.filter(({ view }) => view === first)[0];
 
