@@ -1,5 +1,6 @@
 """The commands to start with: demo and lab."""
 
+import os
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +10,12 @@ from typer import Option
 
 from autograd import Value, draw, steps, topological_order
 from autograd.graph import rerun
+from autograd.support.catalogue import ENGLISH, catalogue_for
+from autograd.support.language import VARIABLE
 from autograd.support.notation import pretty, short
 from autograd.support.text_table import Table
 from nn import learn
+from nn.app.cli.graph_options import Language
 from nn.reference import reference_network
 
 STEP = 1e-5
@@ -64,31 +68,35 @@ def lab(
         Path | None,
         Option("--out", "-o", help="Write a site for any web host into this folder. Needs npm."),
     ] = None,
+    lang: Language = None,
 ) -> None:
     """Open the lab in a browser: change a number, and watch backpropagation follow."""
+    lang = lang or os.environ.get(VARIABLE)  # with neither, each visitor's browser chooses
+    catalogue_for(lang or ENGLISH)  # so that a mistake in it is found before anything else
     if out is None:
-        _serve(port, no_browser)
+        _serve(port, no_browser, lang)
     elif port is not None or no_browser:
         raise ValueError("-o writes a site and serves nothing. Leave out --port and --no-browser.")
     else:
         from nn.app.lab.static_site import write_site
 
         print("Fetching Python and Graphviz for the browser, and compiling.", flush=True)
-        print(f"Wrote {out} ({write_site(out) / 1e6:.1f} MB). Copy it to any web host, or try it:")
+        size = write_site(out, lang)
+        print(f"Wrote {out} ({size / 1e6:.1f} MB). Copy it to any web host, or try it:")
         print(f'python -m http.server --bind 127.0.0.1 --directory "{out}"')
 
 
-def _serve(port: int | None, no_browser: bool) -> None:
+def _serve(port: int | None, no_browser: bool, lang: str | None) -> None:
     from nn.app.lab.server import LabServer
 
     try:
-        server = LabServer(USUAL_PORT if port is None else port)
+        server = LabServer(USUAL_PORT if port is None else port, lang)
     except OSError as error:
         if port is not None:
             raise ValueError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another --port."
             ) from None
-        server = LabServer(0)
+        server = LabServer(0, lang)
     with server, suppress(KeyboardInterrupt):
         print(f"The lab is at {server.url}\nPress Ctrl-C to stop it.", flush=True)
         if not no_browser:

@@ -1,7 +1,7 @@
 """The one way in for the lab's pages, under the local server and under Pyodide alike.
 
-A request names a call and gives the page's fields. Nothing is carried from one call to the next,
-so a link, a reload and a restarted server all give the same numbers.
+A request names a call and a language, and gives the page's fields. Nothing is carried from one call
+to the next, so a link, a reload and a restarted server all give the same numbers.
 """
 
 import json
@@ -10,9 +10,11 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from autograd.support.language import tr
+from autograd.support.catalogue import ENGLISH
+from autograd.support.language import speaking, tr
 from nn.app.lab import check_page, formula_page, formula_point, practice_page
 from nn.app.lab.fields import FieldError, Fields
+from nn.app.lab.languages import Languages, on_offer
 from nn.app.lab.steps_on_show import played, saved
 
 
@@ -23,7 +25,9 @@ def _network() -> ModuleType:
     return network_page
 
 
-CALLS: dict[str, Callable[[Fields], Any]] = {
+Call = Callable[[Fields], Any]
+
+CALLS: dict[str, Call] = {
     "formula.letters": formula_point.letters,
     "formula.show": formula_page.show,
     "formula.steps": lambda fields: played(formula_page.walk(fields), fields),
@@ -46,14 +50,22 @@ CALLS: dict[str, Callable[[Fields], Any]] = {
 }
 
 
-def answer(request: str | bytes) -> str:
+def answer(request: str | bytes, languages: Languages | None = None) -> str:
     """JSON in, and JSON out: a "reply", or else a "problem" with its text, field and position.
 
     >>> answer('{"call": "formula.letters", "fields": {"f": "x^2"}}')
     '{"reply": [{"name": "x", "title": "x", "value": "1"}]}'
     """
     try:
-        call, fields = _read(request)
+        call, fields, language = _read(request, languages or on_offer())
+        with speaking(language):
+            return _answered(call, fields)
+    except (ValueError, OSError, RecursionError) as error:
+        return json.dumps({"problem": {"text": str(error)}})
+
+
+def _answered(call: Call, fields: Fields) -> str:
+    try:
         return json.dumps({"reply": call(fields)}, allow_nan=False)
     except FieldError as error:
         problem = {"text": str(error), "field": error.field, "position": error.position}
@@ -69,9 +81,10 @@ def answer(request: str | bytes) -> str:
     return json.dumps({"problem": problem})
 
 
-def _read(request: str | bytes) -> tuple[Callable[[Fields], Any], Fields]:
+def _read(request: str | bytes, languages: Languages) -> tuple[Call, Fields, str]:
     match json.loads(request):
-        case {"call": str(name), "fields": dict(given)} if name in CALLS:
-            if all(isinstance(text, str) for text in given.values()):
-                return CALLS[name], Fields(given)
+        case {"call": str(name), "fields": dict(given), **rest} if name in CALLS:
+            language = languages.get(str(rest.get("lang", ENGLISH)))
+            if language and all(isinstance(text, str) for text in given.values()):
+                return CALLS[name], Fields(given), language
     raise ValueError(tr("The lab has no such call. Reload the page."))

@@ -8,7 +8,7 @@ from autograd.check.report import HEADER
 from autograd.check.verdicts import Verdict
 from autograd.formula.algebra.derivative import as_read
 from autograd.formula.read.tokens import FormulaError
-from autograd.support.language import tr, tr_later
+from autograd.support.language import marks, tr, tr_later
 from autograd.support.notation import listed, pretty, short
 from autograd.typeset.mathml import line
 from nn.app.lab import formula_page, formula_point
@@ -67,14 +67,14 @@ def _finding(formula: str, point: dict[str, Any], name: str, claim: str) -> Repl
 
 def _verdict(found: Reply, point: dict[str, Any]) -> Reply:
     cells = dict(zip(HEADER, found["cells"], strict=True))
-    where = ", ".join(
+    where = marks().between.join(
         f"{pretty(name)} = {short(x, 6)}" for name, x in point.items() if isinstance(x, int | float)
     )
     if len(point) > where.count(" = "):  # arrays are too long to list
         where = tr("this point")
     numbers = tr_later("at {point}: claimed {claimed}, measured {measured}")
     if found["name"] != found["title"]:
-        where += f", {found['name']}"
+        where += marks().between + found["name"]
     if not cells["measured"]:
         numbers = tr_later("at {point}: claimed {claimed}")
     sentences = [
@@ -82,7 +82,7 @@ def _verdict(found: Reply, point: dict[str, Any]) -> Reply:
         and tr(numbers, point=where, claimed=cells["claimed"], measured=cells["measured"]),
         found["reason"],
     ]
-    heading = f"{found['title']}: {Verdict(found['verdict']).word}"
+    heading = tr("{name}: {verdict}", name=found["title"], verdict=Verdict(found["verdict"]).word)
     if found["is_number"] and found["verdict"] == Verdict.CORRECT:
         heading = tr("{name}: correct at this point", name=found["title"])
     return {

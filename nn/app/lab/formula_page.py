@@ -1,7 +1,6 @@
 """The Formula page: a formula's steps at a point or in letters, its derivatives, and the update."""
 
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from autograd.derivatives import gradients_of
@@ -14,6 +13,7 @@ from autograd.formula.parse import parse, without_a_point
 from autograd.graph import require_value
 from autograd.ops import Op
 from autograd.render.walkthrough import Steps, steps
+from autograd.support.language import cached_by_language
 from autograd.typeset.equations import equation
 from autograd.typeset.mathml import line
 from autograd.typeset.text import text
@@ -91,7 +91,7 @@ def _rate(fields: Fields) -> float:
     return fields.between("rate", 1e-12, 1000, "0.1") if _parameters(fields) else 0.0
 
 
-@lru_cache(maxsize=4)
+@cached_by_language(4)
 def _formulas(formula: str, names: tuple[str, ...], shapes: FrozenShapes | None) -> dict[str, Math]:
     """A slider changes no derivative's formula, so they are worked out once.
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain, count, cycle, islice, product
 from typing import Any, NamedTuple
 
@@ -22,7 +21,7 @@ from autograd.formula.read.tokens import FormulaError, spelling
 from autograd.formula.read.vocabulary import as_an_entry, is_one_letter
 from autograd.formula.shapes import shape_of
 from autograd.ops import Op
-from autograd.support.language import tr, tr_later
+from autograd.support.language import cached_by_language, tr, tr_later
 from autograd.support.notation import exact, pretty
 from autograd.value import Value, topological_order
 from nn.app.lab.fields import Fields, Reply, blamed_on
@@ -88,7 +87,7 @@ def frozen(shapes: dict[str, list[int]]) -> FrozenShapes:
     return tuple((name, tuple(shape)) for name, shape in shapes.items())
 
 
-@lru_cache(maxsize=4)  # each call asks several times
+@cached_by_language(4)  # each call asks several times
 def _of_arrays(formula: str, shapes: FrozenShapes) -> Letters | None:
     root = in_letters(formula, dict(shapes))
     if not (has_arrays(root) or symbols_of(root)):

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from autograd.render import dot_engine
 from nn.app.lab import calls
+from nn.app.lab.languages import Languages
 
-INDEX = "parts.json"  # the part that holds each module which does not come at the start
+INDEX = "index.json"  # the languages, and the part that holds each module which comes later
 
 
 class MissingPart(BaseException):
@@ -20,8 +21,8 @@ class MissingPart(BaseException):
 class Runtime:
     """It stands last among the finders of modules, so it is asked only about those not here."""
 
-    def __init__(self, parts: dict[str, str]) -> None:
-        self.parts = parts
+    def __init__(self, parts: dict[str, str], languages: Languages) -> None:
+        self.parts, self.languages = parts, languages
         self.use_graphviz = dot_engine.use
 
     def find_spec(self, name: str, *_: object, **__: object) -> None:
@@ -30,14 +31,14 @@ class Runtime:
 
     def answer(self, request: str) -> str:
         try:
-            return calls.answer(request)
+            return calls.answer(request, self.languages)
         except MissingPart as missing:
             sys.path_importer_cache.clear()  # so that the part is found once it is there
             return json.dumps({"needs": str(missing)})
 
 
 def start() -> Runtime:
-    runtime = Runtime(json.loads(Path(INDEX).read_bytes()))
+    runtime = Runtime(**json.loads(Path(INDEX).read_bytes()))
     sys.meta_path.append(runtime)
     dot_engine.use(_without_graphviz)
     return runtime

@@ -192,7 +192,7 @@ def script(network: LiveNetwork, start: Progress, seen: int) -> str:
     ]
     if start.weights != network.first_weights or start.updates:
         lines += [
-            f"# {tr('The run starts where a setting or a weight was last changed.')}",
+            _comment(tr("The run starts where a setting or a weight was last changed.")),
             _assigned("weights", start.weights),
             "for parameter, weight in zip(model.parameters(), weights):",
             "    parameter.data = weight",
@@ -217,7 +217,7 @@ def script(network: LiveNetwork, start: Progress, seen: int) -> str:
     about = tr(
         "This repeats a run from the Retrograd lab, and prints its training and test losses."
     )
-    return "\n".join([f"# {about}\n", *lines, ""])
+    return "\n".join([_comment(about), "", *lines, ""])
 
 
 def _data_lines(data: DataSet) -> Iterator[str]:
@@ -245,6 +245,10 @@ def _data_lines(data: DataSet) -> Iterator[str]:
         for x in "X" if data.classes else "Xy":
             spread = f"np.where({x}[train].std(0) > 0, {x}[train].std(0), 1)"
             yield f"{x} = ({x} - {x}[train].mean(0)) / {spread}"
+
+
+def _comment(sentence: str) -> str:
+    return fill(sentence, 100, initial_indent="# ", subsequent_indent="# ")
 
 
 def _assigned(name: str, numbers: object) -> str:

@@ -6,8 +6,8 @@ from itertools import count, islice
 
 import numpy as np
 
-from autograd.support.language import tr, tr_plural
-from autograd.support.notation import pretty, short, whole
+from autograd.support.language import cached_by_language, tr, tr_plural
+from autograd.support.notation import listed, pretty, short, whole
 from nn.app.lab.data_sets import DataSet
 from nn.app.lab.fields import Reply
 from nn.app.lab.live_network import LiveNetwork, objectives
@@ -43,7 +43,8 @@ def numbers_of(
     parts = [part for part in (data.training, data.test) if len(part)]
     losses, epoch = [float(each_loss[part].mean()) for part in parts], seen / len(data.training)
     is_wrong = _is_wrong(network, outputs[:rows, -ends:])
-    rights = [f"{short(100 - 100 * is_wrong[part].mean())}%" for part in parts if data.classes]
+    shares = [100 - 100 * is_wrong[part].mean() for part in parts if data.classes]
+    rights = [tr("{share}%", share=short(share)) for share in shares]
     shown = {"epoch": short(epoch) if epoch < 10 else whole(int(epoch))}
     shown |= zip(("training_loss", "test_loss"), [*map(short, losses), ""], strict=False)
     shown |= zip(("training_right", "test_right"), [*rights, "", ""], strict=False)
@@ -67,7 +68,7 @@ def numbers_of(
         "diverged": diverged,
         "shown": shown,
         "description": [
-            tr("A network with layers of {sizes}.", sizes=", ".join(map(str, network.model.sizes))),
+            tr("A network with layers of {sizes}.", sizes=listed(network.model.sizes, 10)),
             *shown["summary"].split("\n"),
         ],
     }
@@ -84,7 +85,7 @@ def _places(data: DataSet) -> Array:
     return np.vstack([data.X, data.scaled(data.inputs_at(samples))])
 
 
-@lru_cache(maxsize=1)
+@cached_by_language(2)
 def _layout(network: LiveNetwork) -> Reply:
     """Each neuron's name and layer, and the places of its weights and then its bias."""
     model, places = network.model, count()

@@ -8,6 +8,7 @@ from threading import Lock
 from typing import Any
 
 from nn.app.lab.calls import answer
+from nn.app.lab.languages import on_offer
 from nn.app.lab.web_files import web_files
 
 ADDRESS = "127.0.0.1"
@@ -22,12 +23,12 @@ TYPES = {
 class LabServer(ThreadingHTTPServer):
     allow_reuse_address = sys.platform != "win32"  # where it would let two servers share a port
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, language: str | None = None) -> None:
+        self.languages, self.files = on_offer(language), web_files(language)
         super().__init__((ADDRESS, port), _Handler)
         self.url = f"http://{ADDRESS}:{self.server_port}/"
         suffix = "" if self.server_port == 80 else f":{self.server_port}"
         self.hosts = {ADDRESS + suffix, "localhost" + suffix}
-        self.files = web_files()
         self.engine = Lock()  # Graphviz, and the network being trained, serve one call at a time
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -70,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             request = self.rfile.read(int(length))
             with self.server.engine:
-                reply = answer(request)
+                reply = answer(request, self.server.languages)
             self._send(reply.encode(), ".json")
 
     def _send(self, body: bytes, suffix: str) -> None:

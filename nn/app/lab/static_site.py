@@ -16,13 +16,17 @@ from zipfile import ZipFile, ZipInfo
 
 from autograd.support.writing import PathLike, write_whole
 from nn.app.lab.in_browser import INDEX
+from nn.app.lab.languages import Languages, on_offer
 from nn.app.lab.web_files import FOLDER, web_files
 
 PYODIDE, VIZ, NUMPY = "pyodide@314.0.8", "@viz-js/viz@3.31.0", "numpy==2.6.0"
 PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"  # those of that Pyodide
 # These run as plain Python, so this computer's copies serve.
 OURS = ("autograd", "nn")
-OTHERS = ("bs4", "graphviz", "jinja2", "markupsafe", "mpmath", "soupsieve", "typing_extensions")
+OTHERS = (
+    "bs4", "graphviz", "jinja2", "markupsafe", "mpmath", "polib", "soupsieve", "typing_extensions"
+)  # fmt: skip
+OWN_CATALOGUE = "own.po"  # a teacher's, as the site has it
 LEFT_OUT = ("__pycache__", "tests", "include", "f2py", "*.pyi", "*.pxd", "*.a", "_speedups*")
 UNUSED = ("cli", "native", "licences", "*.dist-info")  # folders that a browser has no use for
 # What each part of the runtime is there for. It holds all that these import and no earlier part
@@ -35,6 +39,7 @@ PARTS = {
         "tempfile",
         "pyodide._package_loader",
     ],
+    "languages": ["polib"],  # and the catalogues
     "numpy": ["nn.app.lab.network_page", "numpy.random", "numpy.ma"],
     "mpmath": ["mpmath"],
     "documents": ["jinja2"],
@@ -51,7 +56,7 @@ CREDITS = f"""This site carries these programs, each under its own licence. The 
 """
 
 
-def write_site(folder: PathLike) -> int:
+def write_site(folder: PathLike, language: str | None = None) -> int:
     """Write the site, or bring an earlier one up to date. Returns its size in bytes."""
     folder = Path(folder)
     if folder.is_file():
@@ -62,7 +67,7 @@ def write_site(folder: PathLike) -> int:
             f"{folder / 'index.html'} is not the lab's, and would be replaced. Choose a new folder."
         )
     with TemporaryDirectory() as temporary:
-        site = web_files(_runtime(Path(temporary)))
+        site = web_files(language, _runtime(Path(temporary), on_offer(language)))
         site[f"{FOLDER}/credits.txt"] = _credits(Path(temporary) / "numpy").encode("utf-8-sig")
     for name in sorted(site, key="index.html".__eq__):  # last, so that all it names is there
         write_whole(folder / name, site[name])
@@ -71,9 +76,13 @@ def write_site(folder: PathLike) -> int:
     return sum(map(len, site.values()))
 
 
-def _runtime(work: Path) -> dict[str, bytes]:
+def _runtime(work: Path, languages: Languages) -> dict[str, bytes]:
     pyodide, viz = _from_npm(PYODIDE, work / "pyodide"), _from_npm(VIZ, work / "viz")
     _gather_packages(work / "packages")
+    for code, source in languages.items():
+        if source != code:
+            shutil.copyfile(source, work / "packages" / OWN_CATALOGUE)
+            languages = languages | {code: OWN_CATALOGUE}
     with ZipFile(pyodide / "python_stdlib.zip") as library:
         library.extractall(work / "library")
     with as_file(files("nn.app.lab") / "precompile.mjs") as script:
@@ -86,11 +95,11 @@ def _runtime(work: Path) -> dict[str, bytes]:
         "interpreter": (pyodide / "pyodide.asm.wasm").read_bytes(),
         "lock": json.dumps(lock).encode(),
         "graphviz": (viz / "dist" / "viz.js").read_bytes(),
-        **{name: _zipped(contents) for name, contents in _parts(work).items()},
+        **{name: _zipped(contents) for name, contents in _parts(work, languages).items()},
     }
 
 
-def _parts(work: Path) -> dict[str, dict[str, bytes]]:
+def _parts(work: Path, languages: Languages) -> dict[str, dict[str, bytes]]:
     """The Python files of each part. Ours are a part of their own, since they change most often."""
     imported = json.loads((work / "imported.json").read_bytes())
     part_of = {module: part for part in reversed(PARTS) for module in imported[part]}
@@ -101,11 +110,13 @@ def _parts(work: Path) -> dict[str, dict[str, bytes]]:
         for path in sorted(filter(Path.is_file, folder.rglob("*"))):
             name = path.relative_to(folder)
             module = name.parts[0].partition(".")[0]
+            if path.suffix == ".po":
+                module = "polib"
             part = part_of.get(module, "rest")
             parts.setdefault(part, {})[name.as_posix()] = path.read_bytes()
             if part not in ("library", "retrograd"):
                 later[module] = part
-    parts["retrograd"][INDEX] = json.dumps(later).encode()
+    parts["retrograd"][INDEX] = json.dumps({"parts": later, "languages": languages}).encode()
     return parts
 
 

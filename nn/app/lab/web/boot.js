@@ -4,6 +4,19 @@
 const SILENCE = 12_000; // ms with no byte, after which a download has stalled
 const RETRY = 3000; // ms
 
+/** The page's body, in the link's language, or else the teacher's, or the browser's, or English. */
+function chooseLanguage() {
+  const bodies = [...document.querySelectorAll("template")];
+  const linked = new URLSearchParams(location.hash.replace(/^[^?]*/, "")).get("lang");
+  const wanted = [linked, bodies.find((body) => "default" in body.dataset)?.lang, ...navigator.languages];
+  const found = wanted.map((name) => bodies.find(({ lang }) => lang === name?.toLowerCase().split(/[-_]/)[0]));
+  return found.find(Boolean) ?? bodies[0];
+}
+
+const { lang, content } = chooseLanguage();
+document.documentElement.lang = lang;
+document.body.prepend(content);
+
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @type {Record<string, {path: string, size: number}>} */
 const files = JSON.parse(byId("files").textContent ?? "");
@@ -25,7 +38,7 @@ function showProgress() {
   const done = all.reduce((sum, [, { bytes }]) => sum + bytes, 0);
   const total = all.reduce((sum, [name]) => sum + files[name].size, 0);
   Object.assign(byId("bar"), { value: done, max: total || 1 });
-  const kB = new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit: "kilobyte" });
+  const kB = new Intl.NumberFormat(lang, { style: "unit", unit: "kilobyte" });
   byId("bytes").textContent = [done, total].map((bytes) => kB.format(Math.ceil(bytes / 1000))).join(" / ");
   byId("loading").hidden = !all.length;
   byId("failed").hidden = !all.some(([, { failed }]) => failed);
@@ -53,9 +66,9 @@ async function fetchOnce(name, progress) {
   }
   clearTimeout(timer);
   const packed = new Blob(chunks); // gzip's own checksum finds any damage
-  const content = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  const unpacked = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
   if (!stored) cache?.put(url, new Response(packed)).catch(() => {});
-  return new Blob([content]);
+  return new Blob([unpacked]);
 }
 
 /**
@@ -68,10 +81,10 @@ async function fetchAtLast(name) {
   for (;;) {
     showProgress();
     try {
-      const content = await fetchOnce(name, progress);
+      const file = await fetchOnce(name, progress);
       if ([...tally].every(([each, { bytes }]) => bytes === files[each].size)) tally.clear();
       showProgress();
-      return content;
+      return file;
     } catch {
       tally.set(name, Object.assign(progress, { bytes: 0, failed: true }));
       showProgress();
@@ -89,19 +102,19 @@ function download(name) {
 async function boot() {
   if (!window.DecompressionStream) throw new Error("This browser cannot unpack the lab's files.");
   const link = location.hash;
-  /** @type {Record<string, string>} The pages' own files, which come as one. */
-  const texts = JSON.parse(await (await download("pages")).text());
+  // The pages' own files come as one, and all their words as another.
+  const [texts, opening] = await Promise.all(["pages", `opening-${lang}`].map(async (name) => JSON.parse(await (await download(name)).text())));
   /** @type {Record<string, string>} */
   const modules = {};
   /** @type {(name: string) => string} A module's address, with those that it imports put in. */
   const moduleAt = (name) => (modules[name] ??= URL.createObjectURL(new Blob(
-    [texts[name].replace(/^(import .* from )"\.\/(.*)"/gm, (_, start, path) => `${start}"${moduleAt(name.replace(/[^/]*$/, path))}"`)],
+    [texts[name].replace(/^(import .* from )"\.\/(.*)"/gm, (/** @type {string} */ _, /** @type {string} */ start, /** @type {string} */ path) => `${start}"${moduleAt(name.replace(/[^/]*$/, path))}"`)],
     { type: "text/javascript" },
   )));
   const styles = ["player/player.css", "lab.css", "pages.css"].map((name) => texts[name]);
   document.head.append(Object.assign(document.createElement("style"), { textContent: styles.join("\n") }));
   const { start } = await import(moduleAt("main.js"));
-  start(JSON.parse(texts["opening.json"]), link, { download, worker: moduleAt("worker.js") });
+  start(opening, link, { download, worker: moduleAt("worker.js") });
 }
 
 boot().catch((error) => {

@@ -1,6 +1,7 @@
 // A small line chart with a logarithmic y axis, for the losses and for the checker's errors.
 
 import { svg } from "./dom.js";
+import { forScreen } from "./numbers.js";
 
 /** @typedef {{kind: string, points: number[][]}} Series `kind` is its CSS class. */
 
@@ -74,6 +75,6 @@ function ticks(low, high, most) {
 
 /** @param {number} power */
 function powerOfTen(power) {
-  if (Math.abs(power) <= 2) return String(Number(`1e${power}`));
+  if (Math.abs(power) <= 2) return forScreen(String(Number(`1e${power}`)));
   return `10${[...String(power)].map((digit) => SUPERSCRIPTS[Number(digit)] ?? "⁻").join("")}`;
 }

@@ -36,7 +36,7 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * An element that index.html is known to hold.
+ * An element that body.html is known to hold.
  * @param {ParentNode} root
  * @param {string} selector
  */

@@ -25,16 +25,16 @@ export class Problem extends Error {
 }
 
 /**
- * @param {"server" | "worker"} way
+ * @param {{way: "server" | "worker", isTranslated: boolean}} opening
  * @param {Report} report
  * @param {Files} files
  * @returns {Ask}
  */
-export function connect(way, report, files) {
-  const send = way === "server" ? toServer(report) : toWorker(report, files);
+export function connect({ way, isTranslated }, report, files) {
+  const send = way === "server" ? toServer(report) : toWorker(report, files, isTranslated ? [...FIRST, "languages"] : FIRST);
   return async (call, fields) => {
     if (way === "worker") NEEDS[call.split(".")[0]]?.forEach(files.download);
-    const request = JSON.stringify({ call, fields });
+    const request = JSON.stringify({ call, lang: document.documentElement.lang, fields });
     if (request.length > MOST_CHARACTERS) {
       throw new Problem({ text: tr("This is far more text than the lab takes. Shorten it, or choose an example.") });
     }
@@ -71,9 +71,10 @@ function toServer(report) {
 /**
  * @param {Report} report
  * @param {Files} files
+ * @param {string[]} names Of the files that Python starts with.
  * @returns {Send}
  */
-function toWorker(report, files) {
+function toWorker(report, files, names) {
   let started = start();
   /** @type {Promise<unknown>} */
   let queue = Promise.resolve();
@@ -81,7 +82,7 @@ function toWorker(report, files) {
   /** @returns {Promise<Worker>} */
   async function start() {
     document.body.classList.add("starting");
-    const first = await Promise.all(FIRST.map(async (name) => [name, await files.download(name)]));
+    const first = await Promise.all(names.map(async (name) => [name, await files.download(name)]));
     const worker = new Worker(files.worker, { type: "module" });
     try {
       await exchange(worker, { start: Object.fromEntries(first) }, 4 * PATIENCE);

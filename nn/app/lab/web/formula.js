@@ -2,6 +2,7 @@
 
 import { control, html, set } from "./dom.js";
 import { fieldOf, gridOf, outline, wordsOf } from "./letters.js";
+import { forScreen } from "./numbers.js";
 import { Page } from "./page.js";
 import { tr } from "./player/language.js";
 import { typeset } from "./player/markup.js";
@@ -101,7 +102,10 @@ export class FormulaPage extends Page {
     box.ariaLabel = tr("Learn {name}", { name: title });
     row.append(html("label", { class: "inline", title: tr("Make {name} a parameter", { name: title }) }, box, tr("learn")));
     const slider = html("input", { type: "range", "aria-label": tr("Slide {name}", { name: title }) });
-    slider.oninput = () => this.change({ [field.name]: (field.value = slider.value) });
+    slider.oninput = () => {
+      field.value = forScreen(slider.value);
+      this.change({ [field.name]: slider.value });
+    };
     row.append(grid ? gridOf(grid) : slider);
     return row;
   }

@@ -1,6 +1,7 @@
 // The fields that give a formula's letter its value: one, or a grid for a vector or a matrix.
 
 import { html } from "./dom.js";
+import { forScreen } from "./numbers.js";
 import { tr } from "./player/language.js";
 
 /**
@@ -22,7 +23,7 @@ const PLAIN = { spellcheck: "false", autocapitalize: "off", autocomplete: "off",
  */
 function input(name, value, label) {
   const made = html("input", { ...PLAIN, name, "aria-label": label });
-  made.value = value;
+  made.value = forScreen(value);
   return made;
 }
 

@@ -5,7 +5,7 @@ import { find, html, write } from "./dom.js";
 import { connect } from "./engine.js";
 import { FormulaPage } from "./formula.js";
 import { NetworkPage } from "./network.js";
-import { tr } from "./player/language.js";
+import { tr, useCatalogue } from "./player/language.js";
 import { PracticePage } from "./practice.js";
 import * as state from "./state.js";
 import { recall, remember } from "./storage.js";
@@ -15,7 +15,7 @@ const TYPES = new Map([
   ["json", "application/json"], ["py", "text/x-python"],
 ]);
 
-const { dataset } = document.documentElement;
+const { dataset, lang } = document.documentElement;
 if (recall("theme")) dataset.theme = recall("theme");
 
 const report = (/** @type {string} */ trouble) => write(find(document, "#trouble"), trouble);
@@ -31,7 +31,8 @@ let page;
  * @param {import("./engine.js").Files} files
  */
 export function start(opening, link, files) {
-  const ask = connect(opening.way, report, files);
+  useCatalogue(opening.sentences);
+  const ask = connect(opening, report, files);
   pages.push(
     (page = new FormulaPage(ask, opening.formula)),
     new NetworkPage(ask, opening.network),
@@ -58,6 +59,24 @@ function open(name) {
   document.title = tr("{page} · Retrograd lab", { page: tabs[pages.indexOf(page)].textContent });
   page.open();
   showPresenting();
+  followLanguage();
+}
+
+const languages = /** @type {HTMLSelectElement} */ (find(document, "#language"));
+languages.value = lang;
+languages.onchange = () => {
+  page.rest();
+  page.note({ lang: languages.value }, true);
+  followLanguage();
+};
+
+/** Every word depends on the language, so another one starts the lab again. The fields are kept. */
+function followLanguage() {
+  const wanted = page.fields.lang;
+  if (wanted !== lang && [...languages.options].some(({ value }) => value === wanted)) {
+    state.write();
+    location.reload();
+  } else if (!wanted && lang !== "en") page.note({ lang });
 }
 
 // A tab leads back to its page as that was left.

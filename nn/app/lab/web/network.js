@@ -3,6 +3,7 @@
 import { Chart } from "./chart.js";
 import { control, html, offer, write } from "./dom.js";
 import { Problem } from "./engine.js";
+import { forScreen, valueOf } from "./numbers.js";
 import { NO_PLACE, Page } from "./page.js";
 import { Plane, marker } from "./plane.js";
 import { tr } from "./player/language.js";
@@ -71,7 +72,7 @@ export class NetworkPage extends Page {
     chooser.onchange = () => this.#openFile(chooser);
     // On the way to 1e-3 a field holds 1, so during training a typed number waits for Enter.
     this.find(".settings").addEventListener("change", ({ target }) => {
-      if (target instanceof HTMLInputElement && target.name && this.#running) this.typed(target.name, target.value, true);
+      if (target instanceof HTMLInputElement && target.name && this.#running) this.typed(target.name, valueOf(target), true);
     });
   }
 
@@ -360,7 +361,7 @@ export class NetworkPage extends Page {
   }
 
   #nameSpeed() {
-    const pace = this.#speed === SPEEDS.at(-1) ? tr("Full speed") : tr("Epochs a second: {n}", { n: this.#speed });
+    const pace = this.#speed === SPEEDS.at(-1) ? tr("Full speed") : tr("Epochs a second: {n}", { n: forScreen(String(this.#speed)) });
     write(this.find(".pace"), pace);
     this.find("[name=speed]").setAttribute("aria-valuetext", pace);
   }

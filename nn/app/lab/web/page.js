@@ -2,6 +2,7 @@
 
 import { control, echo, find, offer, write } from "./dom.js";
 import { Problem } from "./engine.js";
+import { forScreen, valueOf } from "./numbers.js";
 import { tr } from "./player/language.js";
 import { mount } from "./player/player.js";
 import { fieldsOf, split, update } from "./state.js";
@@ -41,8 +42,8 @@ export class Page {
     /** @type {Fields} The fields behind the steps on show: the last good ones. */
     this.shown = {};
     this.root.addEventListener("input", ({ target }) => {
-      const { name, value } = /** @type {HTMLInputElement} */ (target);
-      if (name) this.typed(name, value, target instanceof HTMLSelectElement);
+      const input = /** @type {HTMLInputElement} */ (target);
+      if (input.name) this.typed(input.name, valueOf(input), target instanceof HTMLSelectElement);
     });
     if (catalogue.examples) this.#offerExamples(catalogue.examples);
   }
@@ -110,7 +111,8 @@ export class Page {
     for (const node of this.root.querySelectorAll("[name]")) {
       const input = /** @type {HTMLInputElement} */ (node);
       const value = this.fields[input.name] ?? input.dataset.default ?? "";
-      if (input.value !== value && !("worded" in input.dataset)) input.value = value;
+      const isTyped = input === document.activeElement && valueOf(input) === value;
+      if (!isTyped && !("worded" in input.dataset)) input.value = forScreen(value);
       if (input instanceof HTMLTextAreaElement) echo(input, null);
     }
     this.#nameExample();
@@ -125,8 +127,8 @@ export class Page {
     if (this.stale) return;
     for (const node of this.root.querySelectorAll("[data-worded]")) {
       const input = /** @type {HTMLInputElement} */ (node);
-      const isTyped = input === document.activeElement && input.value === this.fields[input.name];
-      if (!isTyped && input.name in words && input.value !== words[input.name]) input.value = words[input.name];
+      const isTyped = input === document.activeElement && valueOf(input) === this.fields[input.name];
+      if (!isTyped && input.name in words && input.value !== forScreen(words[input.name])) input.value = forScreen(words[input.name]);
     }
   }
 

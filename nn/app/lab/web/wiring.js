@@ -2,6 +2,7 @@
 // layer the size of its gradient. Places are percentages, so it fits any room with no measuring.
 
 import { html, set, svg } from "./dom.js";
+import { forField, forScreen } from "./numbers.js";
 import { tr } from "./player/language.js";
 import { samplesOf, shade, trace } from "./surface.js";
 
@@ -36,7 +37,7 @@ export class Wiring {
     if (shape !== this.#shape) this.#build(view.sizes, view.neurons);
     this.#shape = shape;
     for (const { wire, tip, weight } of this.#wires) {
-      const w = Number(view.weights[weight].replaceAll("−", "-"));
+      const w = Number(forField(view.weights[weight]).replaceAll("−", "-"));
       const width = 0.5 + WIDEST * Math.tanh(Math.abs(w) / 4);
       set(wire, { class: w < 0 ? "negative" : "positive", "stroke-width": width.toFixed(2) });
       tip.textContent = `${view.names[weight]} = ${view.weights[weight]}`;
@@ -73,7 +74,7 @@ export class Wiring {
         html("label", {}, names[i], html("input", { name: `weight.${i}`, autocomplete: "off" }))));
     }
     this.editor.querySelectorAll("input").forEach((input, i) => {
-      if (input !== document.activeElement) input.value = fields[input.name] ?? weights[places[i]];
+      if (input !== document.activeElement) input.value = forScreen(fields[input.name] ?? weights[places[i]]);
       if (places[i] === selected) {
         input.focus();
         input.select();

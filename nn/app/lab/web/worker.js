@@ -31,6 +31,7 @@ async function start(files) {
     createPyodideModule: create,
   });
   python.unpackArchive(await files.retrograd.arrayBuffer(), "zip");
+  if (files.languages) await add("languages", files.languages);
   lab = python.pyimport("nn.app.lab.in_browser").start();
 }
 
