@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from autograd.assignment.check_engine import check_engine
 from autograd.check.gradcheck import assert_gradients, gradcheck
 from autograd.derivatives import grad, hessian, jacobian, jvp
-from autograd.exercises.exercise import exercise
 from autograd.exercises.mistakes.table import MISTAKES, Mistake, diagnose
+from autograd.exercises.setting import exercise
 from autograd.explain.jacobians import jacobians
 from autograd.explain.paths import paths
 from autograd.explain.update import mark_parameters

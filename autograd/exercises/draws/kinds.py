@@ -106,7 +106,7 @@ def _ask_jacobian(f: Value) -> list[Question]:
 def own_formula(formula: str, drawn: list[str], rng: Random) -> Draft:
     """A teacher's formula, with a number for each of the letters that it gives no value."""
     f = parse(formula, **{name: rng.choice(_OWN_POINTS) for name in drawn})
-    if not f.parents:
+    if not (isinstance(f, Value) and f.parents):
         raise ValueError(tr("This formula computes nothing to differentiate. Try '(5 - 3x)^2'."))
     taken = [node.label for node in topological_order(f)]
     f.label = f.label or ("f" if "f" not in taken else next(spare_names(taken)))

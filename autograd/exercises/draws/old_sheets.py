@@ -5,6 +5,7 @@ out as that version read it.
 """
 
 import re
+from collections.abc import Iterator
 
 from autograd import ops
 from autograd.formula.parse import likely_letters
@@ -26,6 +27,20 @@ _MEANINGS = [
     (re.compile(rf"({_FUNCTION})({_POWER}|[²³])?(\s*-?(?:{_FACTOR})+)"), r"\1\2(\3)"),  # cos x y
 ]
 _DEFINITION = re.compile(rf"({_WORD})[^=;\n]*=[^;\n]*[;\n]\s*")
+
+
+# A line break or a tab as 0.2 wrote it in a table, and LaTeX's commands that start as those do.
+_ESCAPED = {r"\n": "\n", r"\r": " ", r"\t": " ", r"\xa0": " "}
+_LATEX = (
+    r"(?:nabla|nu|rho|right|r[a-z]*vert|rbrack|rm|tanh?|tau|text[a-z]*|tfrac|theta|tilde|times|top)"
+)
+
+
+def unescaped(text: str) -> Iterator[str]:
+    """What a formula with a written-out line break may have been, likeliest first."""
+    if re.search(r"\\[nrtx]", text):
+        for unless in (rf"(?!\\{_LATEX}(?![a-z]))", ""):  # \nu is ν, or else u on a new line
+            yield re.sub(rf"(?<!\\){unless}\\(?:[nrt]|xa0)", lambda m: _ESCAPED[m[0]], text)
 
 
 def with_tan_as_a_quotient(f: Value) -> Value:

@@ -16,8 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograd.exercises.draws.kinds import KINDS
-from autograd.exercises.exercise import Exercise, as_printed, exercise, full_kind
+from autograd.exercises.exercise import Exercise
 from autograd.exercises.marking.answers import ascii_name, is_blank, plain_name
+from autograd.exercises.setting import as_printed, exercise, full_kind
 from autograd.exercises.sheets.paper import Paper
 from autograd.support.notation import listed
 from nn.data.cells import as_number, to_csv

@@ -13,9 +13,10 @@ from random import Random
 from typing import Any
 
 from autograd.exercises.draws.ahead import drawn_ahead
-from autograd.exercises.exercise import Exercise, exercise, full_kind
+from autograd.exercises.exercise import Exercise
 from autograd.exercises.marking.answers import plain_name
 from autograd.exercises.questions import gradient_name
+from autograd.exercises.setting import exercise, full_kind
 from autograd.exercises.sheets.paper import Paper, Part
 from autograd.support.catalogue import ENGLISH, catalogue_for
 from autograd.support.language import tr

@@ -2,7 +2,8 @@
 
 from autograd.exercises.draws.formulas import POSED
 from autograd.exercises.draws.kinds import KINDS
-from autograd.exercises.exercise import FORMULAS, Exercise, as_printed, exercise
+from autograd.exercises.exercise import FORMULAS, Exercise
+from autograd.exercises.setting import as_printed, exercise
 from autograd.formula.parse import likely_letters
 from autograd.render.walkthrough import Steps
 from autograd.support.language import cached_by_language, tr, tr_later

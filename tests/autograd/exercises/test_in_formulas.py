@@ -5,6 +5,7 @@ import pytest
 
 from autograd import exercise
 from autograd.exercises.draws.formulas import POSED
+from autograd.exercises.setting import as_printed
 
 
 def marked(formula, answer, name="df/dx"):
@@ -84,3 +85,22 @@ def test_an_own_formula_of_arrays_is_set_in_numbers():
     W, x, y = (given(sheet, name) for name in "Wxy")
     assert sheet.solution["f"] == pytest.approx(((W @ x - y) ** 2).sum())
     assert exercise("ŷ = softmax(Wx + b); ℓ = −yᵀ log ŷ", 1).solution["ℓ"] > 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "given"),
+    [
+        ("(\\mathbf{w} x - y)^2", {"w": -1.1, "x": 3.0, "y": -0.8}),
+        ("||wx - y||^2", {"w": -1.1, "x": 3.0, "y": -0.8}),
+        ("h(x+1) + x^2", {"h": -1.1, "x": 3.0}),
+        ("g = x^2; f = g*mean", {"x": -1.1, "mean": 3.0}),
+    ],
+)
+def test_a_table_from_when_every_letter_was_a_number_keeps_its_sheets(formula, given):
+    """The numbers are those that 0.2.0 drew."""
+    assert as_printed(formula, 3).given == given
+
+
+def test_a_table_keeps_a_sheet_of_arrays():
+    sheet = exercise("||Wx - y||^2", 3)
+    assert len(sheet.given) > 3 and as_printed(sheet.kind, 3).given == sheet.given

@@ -11,7 +11,7 @@ from in_process import command
 from pytest import approx
 
 from autograd import FormulaError, derivative, exercise, parse
-from autograd.exercises.exercise import as_printed
+from autograd.exercises.setting import as_printed
 from autograd.formula.algebra.derivative import derivation
 from autograd.formula.parse import letters
 from autograd.formula.read.tokens import spelling
