@@ -23,9 +23,9 @@ SEPARATORS = {
 _SAMPLE = 200  # lines that the separator is chosen on
 _MOST_SHARED = 200_000
 _OTHER_FORMATS = {  # by how they start
-    r"(?i)(\s*%.*\n)*\s*@relation\s": "Weka's ARFF format",
+    r"(?i)(\s*%.*\n)*\s*@relation\s": "ARFF",
     r'\s*(\[\s*[\[{]|\{\s*")': "JSON",
-    r"(?i)\s*<(!doctype|html|table|\?xml)": "HTML or XML",
+    r"(?i)\s*<(!doctype|html|table|\?xml)": "HTML/XML",
 }
 
 Cells = tuple[str, ...]

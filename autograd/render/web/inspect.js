@@ -57,7 +57,8 @@ export function inspect(data, [index, member, path], done, predicting, stage, pa
     if (chosen) content.push(typeset(chosen.sum), html("div", "paths", ...rows));
     content.push(...numbers.map((line) => typeset(line, { numbers: true })));
     const fromMenu = panel.lines.contains(document.activeElement);
-    panel.say(chosen?.title ?? box.name, content, `${chosen?.note ?? withheld} ${tr("Click the box again to go back.")}`, true);
+    const notes = [chosen?.note ?? withheld, tr("Click the box again to go back.")];
+    panel.say(chosen?.title ?? box.name, content, notes.join(" "), true);
     if (fromMenu) /** @type {HTMLElement?} */ (panel.lines.querySelector('select, [aria-pressed="true"]'))?.focus();
     single(first);
   }
