@@ -27,16 +27,16 @@ from nn.data.sources import MAX_BYTES, read_table
 from nn.data.tables import DataTable
 
 _HEADINGS = {
-    "student": "student name studentname yourname fullname nomcomplet nombrecompleto "
-    "vollständigername",
+    "student": "student name étudiant studentname yourname fullname nomcomplet "
+    "nombrecompleto vollständigername",
     "first": "firstname givenname prénom vorname nombre nome имя",
     "last": "lastname surname familyname nomdefamille nom nachname apellidos apellido sobrenome "
     "cognome фамилия",
     "email": "email emailaddress adressedecourriel courriel emailadresse direccióndecorreo",
     "id": "id studentid idnumber studentnumber sisuserid username matrikelnummer "
     "numérodidentification",
-    "kind": "kind exercise formula",
-    "seed": "seed sheet",
+    "kind": "kind exercise formula exercice formule",
+    "seed": "seed sheet graine feuille",
     "question": "question quantity",
     "answer": "answer",
     **{name: name for name in ("part", "points", "ask", "dealt")},
@@ -265,7 +265,7 @@ class AnswerTable:
         return points
 
     def _seed(self, cell: str) -> int:
-        text = cell.casefold().removeprefix("seed").strip(" :#").replace(",", ".")
+        text = re.sub(r"^[^\W\d]{3,}", "", cell).strip(" :#").replace(",", ".")
         number = self.seed if is_blank(cell) else as_number(text, ".")
         if number is None or number % 1:
             found = "There is no seed" if is_blank(cell) else f"The seed is {cell!r}"
