@@ -49,7 +49,7 @@ def numbers_of(
     shown |= zip(("training_loss", "test_loss"), [*map(short, losses), ""], strict=False)
     shown |= zip(("training_right", "test_right"), [*rights, "", ""], strict=False)
     shown |= {
-        "score": tr("right") if data.classes else "",
+        "score": tr("correct") if data.classes else "",
         "summary": _summary(shown),
         "remark": _remark(losses[0] / (first_loss or np.inf), len(dead), diverged),
     }
