@@ -10,7 +10,7 @@ from browser import SIZES, browser, show, watched  # noqa: F401
 from networks import CLASSROOM, formula, four_eight_three, two_two_one
 from playwright.sync_api import expect
 
-from autograd import Value, parse, steps
+from autograd import Value, language, parse, steps
 from autograd.render.player import player_data
 from autograd.render.scene import PALETTE
 
@@ -88,6 +88,15 @@ def test_every_step_of_every_view_is_in_sight(show, make, size):
     visited, faults = page.evaluate(INSPECT, [SMALLEST_TEXT[size], "phone" in size])
     assert faults == []
     assert visited == sum(map(len, steps(make(), lr=0.5).script.alternatives()))
+
+
+@pytest.mark.parametrize("size", ["old projector", "phone"])
+@pytest.mark.parametrize("make", [formula, two_two_one])
+def test_every_step_is_in_sight_in_french(show, make, size):
+    with language("fr"):
+        page = show(steps(make(), lr=0.5).html(), *SIZES[size])
+    assert page.text_content(".next") != "Next"
+    assert page.evaluate(INSPECT, [SMALLEST_TEXT[size], "phone" in size])[1] == []
 
 
 def test_the_page_is_small():

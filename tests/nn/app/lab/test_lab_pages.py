@@ -1,5 +1,5 @@
-"""The lab in Chromium. Each test runs against the server and against the static site, which is in
-a subfolder of a plain host. Every other address is blocked."""
+"""The lab in Chromium. What can depend on where Python runs is also tried on the static site,
+which is in a subfolder of a plain host. Every other address is blocked."""
 
 import gzip
 import json
@@ -12,7 +12,7 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 import pytest
 from browser import SIZES, browser, require, watched  # noqa: F401
-from lab_ways import SUBFOLDER, hosted, served
+from lab_ways import MAIN, PATIENCE, SUBFOLDER, Lab, hosted, served
 from other_browsers import found_in
 from places import ROOT
 from playwright.sync_api import expect
@@ -24,10 +24,8 @@ from nn import MLP, SGD, binary_cross_entropy, fit
 from nn.app.lab.static_site import _from_npm, write_site
 from nn.data.builtin import arrays
 
-PATIENCE = 120_000  # ms, for a busy machine
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
 IRIS = ROOT / "nn/data/sets/iris.csv"
-MAIN = "main:not([hidden])"
 expect.set_options(timeout=PATIENCE / 4)
 
 
@@ -39,59 +37,35 @@ def site(tmp_path_factory):
     return root
 
 
-class Lab:
-    """One tab for all of a way's tests, since starting Python takes seconds."""
-
-    def __init__(self, context, home):
-        self.page, self.home = context.new_page(), home
-        self.page.set_default_timeout(PATIENCE)
-
-    def __call__(self, selector):
-        return self.page.locator(f"{MAIN} {selector}")
-
-    def wait(self):
-        self.page.wait_for_selector(f"{MAIN}[aria-busy=false]")
-
-    def open(self, name, fields=(), size=(1400, 900)):
-        self.page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
-        self.page.goto(f"{self.home}#{name}?{urlencode(fields)}")
-        self.wait()
-
-    def reload(self):
-        self.page.reload()
-        self.wait()
-
-    def do(self, action, selector, *arguments, **options):
-        getattr(self(selector), action)(*arguments, **options)
-        self.wait()
-
-    def story(self, title):
-        self.open("network")
-        self.do("select_option", ".examples", label=title)
-
-    def shows(self, name):
-        return self(f"[data-shows={name}]").inner_text()
-
-    def picture(self):
-        return self(".stage text").all_text_contents()
-
-    def saved(self, format):
-        self.page.click("#save summary")
-        with self.page.expect_download() as download:
-            self.page.click(f"#save [value={format}]")
-        return download.value.path().read_text("utf-8")
+@pytest.fixture(scope="module")
+def server():
+    with served() as home:
+        yield home
 
 
-@pytest.fixture(scope="module", params=["server", "static"])
-def lab(request, browser):  # noqa: F811
-    way = served() if request.param == "server" else hosted(request.getfixturevalue("site"))
-    with way as home, watched(browser, home, permissions=CLIPBOARD) as context:
+@pytest.fixture(scope="module")
+def on_server(server, browser):  # noqa: F811
+    with watched(browser, server, permissions=CLIPBOARD) as context:
+        yield Lab(context, server)
+
+
+@pytest.fixture(scope="module")
+def on_site(site, browser):  # noqa: F811
+    with hosted(site) as home, watched(browser, home) as context:
         yield Lab(context, home)
 
+
+@pytest.fixture
+def lab(request):
+    return request.getfixturevalue(getattr(request, "param", "on_server"))
+
+
+both_ways = pytest.mark.parametrize("lab", ["on_server", "on_site"], indirect=True)
 
 CHAIN = {"f": "g = 5 - 3x; f = g^2", "at.x": "1", "step": "6"}
 
 
+@both_ways
 def test_an_edit_changes_the_numbers_and_keeps_the_place(lab):
     lab.open("formula", CHAIN)
     title, count = lab(".title").inner_text(), lab(".count").inner_text()
@@ -107,6 +81,7 @@ def test_an_edit_changes_the_numbers_and_keeps_the_place(lab):
     assert (lab(".title").inner_text(), lab(".count").inner_text()) == (title, count)
 
 
+@both_ways
 def test_a_mistake_is_marked_and_the_last_picture_stays(lab):
     lab.open("formula", CHAIN)
     picture = lab.picture()
@@ -126,6 +101,7 @@ def test_quick_updates_all_count_and_back_undoes_one(lab):
     expect(lab("[name='at.x']")).to_have_value(re.compile(r"^2(\.0)?$"))
 
 
+@both_ways
 def test_a_burst_of_edits_ends_on_the_last(lab):
     lab.open("formula", CHAIN)
     burst = """async (input) => { for (let x = 1; x <= 40; x++) {
@@ -159,6 +135,7 @@ def test_predicting_hides_the_derivatives(lab):
     assert not lab(".derivatives").is_visible() and "∂ −12" not in lab.picture()
 
 
+@both_ways
 def test_the_step_on_show_is_saved(lab):
     lab.open("formula", CHAIN)
     assert "∂ −12" in lab.saved("svg") and "12" in lab.saved("tex")
@@ -177,6 +154,7 @@ def test_markup_in_a_link_stays_text(lab, name):
         assert "bug" not in lab(".problem").inner_text()
 
 
+@both_ways
 def test_training_shows_the_numbers_of_fit(lab):
     lab.story("A ring round a blob")
     lab.do("fill", "[name=batch]", "125")
@@ -244,6 +222,7 @@ def test_a_weight_can_be_edited(lab):
     assert lab(".neuron").count() == 7
 
 
+@both_ways
 def test_divergence_stops_the_training_and_says_why(lab):
     lab.story("A rate too high")
     lab("[name=speed]").fill("5")
@@ -263,6 +242,7 @@ def test_a_point_is_picked_by_keyboard(lab):
     assert 50 < places[0] < places[1] and lab(".count").inner_text().startswith("1 /")
 
 
+@both_ways
 def test_a_claim_is_judged_and_its_error_plotted(lab):
     def depth():
         return lab(".chart text[text-anchor=end]").first.text_content()
@@ -277,6 +257,7 @@ def test_a_claim_is_judged_and_its_error_plotted(lab):
     assert lab(".claim mark").text_content() == "?"
 
 
+@both_ways
 def test_practice_marks_helps_and_remembers(lab):
     sheet = exercise("neuron", 4)
     i, question = next((i, q) for i, q in enumerate(sheet.questions) if q.slips)
@@ -348,6 +329,7 @@ def test_the_site_is_small_and_names_no_other_host(site):
     files = [file for file in site.rglob("*") if file.is_file()]
     assert sum(file.stat().st_size for file in files) < 15e6
     own = (site / SUBFOLDER / "index.html").read_text("utf-8") + unpacked(site, "pages")
+    own += unpacked(site, "opening-en")
     assert set(re.findall(r"https?://[\w.]+", own)) == {"http://www.w3.org"}
     assert json.loads(unpacked(site, "lock"))["packages"] == {}
 
@@ -382,7 +364,8 @@ def test_the_site_has_a_picture_before_python_has_started(site, browser):  # noq
 
 
 def test_a_file_that_fails_or_stalls_is_reported_and_tried_again(site, browser):  # noqa: F811
-    names = {file.name.partition(".")[0] for file in site.rglob("*.bin")} - {"rest"}
+    names = {file.name.partition(".")[0] for file in site.rglob("*.bin")}
+    names -= {"rest", "opening-fr", "languages"}  # which an English visitor never asks for
     faults = [
         lambda route: route.abort(),
         lambda route: route.fulfill(status=404),
@@ -398,7 +381,7 @@ def test_a_file_that_fails_or_stalls_is_reported_and_tried_again(site, browser):
         for i, name in enumerate([*sorted(names - set(later)), "stalled"]):
             with browser.new_context() as context:
                 context.route("**/*.bin", lambda route: None)  # the others are slow
-                context.route("**/pages.*", lambda route: route.continue_())
+                context.route(re.compile("/(pages|opening)"), lambda route: route.continue_())
                 context.route(f"**/{name}.*", faults[i % 3])
                 page = context.new_page()
                 page.clock.install()
@@ -421,7 +404,7 @@ def test_a_file_that_fails_or_stalls_is_reported_and_tried_again(site, browser):
                 assert not lab(".problem").inner_text()
 
 
-def test_a_first_visit_fetches_what_its_page_needs_and_a_second_nothing(site, browser):  # noqa: F811
+def test_a_first_visit_fetches_what_its_page_needs_and_a_second_only_its_language(site, browser):  # noqa: F811
     with hosted(site) as home, browser.new_context() as context:
         fetched = []
         context.on("request", lambda request: fetched.append(request.url.removeprefix(home)))
@@ -434,8 +417,12 @@ def test_a_first_visit_fetches_what_its_page_needs_and_a_second_nothing(site, br
         paths = [site / SUBFOLDER / name for name in fetched if name.endswith(".bin")]
         assert 5e6 < sum(path.stat().st_size for path in paths) < 7.9e6
         fetched.clear()
-        lab.reload()
-        assert not [name for name in fetched if name.endswith(".bin")]
+        with lab.page.expect_event("load"):
+            lab.page.select_option("#language", "fr")
+        lab.wait()
+        added = {re.split("[/.]", name)[1] for name in fetched if name.endswith(".bin")}
+        assert added == {"opening-fr", "languages"}
+        assert re.search(r"\d,\d", lab(".prompt").inner_text())
 
 
 def test_a_tab_tapped_while_the_lab_loads_keeps_the_link(browser):  # noqa: F811
@@ -508,15 +495,15 @@ def test_a_claim_that_holds_only_here_is_amber_like_a_kink(lab):
     assert verdict("ln|x|", "1/|x|") == ("∂f/∂x: only here", amber)
 
 
-# ---- What does not depend on where Python runs is tried against the server alone
+# ---- Each of these has a browser context of its own
 
 
 @pytest.fixture
-def local(browser):  # noqa: F811
-    with served() as home, browser.new_context(reduced_motion="reduce") as context:
+def local(server, browser):  # noqa: F811
+    with browser.new_context(reduced_motion="reduce") as context:
         errors = []
         context.on("weberror", lambda error: errors.append(error.error))
-        yield Lab(context, home)
+        yield Lab(context, server)
         assert errors == []
 
 
@@ -701,6 +688,7 @@ def test_points_are_drawn_moved_and_removed_and_travel_in_the_link(local):
     assert local(".output-count").inner_text() == "3"
 
 
+@both_ways
 def test_a_file_is_trained_on_and_stays_out_of_the_link(lab):
     rows = "".join(
         f"{i % 5},{700 + 9 * i},{i * i % 7},{'no' if i < 20 else 'yes'}\n" for i in range(40)
