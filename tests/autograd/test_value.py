@@ -235,3 +235,18 @@ def test_a_derivative_keeps_the_gradient_of_a_value_that_it_uses():
         ((slope(lambda t, w=w: w * t) - 1) ** 2 + 0 * w).backward()
         assert w.grad == 4
     assert type(grad(lambda t: Value(3.0) * t)(1.0)) is float
+
+
+def test_a_value_prints_its_label_only_if_it_has_one():
+    assert repr(Value(2)) == "Value(data=2.0, grad=0.0)"
+    assert repr(Value(2, "x")) == "Value(data=2.0, grad=0.0, label='x')"
+
+
+def test_the_leaky_relu_method_lets_a_hundredth_through():
+    y = Value(-3).leaky_relu()
+    assert (y.data, *y.local_grads) == approx((-0.03, 0.01))
+
+
+def test_minus_infinity_masks_its_place_in_a_softmax():
+    first, masked, last = softmax([Value(0), -math.inf, Value(math.log(3))])
+    assert (first.data, masked, last.data) == approx((0.25, 0, 0.75))

@@ -1,11 +1,13 @@
 """One set of lopsided formulas goes through every printer, and each result is read back."""
 
 import math
+import re
+from xml.etree import ElementTree
 
 import pytest
 from read_back import from_drawing, from_latex, from_mathml, structure
 
-from autograd import derivative, parse, steps
+from autograd import Value, derivative, parse, steps, to_text
 from autograd.formula.algebra.derivative import as_read
 from autograd.render.formats.math_layout import Pen
 from autograd.typeset.breaks import wrapped
@@ -20,6 +22,7 @@ from autograd.typeset.tree import (
     Symbol,
     array,
     call,
+    factor,
     name,
     partial,
     row,
@@ -104,3 +107,36 @@ def test_a_line_breaks_at_a_relation_before_it_breaks_in_a_sum():
 )
 def test_working_has_the_digits_that_give_its_result_or_is_left_out(working, result, printed):
     assert text(equation(working, Number(result))) == printed
+
+
+def test_a_line_breaks_after_a_comma_before_it_breaks_at_a_relation():
+    tree = row(name("a"), "=", name("b"), ",", name("c"), "=", name("d"))
+    rows = wrapped(tree, len(text(tree)) - 1, lambda x: len(text(x)))
+    assert [text(part).strip() for part in rows] == ["a = b,", "c = d"]
+
+
+def test_only_a_negative_factor_gets_brackets():
+    assert text(row(factor(2), "·", factor(-3), "·", factor(0))) == "2·(−3)·0"
+
+
+def test_a_matrix_has_four_digits_like_any_other_number():
+    assert text(array([[math.pi], [-math.e]])) == "[3.142; −2.718]"
+
+
+def test_a_comma_has_room_after_it():
+    comma = ElementTree.fromstring(mathml(Symbol(",")))
+    assert float(comma.get("rspace").removesuffix("em")) > 0
+
+
+@pytest.mark.parametrize("character", "#%&$é中")
+def test_no_character_reaches_latex_raw_that_it_would_run_or_refuse(character):
+    written = latex(Symbol(character))
+    assert written.isascii() and not re.search(r"(?<!\\)[#%&$]", written)
+
+
+def test_a_number_after_a_vector_keeps_its_brackets():
+    assert as_read("x (a/b)", {"x": [3]}).text == "x(a/b)"
+
+
+def test_a_graph_with_no_names_gets_a_letter_for_each_leaf():
+    assert re.fullmatch(r"(\w+) − (?!\1)[^\W\d]\w*", to_text(Value(2) - Value(3)))

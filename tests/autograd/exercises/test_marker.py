@@ -1,0 +1,27 @@
+"""The edges of marking, on numbers that can be worked with a calculator."""
+
+import pytest
+
+from autograd import exercise
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+@pytest.mark.parametrize(("answer", "status"), [(0.0196, "correct"), (0.0215, "wrong")])
+def test_a_sigmoid_may_be_rounded_at_each_of_its_three_steps(scale, answer, status):
+    # σ(4) = 1/(1 + 0.0183) = 1/1.02 = 0.980, and 0.980·0.020 = 0.0196. The truth is 0.01766.
+    question = exercise(f"f = {scale} sigmoid(x)", x=4)
+    assert question.check({"df/dx": scale * answer}).marks[-1].status == status
+
+
+def test_mistakes_that_give_the_same_number_are_alternatives():
+    mark = exercise("paths", seed=1).check({"df/dx": -4.45}).marks[-1]
+    assert len(mark.mistakes) > 1 and len(mark.made) == 1
+    assert "Or: " in mark.comment and "And: " not in mark.comment
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [("1/x", "correct"), ("1/|x|", "wrong"), ("0.5 + (x - 2)", "correct")]
+)
+def test_a_formula_must_hold_elsewhere_but_a_calculation_need_not(answer, status):
+    question = exercise("f = ln|x|", x=2)
+    assert question.check({"df/dx": answer}).marks[-1].status == status
