@@ -82,7 +82,15 @@ def as_typed(math):
     return " = " if math == ("symbol", "=") else parts[0] if kind == "word" else structure(math)
 
 
-_COMMANDS = {"partial": "∂", "cdot": "·", "sigma": "σ", "odot": "⊙", "ell": "ℓ", "Sigma": "Σ"}
+_COMMANDS = {
+    "top": "T",
+    "partial": "∂",
+    "cdot": "·",
+    "sigma": "σ",
+    "odot": "⊙",
+    "ell": "ℓ",
+    "Sigma": "Σ",
+}
 
 
 def from_latex(source):

@@ -140,3 +140,9 @@ def test_a_number_after_a_vector_keeps_its_brackets():
 
 def test_a_graph_with_no_names_gets_a_letter_for_each_leaf():
     assert re.fullmatch(r"(\w+) − (?!\1)[^\W\d]\w*", to_text(Value(2) - Value(3)))
+
+
+def test_a_sum_with_more_to_come_has_the_digits_that_give_its_result_so_far():
+    working = row(Number(0.99997651), "−", Number(1), "+", "…")
+    line = text(equation(working, row(Number(-2.349e-5), "+", "…")))
+    assert line == "0.9999765 − 1 + … = −2.349e−5 + …"
