@@ -1,7 +1,7 @@
 """Work of a classroom's size, where each call's fixed cost counts: python benchmarks/short_runs.py
 
 Each figure is the median of three fresh processes. On a busy machine, hold the command to one core
-and compare CPU time: taskset -c 0 python benchmarks/short_runs.py --cpu
+and compare CPU time: taskset -c 1 python benchmarks/short_runs.py --cpu
 """
 
 import gc
