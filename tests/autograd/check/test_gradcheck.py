@@ -282,8 +282,8 @@ def test_a_reversed_numerator_is_named_first(claim):
 
 
 def test_a_mistake_that_fits_only_at_the_point_is_not_named():
-    (advice,) = FormulaCheck("x/(1+x)", {"x": 1}, ["-1/(1+x)^2"]).advice["x"]
-    assert "path omitted" not in advice
+    advice = " ".join(FormulaCheck("x/(1+x)", {"x": 1}, ["-1/(1+x)^2"]).advice["x"])
+    assert "quotient rule slip" in advice and "path omitted" not in advice
     assert "path omitted" in FormulaCheck("x/(1+x)", {"x": 1}, ["-x/(1+x)^2"]).advice["x"][0]
 
 

@@ -31,8 +31,8 @@ def items(page, tag):
 
 
 def results(lines):
-    """The two ends of each equation."""
-    sides = (line.translate(PLAIN).split(" = ") for line in lines if not line.startswith("Rule"))
+    """The two ends of each equation. A line that ends in a full stop is a sentence."""
+    sides = (line.translate(PLAIN).split(" = ") for line in lines if not line.endswith("."))
     return {first: float(last) for first, *_, last in sides}
 
 
@@ -44,7 +44,8 @@ def test_the_key_gives_the_answers_and_the_sheet_does_not(kind):
         key = worksheet.answer_key([sheet])
         assert list(results(items(key, "ol")).values()) == pytest.approx(right, rel=0.006)
         working, names = results(items(key, "ul")), asked(repr(sheet))
-        assert [working[name] for name in names] == pytest.approx(right[-len(names) :], rel=0.006)
+        by_name = dict(zip((q.title.translate(PLAIN) for q in sheet.questions), right, strict=True))
+        assert [working[x] for x in names] == pytest.approx([by_name[x] for x in names], rel=0.006)
 
         latex = re.findall(r"\d\.~~\$.*? = ([-0-9.]+)\$", worksheet.answer_key([sheet], "tex"))
         assert sorted(map(float, latex)) == pytest.approx(sorted(right), rel=0.006)
