@@ -14,9 +14,10 @@ const LINKED_LOSSES = 50; // points of the loss curve that a link takes
 /**
  * `pages` has each page's fields, and `latest` those of the entries in the history that may be
  * behind: one can be written to only now and then, and never once Back or a reload is under way.
- * @type {{pages: Record<string, Fields>, latest: Record<string, Fields>}}
+ * `left` is where this tab last was.
+ * @type {{pages: Record<string, Fields>, latest: Record<string, Fields>, left?: {page: string, entry: string}}}
  */
-const { pages, latest } = { pages: {}, latest: {}, ...recall("state", "sessionStorage") };
+const { pages, latest, left } = { pages: {}, latest: {}, ...recall("state", "sessionStorage") };
 let isWritten = true; // whether the present entry is up to date
 let present = { page: "", entry: "" };
 let timer = 0;
@@ -66,7 +67,7 @@ export function visit(page, fields = { ...split(fieldsOf(page)).own, ...split(fi
 /** Take up the entry that the browser is at, after a load, Back or a typed address. Returns its page. */
 export function arrive() {
   const { page, fields } = history.state?.entry ? history.state : read(location.hash);
-  const entry = history.state?.entry ?? newEntry();
+  const entry = history.state?.entry ?? reloadedEntry(page) ?? newEntry();
   enter(page, entry, latest[entry] ?? fields);
   isWritten = false;
   write();
@@ -132,7 +133,7 @@ function enter(page, entry, fields) {
 }
 
 function store() {
-  remember("state", { pages, latest }, "sessionStorage");
+  remember("state", { pages, latest, left: present }, "sessionStorage");
 }
 
 /** @param {string} link Such as #formula?f=x^2&at.x=3. */
@@ -140,6 +141,15 @@ function read(link) {
   const [name, ...query] = link.slice(1).split("?");
   const page = name.toLowerCase().replace(/[^a-z]/g, "") || "formula";
   return { page, fields: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+}
+
+/**
+ * Chromium forgets an entry's state if the address is written while a reload is under way.
+ * @param {string} page
+ */
+function reloadedEntry(page) {
+  const [load] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  return !present.entry && load?.type === "reload" && left?.page === page ? left.entry : null;
 }
 
 function newEntry() {

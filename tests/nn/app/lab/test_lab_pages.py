@@ -594,7 +594,9 @@ def test_training_outlives_a_reload_and_back(local, event):
     local.page.click("nav >> text=Network")
     local(".train").click()
     expect(local("[data-shows=epoch]")).to_have_text(re.compile(r"^\d{3}"))
-    go = "location.reload()" if event == "reload" else "history.back()"
+    # Chromium may drop the entry's state in a reload, so here it always does.
+    reload = "history.replaceState(null, ''), location.reload()"
+    go = reload if event == "reload" else "history.back()"
     shown = local("[data-shows=epoch]").evaluate(f"(epoch) => ({go}, epoch.textContent)")
     local.page.wait_for_selector(f"{MAIN}:not(.running)")
     if event == "back":
