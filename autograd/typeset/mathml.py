@@ -37,7 +37,11 @@ from autograd.typeset.tree import (
 # a piece for a prefix, and give it none.
 _SPACE = dict.fromkeys("=←→", 0.28) | dict.fromkeys("+−⊙", 0.2) | {"·": 0.14}
 # Borders stand in for a matrix's brackets, which do not stretch on a phone that has no maths font.
-_MATRIX = '<mtable style="border-inline:1.5px solid;border-radius:.3em;margin-inline:.12em">'
+# They must be round, or it is a determinant, and collapsed borders are never round.
+_MATRIX = (
+    '<mtable style="border-inline:1.5px solid;border-collapse:separate;border-radius:.45em;'
+    'margin-inline:.12em">'
+)
 
 
 def line(math: Math) -> str:
