@@ -8,6 +8,7 @@ from autograd.formula.read.tokens import Token, spelling, two_ways
 from autograd.formula.read.vocabulary import is_a_word, is_function, is_lacking, single_letters
 
 _AS_FUNCTIONS_ARE_NAMED = re.compile(r"[fghφϕψ](?:[0-9]+|_.+)?|σ(?:[0-9]+|_.+)")
+_SHORT_NAMES = {"th": "tanh", "sh": "sinh", "ch": "cosh", "tg": "tan"}  # as much of Europe has them
 
 
 class Use(NamedTuple):
@@ -87,6 +88,9 @@ def unknown_functions(
         if name in taken or is_function(name) or any(use.is_definition for use in own):
             continue
         first = own[0]
+        for word in (use.word for use in own if use.word.text in _SHORT_NAMES):
+            product = " ".join(word.text)
+            raise two_ways(text, word.position, word.text, _SHORT_NAMES[word.text], product)
         if any(use.primes or text.startswith(r"\operatorname", use.word.position) for use in own):
             yield first.name
         elif is_named_like_a_function(name) and name not in elsewhere:

@@ -173,6 +173,8 @@ class Grammar:
     def atom(self) -> None:
         cursor = self.cursor
         is_function = cursor.function_is_next()
+        if cursor.text.startswith("ᵗ", cursor.next.position):
+            raise cursor.error(tr("Write a transpose after its letter, as in xᵀ or x^T."))
         if cursor.next.kind not in OPERAND_STARTS:
             raise cursor.error(tr("Expected a number, a name or an opening bracket here."))
         before, token = cursor.last, cursor.pop()

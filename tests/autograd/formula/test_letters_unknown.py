@@ -99,6 +99,8 @@ def test_an_exercise_is_on_the_tree_or_is_refused():
         ("a_nx^n", "x", "a_n x"),
         ("w_1xe^y", "x", "w_1 x e"),
         ("thetax + 1", "x", "theta x"),
+        ("th(x) + sh(x)", "x", "tanh or t h"),
+        ("ᵗx A x", "x", "xᵀ"),
         ("silu x", "x", "no function silu"),
         (r"\text{GELU}\,x", "x", "no function GELU"),
         ("snake x", "x", "no function snake"),
