@@ -309,6 +309,7 @@ def matrix(text, p, habit=()):
     by_w = p(sum(p(x[i] * g[j]) for x, g in zip(X, G, strict=True)))
     by_x = p(sum(p(g * w) for g, w in zip(G[j], W[i], strict=True)))
     by_b = p(sum(G[k] if "summed along the wrong axis" in habit else [g[k] for g in G]))
+    by_b = p(by_b / len(G)) if "mean for sum" in habit else by_b
     return [*[len(W), len(W[0])][::turn], by_w, *[len(X), len(X[0])][::turn], by_x, by_b]
 
 

@@ -21,7 +21,7 @@ from autograd.exercises.draws.draft import (
     leaves,
 )
 from autograd.exercises.marking.working import Entry, Route, backpropagation
-from autograd.exercises.mistakes.matrices import LAYOUT, WRONG_AXIS
+from autograd.exercises.mistakes.matrices import LAYOUT, MEAN_FOR_SUM, WRONG_AXIS
 from autograd.exercises.mistakes.networks import transpose_missing
 from autograd.exercises.mistakes.table import MISTAKES, Diagnosis
 from autograd.exercises.questions import Gradient, NewWeight, Quantity, Question
@@ -341,7 +341,8 @@ def layer(rng: Random) -> Draft:
         for gradient, mirror in zip(gradients, (f"W[{j},{i}]", f"X[{i},{j}]"), strict=False):
             gradient.traps.append(LAYOUT.diagnosis(Gradient(f, mirror).value))
         along_a_row = sum(find(f, f"G[{j},{k}]").data for k in range(1, m + 1))
-        gradients[2].traps.append(WRONG_AXIS.diagnosis(along_a_row))
+        mean_for_sum = MEAN_FOR_SUM.diagnosis(gradients[2].value / n)
+        gradients[2].traps += [WRONG_AXIS.diagnosis(along_a_row), mean_for_sum]
         return [*_size_of("W", d, m), gradients[0], *_size_of("X", n, d), *gradients[1:]]
 
     def statement() -> list[Line]:
@@ -353,7 +354,7 @@ def layer(rng: Random) -> Draft:
                 layer=row(name("Y"), "=", name("X"), name("W"), "+", name("b")),
                 upstream=upstream,
             ),
-            given_arrays(values),
+            given_arrays(values | {"b": [values["b"]]}),
             tr_line(
                 "Give the shapes of {first} and {second}. {entry} is in row 1, column 2.",
                 first=partial_of("L", "W"),

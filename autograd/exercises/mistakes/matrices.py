@@ -65,6 +65,12 @@ WRONG_AXIS = MatrixMistake(
     tr_later("This is the sum along a row."),
     tr_later("Which entries of the result does this bias reach?"),
 )
+MEAN_FOR_SUM = MatrixMistake(
+    "mean_for_sum",
+    tr_later("mean for sum"),
+    tr_later("The examples' contributions were averaged."),
+    tr_later("What becomes of the contributions of a quantity that is used several times?"),
+)
 
 Code = list[Instruction]
 Repair = tuple[tuple[MatrixMistake, ...], list[Equation]]

@@ -47,7 +47,7 @@ HABITS = {
         *("only the diagonal of softmax", "log₁₀ for ln"),
     ],
     "update": [*LOSS, "sum for mean", "ascent", "rate left out", "updated weight used too early"],
-    "matrix": ["the other layout", "summed along the wrong axis"],
+    "matrix": ["the other layout", "summed along the wrong axis", "mean for sum"],
     "bug": ["wrong rule kept"],
     OWN[1]: ["degrees", "log₁₀ for ln"],
 }
