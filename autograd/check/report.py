@@ -226,5 +226,5 @@ def cells(f: Finding) -> list[str]:
         cell(f.error, 1),
         "" if both_zero else cell(difference, 2),  # 0 has no relative size
         cell(f.step, 1) if isfinite(f.measured) else "",
-        f"{f.verdict.word}: {f.reason}" if f.reason else f.verdict.word,
+        tr("{name}: {why}", name=f.verdict.word, why=f.reason) if f.reason else f.verdict.word,
     ]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from autograd.render.scene import PALETTE, SIZE
 from autograd.support.language import babel_name, current, tr
+from autograd.support.notation import short
 from autograd.typeset import mathml
 from autograd.typeset.latex import escape, latex_line
 
@@ -41,7 +42,7 @@ def _for_html() -> "Environment":
         keep_trailing_newline=True,
     )
     environment.globals.update(
-        tr=tr, catalogue=current, babel=babel_name, palette=PALETTE, size=SIZE
+        tr=tr, short=short, catalogue=current, babel=babel_name, palette=PALETTE, size=SIZE
     )
     environment.filters["math"] = lambda line: Markup(mathml.html_line(line))
     return environment

@@ -27,7 +27,7 @@ from autograd.exercises.questions import Gradient, Quantity, Question
 from autograd.formula.read.tokens import FormulaError
 from autograd.graph import rerun
 from autograd.support.language import tr, tr_later
-from autograd.support.notation import exact, listed, pretty, short
+from autograd.support.notation import exact, listed, pretty, printable, short
 from autograd.support.other_points import (
     Point,
     near_points,
@@ -62,7 +62,7 @@ class Mark(NamedTuple):
     mistakes: tuple[Diagnosis, ...] = ()  # likeliest first
     problem: str = ""  # what to say where no mistake is named
     is_close: bool = False  # wrong, but perhaps only by rounding too far
-    typed: str = ""  # an answer that is a formula
+    typed: str = ""  # the answer, if it was text
     together: bool = False  # whether all of `mistakes` were made, rather than one of them
 
     @property
@@ -72,7 +72,7 @@ class Mark(NamedTuple):
 
     @property
     def written(self) -> str:
-        return self.typed if self.answer is None else short(self.answer, 4)
+        return self.typed.strip()[:60] if self.answer is None else short(self.answer, 4)
 
     @property
     def credited(self) -> bool:
@@ -134,7 +134,8 @@ class Marker:
 
     def feedback(self, answers: Mapping[str, Any]) -> Feedback:
         for question in self.draft.questions:
-            self.marks.append(self._read_and_mark(question, answers.get(question.name)))
+            mark = self._read_and_mark(question, answer := answers.get(question.name))
+            self.marks.append(mark._replace(typed=answer if isinstance(answer, str) else ""))
         if self._is_one_number():
             self.marks = [m._replace(status="guessed") if m.credited else m for m in self.marks]
         return Feedback(self.marks)
@@ -158,7 +159,7 @@ class Marker:
                     "{name} has no value here. Give a number, or a calculation such as 2/3.",
                     name=word,
                 )
-            opening = tr("Cannot read {answer}.", answer=f"{answer!r:.40}")
+            opening = tr("Cannot read '{answer}'.", answer=printable(str(answer)[:40]))
             return Mark(question, "unreadable", problem=f"{opening} {problem}")
         for number in numbers:
             if status := self._credit(question, number):

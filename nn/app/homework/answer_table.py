@@ -36,7 +36,7 @@ _HEADINGS = {
     "id": "id studentid idnumber studentnumber sisuserid username matrikelnummer "
     "numérodidentification",
     "kind": "kind exercise formula exercice formule",
-    "seed": "seed sheet graine feuille",
+    "seed": "seed sheet sujet",
     "question": "question quantity",
     "answer": "answer",
     **{name: name for name in ("part", "points", "ask", "dealt")},
@@ -265,7 +265,7 @@ class AnswerTable:
         return points
 
     def _seed(self, cell: str) -> int:
-        text = re.sub(r"^[^\W\d]{3,}", "", cell).strip(" :#").replace(",", ".")
+        text = re.sub(r"^[^\W\d]{3,}(\sn°)?", "", cell).strip(" :#\u00a0").replace(",", ".")
         number = self.seed if is_blank(cell) else as_number(text, ".")
         if number is None or number % 1:
             found = "There is no seed" if is_blank(cell) else f"The seed is {cell!r}"
