@@ -250,3 +250,14 @@ def test_the_leaky_relu_method_lets_a_hundredth_through():
 def test_minus_infinity_masks_its_place_in_a_softmax():
     first, masked, last = softmax([Value(0), -math.inf, Value(math.log(3))])
     assert (first.data, masked, last.data) == approx((0.25, 0, 0.75))
+
+
+def test_dot_adds_its_bias():
+    w, bias = [Value(2), Value(3)], Value(7)
+    u = dot(w, [10, 100], bias)
+    u.backward()
+    assert (u.data, w[0].grad, w[1].grad, bias.grad) == (327, 10, 100, 1)
+
+
+def test_relu_of_minus_zero_is_plain_zero():
+    assert f"{(-Value(0)).relu():g}" == "0"

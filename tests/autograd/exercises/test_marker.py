@@ -25,3 +25,14 @@ def test_mistakes_that_give_the_same_number_are_alternatives():
 def test_a_formula_must_hold_elsewhere_but_a_calculation_need_not(answer, status):
     question = exercise("f = ln|x|", x=2)
     assert question.check({"df/dx": answer}).marks[-1].status == status
+
+
+def test_a_formula_that_holds_only_here_is_found_out_however_small_the_slope():
+    question = exercise("f = 0.0001 ln|x|", x=2)
+    assert question.check({"df/dx": "0.0001/|x|"}).marks[-1].status == "wrong"
+
+
+def test_the_key_writes_a_sum_out_and_leaves_a_factor_of_one_out():
+    question = exercise("neuron", seed=1)
+    assert question.working("u") == "u = w₁·x₁ + w₂·x₂ + b = 1.5·(−0.5) + 0.3·3 + (−0.9) = −0.75"
+    assert question.working("dL/dyhat") == "∂ℓ/∂ŷ = −2(y − ŷ) = −2(0 − 0.3208) = 0.6416"

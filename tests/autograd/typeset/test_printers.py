@@ -23,10 +23,12 @@ from autograd.typeset.tree import (
     array,
     call,
     factor,
+    hidden,
     name,
     partial,
     row,
     transposed,
+    written_out,
 )
 
 # A tree, its structure, and its text.
@@ -146,3 +148,36 @@ def test_a_sum_with_more_to_come_has_the_digits_that_give_its_result_so_far():
     working = row(Number(0.99997651), "−", Number(1), "+", "…")
     line = text(equation(working, row(Number(-2.349e-5), "+", "…")))
     assert line == "0.9999765 − 1 + … = −2.349e−5 + …"
+
+
+def test_a_power_stands_on_the_name_of_a_sine_but_not_of_any_function():
+    assert derivative("a sin(x)^2", "a").text == "sin²(x)"
+    assert derivative("a relu(x)^3", "a").text == "relu(x)³"
+
+
+def test_a_small_negative_number_gets_brackets_like_any_other():
+    x = Value(2, "x")
+    assert (to_text(x - -0.5), to_text(x**-0.5)) == ("x − (−0.5)", "x^(−0.5)")
+
+
+def test_a_grid_that_is_cut_short_says_so_in_both_directions():
+    grid = array([[1] * 6] * 6)
+    assert structure(from_mathml(mathml(written_out(grid, 2)))) == "[1,1,…;1,1,…;⋮,⋮,…]"
+
+
+@pytest.mark.parametrize(
+    ("left", "sign", "right"),
+    [
+        (Number(2), "·", array([[0.99997651], [3]])),
+        (array([[2], [2]]), "⊙", array([[0.99997651], [3]])),
+        (array([[2, 0], [0, 2]]), "·", array([[0.99997651], [3]])),
+    ],
+)
+def test_working_with_vectors_has_the_digits_that_give_its_result(left, sign, right):
+    working = row(left, sign, right, "−", array([[2], [1]]))
+    assert "0.9999765" in text(equation(working, array([[-4.698e-5], [5]])))
+
+
+def test_only_the_parts_with_the_given_marks_are_hidden():
+    tree = row(name("a"), "=", Marked("local", name("b")), "·", Marked("answer", name("c")))
+    assert text(hidden(tree, ["answer"])) == "a = b·?"
