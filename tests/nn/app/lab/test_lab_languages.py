@@ -7,14 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from urllib.request import urlopen
 
+import polib
 import pytest
 from browser import SIZES, browser, show, watched  # noqa: F401
 from in_process import command
 from lab_ways import MAIN, Lab, served
+from places import ROOT
 from playwright.sync_api import expect
 from pseudo_language import english_in, write_pseudo_language
 
 from autograd import language, parse, steps
+from autograd.render.player import sentences_of
 from nn.app.lab.calls import answer
 from nn.app.lab.catalogue import NETWORK
 from nn.app.lab.languages import on_offer
@@ -96,6 +99,15 @@ def test_no_english_is_left_in_the_player(show, pseudo):
         assert english_in(page.evaluate(WORDS)) == []
     page.click("[data-name=x]")
     assert english_in(page.evaluate(WORDS)) == []
+
+
+def test_the_pages_are_sent_just_the_sentences_that_translators_find_in_them(pseudo):
+    scripts = [*ROOT.glob("autograd/**/*.js"), *ROOT.glob("nn/**/*.js")]
+    with language(pseudo):
+        sent = sentences_of("".join(path.read_text("utf-8") for path in scripts))
+    found = [e for e in polib.pofile(pseudo) if any(f.endswith(".js") for f, _ in e.occurrences)]
+    assert set(sent) == {entry.msgid for entry in found if entry.msgstr != entry.msgid}
+    assert sum(path.read_text("utf-8").count("${tr(") for path in scripts) == 0  # Babel skips some
 
 
 def test_a_translation_stays_text(browser, show, tmp_path):

@@ -743,9 +743,10 @@ LEGIBILITY = """(player) => {
   }; }"""
 
 
+@pytest.mark.parametrize("lang", ["en", "fr"])
 @pytest.mark.parametrize(("keys", "working", "picture"), [("", 14, 14), ("f", 20, 16)])
-def test_every_step_of_a_point_can_be_read_on_a_projector(local, keys, working, picture):
-    local.open("network", size=(1280, 720))
+def test_every_step_of_a_point_can_be_read_on_a_projector(local, keys, working, picture, lang):
+    local.open("network", {"lang": lang}, (1280, 720))
     local.do("click", ".explain")
     local.page.keyboard.type(keys)
     assert local(".settings").is_visible() != bool(keys)
