@@ -46,6 +46,7 @@ TRAIN = """async (seconds) => {
   return [Number(epoch.textContent.replace(",", "")) / taken, frames / taken];
 }"""
 
+BOARD = "u1 = W1 x + b1; h = σ1(u1); u2 = w2ᵀh + b2; ŷ = σ2(u2); ℓ = (y − ŷ)²"
 FORMULAS = [
     "g = (5 - 3x)^2; f = exp(g/10)",
     "ln(a) + a b - sin(b)",
@@ -89,6 +90,10 @@ def measure(playwright, command):
 
         found["A slider moved (ms)"] = edits(".letter [type=range]", range(-4, 5))
         found["A new formula (ms)"] = edits("[name=f]", FORMULAS)
+        found["The 2-2-1 formula, edited (ms)"] = edits(
+            "[name=f]", [f"{BOARD}/{k}" for k in range(2, 9)]
+        )
+        found["One of its weights, edited (ms)"] = edits("[name='at.W1[1,2]']", range(2, 9))
         page.click("nav >> text=Check")
         page.wait_for_selector(IDLE)
         claims = [f"{k}(5 - 3x)" for k in range(-6, 1)]

@@ -172,6 +172,13 @@ def test_what_french_prints_can_be_typed_back_in_any_language(formula, point):
         assert "." not in text and numbers(text) == pytest.approx(numbers(english))
 
 
+def test_a_list_typed_with_decimal_commas_is_read_or_else_refused():
+    assert parse("sum([0,5 ; 1]) + max(0,25 ; 0)").data == 1.75
+    assert parse("sum([0, 5 ; 1, 5])").data == 11
+    with pytest.raises(ValueError, match=r"Write \[0.5 ; 1.5\] or \[0, 5 ; 1, 5\]"):
+        parse("sum([0,5 ; 1,5])")
+
+
 @pytest.mark.parametrize("kind", [*KINDS, "f = (a - x)^3"])
 def test_a_seed_draws_one_sheet_in_every_language(kind):
     fixed = {} if kind in KINDS else {"a": 2.5}

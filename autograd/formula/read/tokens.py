@@ -224,26 +224,40 @@ def tokenise(text: str, has_t: bool = False) -> list[Token]:
 
 
 def _with_commas_between(text: str) -> str:
-    """max(0,5 ; x) as max(0.5 , x). Where commas are decimal marks, semicolons part a list.
-
-    In square brackets a semicolon also parts rows, so there it must follow a no-break space.
-    """
+    """max(0,5 ; x) as max(0.5 , x). Where commas are decimal marks, semicolons part a list."""
     characters, groups = list(text), list[list[int]]()
-    for found in _IN_A_LIST.finditer(text if ";" in text else ""):
+    for found in re.finditer(r"(?<!\\)[][();,]", text if ";" in text else ""):
         if found[0] in "([":
             groups.append([found.start()])
         elif groups and found[0] in ",;":
             groups[-1].append(found.start())
         elif groups:
             opening, *inside = groups.pop()
-            semicolons = [i for i in inside if text[i] == ";"]
-            if any(text[opening] == "(" or text[i - 1] in "\u00a0\u202f" for i in semicolons):
+            if _is_parted_by_semicolons(text, opening, inside, found.end()):
                 for i in inside:
-                    characters[i] = "," if i in semicolons else "."
+                    is_decimal = text[i] == "," and _DECIMAL_COMMA.match(text, i - 1)
+                    characters[i] = "." if is_decimal else ","
     return "".join(characters)
 
 
-_IN_A_LIST = re.compile(r"(?<!\\)[][();]|(?<=[0-9]),(?=[0-9])")
+_DECIMAL_COMMA = re.compile("[0-9],[0-9]")
+
+
+def _is_parted_by_semicolons(text: str, start: int, signs: list[int], end: int) -> bool:
+    """In square brackets a semicolon may part a matrix's rows, so it needs a space before it."""
+    semicolons, commas = ([i for i in signs if text[i] == sign] for sign in ";,")
+    if not semicolons or text[start] == "(":
+        return bool(semicolons)
+    spaces = {text[i - 1] for i in semicolons}
+    if not (
+        all(map(str.isspace, spaces)) and all(_DECIMAL_COMMA.match(text, i - 1) for i in commas)
+    ):
+        return False
+    rows = "".join(text[i] for i in signs).split(";")
+    if " " in spaces and commas and len(set(rows)) == 1:  # we print a no-break space
+        typed = text[start:end]
+        raise two_ways(text, start, typed, typed.replace(",", "."), typed.replace(",", ", "))
+    return True
 
 
 def _attach(subscript: Token, tokens: list[Token], text: str) -> None:
