@@ -250,6 +250,7 @@ def test_the_leaky_relu_method_lets_a_hundredth_through():
 def test_minus_infinity_masks_its_place_in_a_softmax():
     first, masked, last = softmax([Value(0), -math.inf, Value(math.log(3))])
     assert (first.data, masked, last.data) == approx((0.25, 0, 0.75))
+    assert not isinstance(masked, Value)  # it stays out of the graph
 
 
 def test_dot_adds_its_bias():

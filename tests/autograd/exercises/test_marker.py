@@ -36,3 +36,22 @@ def test_the_key_writes_a_sum_out_and_leaves_a_factor_of_one_out():
     question = exercise("neuron", seed=1)
     assert question.working("u") == "u = w₁·x₁ + w₂·x₂ + b = 1.5·(−0.5) + 0.3·3 + (−0.9) = −0.75"
     assert question.working("dL/dyhat") == "∂ℓ/∂ŷ = −2(y − ŷ) = −2(0 − 0.3208) = 0.6416"
+
+
+def test_a_slip_on_the_way_forward_does_not_excuse_a_mistake_on_the_way_back():
+    # g has lost its sign, and ∂f/∂x the path through h.
+    marks = exercise("paths", seed=1).check([1, 2.23, 2.23, 1, -4.45]).marks
+    assert [mark.status for mark in marks] == ["wrong", "correct", "correct", "follows", "wrong"]
+
+
+def test_two_mistakes_in_one_blank_are_both_named():
+    # The derivative is 3(5 − 2x)²·(−2) + 7 = −47. Here the −2 and the path by 7x are missing.
+    mark = exercise("f = (5 - 2x)^3 + 7x", x=1).check({"df/dx": 27}).marks[-1]
+    assert {"inner derivative forgotten", "path omitted"} == {x.name for x in mark.made}
+
+
+def test_a_slip_in_matrix_form_is_named():
+    question = exercise("f = ‖Wx - y‖²", formulas=True)
+    feedback = question.check({"df/dx": "2W(Wx - y)"})
+    (mark,) = (mark for mark in feedback.marks if mark.status == "wrong")
+    assert "transpose" in mark.made[0].name

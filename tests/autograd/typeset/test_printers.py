@@ -24,6 +24,7 @@ from autograd.typeset.tree import (
     call,
     factor,
     hidden,
+    matrix,
     name,
     partial,
     row,
@@ -181,3 +182,18 @@ def test_working_with_vectors_has_the_digits_that_give_its_result(left, sign, ri
 def test_only_the_parts_with_the_given_marks_are_hidden():
     tree = row(name("a"), "=", Marked("local", name("b")), "·", Marked("answer", name("c")))
     assert text(hidden(tree, ["answer"])) == "a = b·?"
+
+
+def test_a_vector_of_ones_is_multiplied_entry_by_entry():
+    assert as_read("x ⊙ 𝟏", {"x": [3]}).text == "x ⊙ 𝟏"
+
+
+def test_a_matrix_of_formulas_can_be_typed_back_in():
+    printed = text(matrix([[as_read("a - b").math, name("c")], [name("a"), Number(-2)]]))
+    assert parse(f"sum({printed} [1, 10])", a=5, b=3, c=7).data == 2 + 70 + 5 - 20
+
+
+def test_working_that_multiplies_by_a_matrix_is_kept_only_if_it_gives_its_result():
+    working = row(array([[1, 2], [3, 4]]), "·", array([[1, 0], [1, 1]]))
+    assert "·" in text(equation(working, array([[3, 2], [7, 4]])))
+    assert "·" not in text(equation(working, array([[1, 0], [3, 4]])))
