@@ -197,3 +197,8 @@ def test_working_that_multiplies_by_a_matrix_is_kept_only_if_it_gives_its_result
     working = row(array([[1, 2], [3, 4]]), "·", array([[1, 0], [1, 1]]))
     assert "·" in text(equation(working, array([[3, 2], [7, 4]])))
     assert "·" not in text(equation(working, array([[1, 0], [3, 4]])))
+
+
+def test_a_part_with_no_place_to_break_stays_whole_though_it_is_too_wide():
+    tree = row(Number(2), name("a"), name("b"))
+    assert [text(part) for part in wrapped(tree, 1, lambda x: len(text(x)))] == ["2ab"]
