@@ -3,11 +3,13 @@
 from random import Random
 
 import numpy as np
-import torch
+import pytest
 
 from autograd import derivative
 from autograd.formula.algebra.expressions import TooLongError
 from autograd.formula.parse import evaluate
+
+torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 
 FUNCTIONS = {
     "tanh": torch.tanh,
