@@ -76,14 +76,14 @@ def reach(route: Route, name: str, work: Work) -> Estimate:
             nudged = x * rng.choice([1 - 1e-9, 1 + 1e-9])  # a final 5 goes either way
             return rounded(nudged, 3) if rng.random() < often else x
 
-        def redo(node: Value, operands: list[Value | float]) -> Value:
+        def redo(node: Value, operands: list[float]) -> float:
             assert node.op
-            y = node.op(*operands).data
+            y = node.op(*operands)
             if node.op is ops.sigmoid and y:
                 y = 1 / written(1 + written(1 / y - 1))
-            return Value(written(y))
+            return written(y)
 
-        return fold(steps, redo, {x: Value(start(x)) for x in given})[target].data
+        return fold(steps, redo, {x: start(x) for x in given})[target]
 
     results = []
     for often in (0.0, 1.0, *[0.5, 0.8, 1.0] * (WORKINGS // 3)):

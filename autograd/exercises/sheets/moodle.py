@@ -20,6 +20,7 @@ from autograd.exercises.sheets.paper import Paper, Part, as_papers
 from autograd.render.description import by_rows
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import printable, rounded
+from autograd.support.parallel import in_parallel
 from autograd.typeset.mathml import html_line
 from autograd.typeset.text import text_line
 from autograd.typeset.tree import Math, Matrix, walk
@@ -52,17 +53,21 @@ def question_bank(sheets: Iterable[Exercise | Paper], name: str) -> str:
 def _add_category(quiz: Element, name: str, variants: Iterable[Part], opening: str) -> None:
     category = SubElement(quiz, "question", type="category")
     _add_text(category, "category", f"$course$/top/{name.replace('/', '//')}")
-    for sheet, text, _ in variants:
-        question = SubElement(quiz, "question", type="cloze")
-        _add_text(question, "name", f"{name}: {sheet.heading}")
-        lines = (line for line in f"{opening}\n\n{text}".split("\n\n") if line.strip())
-        words = "".join(f"<p>{escape(printable(' '.join(line.split())))}</p>" for line in lines)
-        html = words.translate(_RESERVED) + _question(sheet)
-        body = _add_text(question, "questiontext", html, format="html")
-        picture = SubElement(body, "file", name="graph.svg", path="/", encoding="base64")
-        picture.text = b64encode(sheet.picture().render("svg")).decode()
-        working = "".join(f"<p>{html_line(line)}</p>" for line in sheet.key())
-        _add_text(question, "generalfeedback", working.translate(_COPIABLE), format="html")
+    quiz.extend(in_parallel(lambda part: _variant(part, name, opening), list(variants)))
+
+
+def _variant(part: Part, name: str, opening: str) -> Element:
+    sheet, picture, question = part.sheet, part.sheet.picture(), Element("question", type="cloze")
+    _add_text(question, "name", f"{name}: {sheet.heading}")
+    lines = (line for line in f"{opening}\n\n{part.text}".split("\n\n") if line.strip())
+    words = "".join(f"<p>{escape(printable(' '.join(line.split())))}</p>" for line in lines)
+    html = words.translate(_RESERVED) + _question(sheet, picture.description)
+    body = _add_text(question, "questiontext", html, format="html")
+    file = SubElement(body, "file", name="graph.svg", path="/", encoding="base64")
+    file.text = b64encode(picture.render("svg")).decode()
+    working = "".join(f"<p>{html_line(line)}</p>" for line in sheet.key())
+    _add_text(question, "generalfeedback", working.translate(_COPIABLE), format="html")
+    return question
 
 
 def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Element:
@@ -71,8 +76,8 @@ def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Elemen
     return element
 
 
-def _question(sheet: Exercise) -> str:
-    alt = escape(" ".join(sheet.picture().description))
+def _question(sheet: Exercise, description: Sequence[str]) -> str:
+    alt = escape(" ".join(description))
     picture = f'<img src="@@PLUGINFILE@@/graph.svg" alt="{alt}" style="max-width:100%">'
     blanks = "".join(
         f"<p>{html_line([question.math]).translate(_RESERVED)} = "
