@@ -24,21 +24,17 @@ def letters(fields: Fields) -> list[Reply]:
 
 def judge(fields: Fields) -> Reply:
     """A letter with no claim yet is passed over."""
-    formula, point = fields.text("f"), formula_point.point_of(fields, MOST_LETTERS)
-    formula_page.graph_of(fields)
-    needed = formula_point.letters_needed(fields)
+    formula, needed = fields.text("f"), formula_point.letters_needed(fields, MOST_LETTERS)
+    point = formula_point.point_of(fields, needed)
+    formula_page.graph_at(fields, point)  # so that a fault in the formula is shown in its own field
+    shapes = formula_point.shapes_given(fields) if needed.root else None
     claims = {name: text for name in needed.sizes if (text := fields.text(f"claim.{name}")).strip()}
     findings = [_finding(formula, point, name, claim) for name, claim in claims.items()]
     curves = [_curve(found, "centred", found["name"]) for found in findings]
     if len(findings) == 1:
         curves = [_curve(findings[0], kind, tr(name)) for kind, name in DIFFERENCES.items()]
     return {
-        "reading": list(
-            map(
-                line,
-                as_read(formula, formula_point.shapes_given(fields) if needed.root else None).lines,
-            )
-        ),
+        "reading": list(map(line, as_read(formula, shapes).lines)),
         "verdicts": [_verdict(found, point) for found in findings],
         "curves": [curve for curve in curves if curve["points"]],
     }

@@ -20,35 +20,46 @@ from autograd.typeset.text import text
 from autograd.typeset.tree import Math, Number, matrix, partial
 from autograd.value import Value, topological_order
 from nn.app.lab.fields import Fields, Reply, blamed_on
-from nn.app.lab.formula_point import FrozenShapes, frozen, letters_needed, point_of, shapes_given
+from nn.app.lab.formula_point import (
+    FrozenShapes,
+    Letters,
+    frozen,
+    letters_needed,
+    point_of,
+    shapes_given,
+)
 from nn.app.lab.steps_on_show import played
 
 LONGEST_DERIVATIVE = 160  # characters; nobody reads a longer one, so only its value is shown
 
 
-def graph_of(fields: Fields) -> Value:
-    point = point_of(fields)
+def graph_at(fields: Fields, point: dict[str, Any]) -> Value:
     with blamed_on("f"):
         return require_value(parse(fields.text("f"), **point))
 
 
 def walk(fields: Fields) -> Steps:
+    return _steps_and_point(fields, letters_needed(fields))[0]
+
+
+def _steps_and_point(fields: Fields, needed: Letters) -> tuple[Steps, dict[str, Any]]:
     if fields.text("letters"):
-        letters_needed(fields)
         with blamed_on("f"):
-            return steps(fields.text("f"), shapes=shapes_given(fields))
-    f = graph_of(fields)
+            return steps(fields.text("f"), shapes=shapes_given(fields)), {}
+    point, learned = point_of(fields, needed), _parameters(fields, needed)
+    f = graph_at(fields, point)
     with blamed_on("f"):
-        mark_parameters(f, _parameters(fields))
-        return steps(f, lr=_rate(fields))
+        mark_parameters(f, learned)
+        rate = fields.between("rate", 1e-12, 1000, "0.1") if learned else 0.0
+        return steps(f, lr=rate), point
 
 
 def show(fields: Fields) -> Reply:
-    walked, needed = walk(fields), letters_needed(fields)
-    learned, result = _parameters(fields), walked.view.names[walked.view.root]
+    needed = letters_needed(fields)
+    walked, point = _steps_and_point(fields, needed)
+    learned, result = _parameters(fields, needed), walked.view.names[walked.view.root]
     shapes = frozen(shapes_given(fields)) if needed.root else None
     formulas = _formulas(fields.text("f"), tuple(needed.sizes), shapes)
-    point = {} if fields.text("letters") else point_of(fields)
     entries = _entries(walked.view.root, point)
     gradients = gradients_of(walked.view.root) if point else {}
     new = {node: x for step in walked for node, x in step.data.items()}
@@ -83,12 +94,8 @@ def _entries(f: Value, point: dict[str, Any]) -> dict[str, list[list[Value]]]:
     }
 
 
-def _parameters(fields: Fields) -> list[str]:
-    return [name for name in letters_needed(fields).sizes if fields.text(f"learn.{name}")]
-
-
-def _rate(fields: Fields) -> float:
-    return fields.between("rate", 1e-12, 1000, "0.1") if _parameters(fields) else 0.0
+def _parameters(fields: Fields, needed: Letters) -> list[str]:
+    return [name for name in needed.sizes if fields.text(f"learn.{name}")]
 
 
 @cached_by_language(4)

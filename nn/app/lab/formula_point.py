@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from itertools import chain, count, cycle, islice, product
+from itertools import chain, cycle, islice, product, repeat
 from typing import Any, NamedTuple
 
 from autograd.derivatives import gradients_of
@@ -124,8 +124,7 @@ def _typed_array(fields: Fields, name: str) -> Entries | None:
         return as_entries(name, value_of(text))
 
 
-def point_of(fields: Fields, most: int = MOST_LETTERS) -> dict[str, Any]:
-    needed = letters_needed(fields, most)
+def point_of(fields: Fields, needed: Letters) -> dict[str, Any]:
     point = {
         name: as_given([[_number(fields, *cell) for cell in row] for row in rows])
         for name, rows in _cells(fields, needed).items()
@@ -159,8 +158,7 @@ def _cells(fields: Fields, needed: Letters) -> dict[str, Entries]:
     cells, usual = {}, cycle(ENTRIES)
     targets = [x.label for x in class_targets(needed.root)]
     for name, (height, width) in needed.sizes.items():
-        first = chain([1.0], (0.0 for _ in count()))
-        numbers = first if name in targets else usual
+        numbers = chain([1.0], repeat(0.0)) if name in targets else usual
         rows = [[next(numbers) for _ in range(width)] for _ in range(height)]
         for row, typed in zip(rows, _typed_array(fields, name) or (), strict=False):
             row[: len(typed)] = typed[:width]
