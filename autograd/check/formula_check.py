@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from math import isfinite, nan, prod
+from math import isfinite, nan
 from typing import Any
 
 from autograd.check.gradcheck import gradcheck
@@ -13,8 +13,7 @@ from autograd.exercises.marking.answers import agrees
 from autograd.exercises.mistakes.matrices import matrix_mistakes
 from autograd.exercises.mistakes.table import Diagnosis, diagnose
 from autograd.formula.algebra.derivative import Answers
-from autograd.formula.claimed import ClaimedFormula, FormulaPoint, size_of, without_label
-from autograd.formula.expansion import as_entries
+from autograd.formula.claimed import ClaimedFormula, FormulaPoint, without_label
 from autograd.formula.in_letters import (
     Shapes,
     as_a_loss,
@@ -22,9 +21,7 @@ from autograd.formula.in_letters import (
     examples,
     in_letters,
     letters_of,
-    symbols_of,
 )
-from autograd.formula.parse import loss_at
 from autograd.formula.read.tokens import FormulaError, spelling
 from autograd.formula.read.vocabulary import CONSTANTS
 from autograd.formula.shapes import shape_of
@@ -52,7 +49,7 @@ class FormulaCheck:
         self.formula, self.point = formula, FormulaPoint(formula, point)
         self.numbers = list(self.point.numbers.values())
         self.claimed = _by_input(claims, list(self.point.inputs)) if claims else {}
-        self.outputs = prod(size_of(as_entries(formula, loss_at(formula, self._values))))
+        self.outputs = len(self.point.outputs(self.numbers))
         self._misfits = {name: x for name in self.claimed if (x := self._misfit(name))}
         self._whole = whole = self._check(self.numbers)
         entries = {name: self._findings_on(name) for name in self.point.inputs}
@@ -65,10 +62,6 @@ class FormulaCheck:
             name: self._advice(name, finding) if self.claimed else []
             for name, finding in self.findings.items()
         }
-
-    @property
-    def _values(self) -> dict[str, Any]:
-        return self.point.values(self.numbers)
 
     def _claim(self, name: str) -> ClaimedFormula:
         known, size = self.point.known(self.numbers), self.point.size_by(name, self.outputs)
@@ -116,8 +109,7 @@ class FormulaCheck:
             yield from (gradients.get(xs[i], 0.0) for i in self.point.places[name])
 
     def _results(self, xs: Sequence[Value]) -> list[Value]:
-        rows = as_entries(self.formula, loss_at(self.formula, self.point.values(xs)))
-        return [y if isinstance(y, Value) else Value(y) for row in rows for y in row]
+        return [y if isinstance(y, Value) else Value(y) for y in self.point.outputs(xs)]
 
     def _advice(self, name: str, finding: Finding) -> list[str]:
         """The mistakes that would give a wrong claim, likeliest first."""
@@ -209,9 +201,7 @@ def _any_point(formula: str, shapes: Shapes | None) -> tuple[dict[str, Any], dic
     if shape_of(root).rank and any(shape_of(x).rank == 2 for x in (root, *letters_of(root))):
         root = as_a_loss(root)  # there is no Jacobian to write down, so there is an upstream G
     for example in examples(root, keep_sizes=True, one_hot=class_targets(root)):
-        return example.numbers(letters_of(root)) | symbols_of(root), Answers(root).counts_in(
-            example
-        )
+        return example.point(root), Answers(root).counts_in(example)
     raise ValueError(tr("No point was found at which this formula has a value. Give one."))
 
 

@@ -10,8 +10,6 @@ from typing import Any
 from autograd.check.slopes import Probe, probe
 from autograd.derivatives import as_list
 from autograd.formula.claimed import FormulaPoint
-from autograd.formula.expansion import as_entries
-from autograd.formula.parse import loss_at
 from autograd.graph import rerun
 from autograd.support.faults import LostGradientError, UndefinedError
 from autograd.support.language import tr
@@ -111,7 +109,7 @@ class Subject:
     def call(self, f: Any, xs: Sequence[Any]) -> Any:
         """The function, or a claim written like it, at these inputs."""
         if self.formula and f is self.f:
-            return [y for row in as_entries(f, loss_at(f, self.formula.values(xs))) for y in row]
+            return self.formula.outputs(xs)
         if not (self._by_name or self.in_place):
             return f(*xs)
         arguments = self._arguments if f is self.f else argument_names(f)

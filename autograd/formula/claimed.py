@@ -8,7 +8,7 @@ from typing import Any
 
 from autograd.formula.expansion import Entries, as_entries, as_given, is_array, labelled
 from autograd.formula.in_letters import class_targets, in_letters
-from autograd.formula.parse import Equation, equations_in, evaluate, quantities
+from autograd.formula.parse import Equation, equations_in, evaluate, loss_at, quantities
 from autograd.formula.read.grammar import Instruction
 from autograd.formula.read.tokens import FormulaError, spelling, with_subscript
 from autograd.formula.shapes import EACH, ONES
@@ -112,6 +112,11 @@ class FormulaPoint:
             for name, rows in self.inputs.items()
         }
         return moved | self.fixed
+
+    def outputs(self, xs: Sequence[Any]) -> list[Any]:
+        """The formula's result there, entry by entry."""
+        rows = as_entries(self.formula, loss_at(self.formula, self.values(xs)))
+        return [y for row in rows for y in row]
 
     def known(self, xs: Sequence[Any]) -> dict[str, Any]:
         return known_at(self.formula, self.values(xs))

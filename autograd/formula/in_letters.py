@@ -1,7 +1,7 @@
 """A formula with no point: its graph in letters, and examples of it in numbers."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from numbers import Integral
 from random import Random
@@ -205,9 +205,10 @@ class Example(NamedTuple):
     entries: dict[Value, Entries]  # of each of its nodes
     sizes: Sizes
 
-    def numbers(self, nodes: Iterable[Value]) -> dict[str, Any]:
-        """As `parse` takes them."""
-        return {node.label: as_given(numbers_in(self.entries[node])) for node in nodes}
+    def point(self, root: Value) -> dict[str, Any]:
+        """As `parse` takes it: the letters' numbers, and a stand-in for each unknown function."""
+        numbers = {x.label: as_given(numbers_in(self.entries[x])) for x in letters_of(root)}
+        return numbers | symbols_of(root)
 
 
 def examples(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from math import isclose, nan
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from autograd.formula.algebra.derivative import Answers
 from autograd.formula.algebra.expressions import Letter
 from autograd.formula.claimed import ClaimedFormula, known_at, size_of, without_label
 from autograd.formula.expansion import numbers_in
-from autograd.formula.in_letters import Example, class_targets, examples, letters_of, symbols_of
+from autograd.formula.in_letters import Example, class_targets, examples
 from autograd.formula.read.tokens import FormulaError
 from autograd.formula.shapes import shape_of
 from autograd.graph import is_on_a_kink
@@ -43,15 +44,15 @@ class Case(NamedTuple):
 
 def cases_of(formula: str, root: Value) -> list[Case]:
     """Examples of the formula's graph in letters, at the sizes that the sheet gives."""
-    found = []
-    for example in examples(root, keep_sizes=True, one_hot=class_targets(root)):
-        if not any(map(is_on_a_kink, topological_order(example.entries[root][0][0]))):
-            values = example.numbers(letters_of(root)) | symbols_of(root)
-            sizes = Answers(root).counts_in(example)
-            found.append(Case(example, {RATE: ANY_RATE} | sizes | known_at(formula, values)))
-    if not found:
+    drawn = examples(root, keep_sizes=True, one_hot=class_targets(root))
+    smooth = (
+        x for x in drawn if not any(map(is_on_a_kink, topological_order(x.entries[root][0][0])))
+    )
+    kept = list(islice(smooth, EXAMPLES))
+    if not kept:
         raise ValueError(tr("No point was found at which this formula has a value. Give one."))
-    return found[:EXAMPLES]
+    constants = {RATE: ANY_RATE} | Answers(root).counts_in(kept[0])  # all have the same sizes
+    return [Case(x, constants | known_at(formula, x.point(root))) for x in kept]
 
 
 class FormulaQuestion(Question):
