@@ -21,7 +21,7 @@ from autograd.exercises.mistakes.table import (
 from autograd.graph import find
 from autograd.support.language import tr
 from autograd.typeset.text import text
-from autograd.typeset.tree import Math, Number, Word, name, partial, row, tr_line
+from autograd.typeset.tree import Math, Number, in_a_row, name, partial, row, tr_line
 from autograd.value import Value
 
 # The wrong answers that a draw keeps apart, by the mistake's rule and the place where it is made.
@@ -148,8 +148,7 @@ class NewWeight(Question):
 
     @staticmethod
     def heading(label: str) -> Math:
-        parts = tr_line("new {weight}", weight=name(label))
-        return row(*(Word(part) if isinstance(part, str) else part for part in parts))
+        return in_a_row(tr_line("new {weight}", weight=name(label)))
 
     def _stepped(self, slips: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
         return (slip._replace(value=self.old - self.lr * slip.value) for slip in slips)

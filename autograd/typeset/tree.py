@@ -195,6 +195,11 @@ def tr_line(sentence: str, /, **fields: str | Math | Line) -> Line:
     return [part for part in line if part != ""]
 
 
+def in_a_row(line: Line) -> Math:
+    """Words and mathematics as one piece, such as the heading of a blank."""
+    return row(*(Word(part) if isinstance(part, str) else part for part in line))
+
+
 def call(function: str, *arguments: Math, compute: Callable[..., float] | None = None) -> Call:
     return Call(Word(function), arguments, compute)
 

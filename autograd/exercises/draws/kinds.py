@@ -38,7 +38,19 @@ from autograd.support.language import tr, tr_later, tr_lazy
 from autograd.support.notation import exact, pretty, spare_names
 from autograd.support.primitive import primitive
 from autograd.typeset.text import text
-from autograd.typeset.tree import Line, Math, Minus, Number, Word, between, call, name, row, tr_line
+from autograd.typeset.tree import (
+    Line,
+    Math,
+    Minus,
+    Number,
+    Word,
+    between,
+    call,
+    in_a_row,
+    name,
+    row,
+    tr_line,
+)
 from autograd.typeset.tree import partial as partial_of
 from autograd.value import Value, data_of, topological_order
 
@@ -382,8 +394,7 @@ def _size_of(x: str, height: int, width: int) -> Iterator[Question]:
         ("rows", tr_later("rows of {gradient}"), height, width),
         ("columns", tr_later("columns of {gradient}"), width, height),
     ):
-        parts = tr_line(sentence, gradient=partial_of("L", x))
-        heading = row(*(Word(part) if isinstance(part, str) else part for part in parts))
+        heading = in_a_row(tr_line(sentence, gradient=partial_of("L", x)))
         question = Question(f"{side} of ∂L/∂{x}", heading, size)
         question.traps.append(LAYOUT.diagnosis(other))
         yield question

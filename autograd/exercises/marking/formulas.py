@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from autograd.derivatives import gradients_of
 from autograd.exercises.marking.answers import is_blank
-from autograd.exercises.marking.marker import Mark
+from autograd.exercises.marking.marker import Mark, unreadable
 from autograd.exercises.mistakes.matrices import matrix_mistakes
 from autograd.exercises.mistakes.problem import Problem
 from autograd.exercises.mistakes.table import Diagnosis, wrong_answers
@@ -25,7 +25,6 @@ from autograd.formula.shapes import shape_of
 from autograd.graph import is_on_a_kink
 from autograd.support.language import tr
 from autograd.support.matrices import Rows, agree
-from autograd.support.notation import printable
 from autograd.typeset.text import text
 from autograd.typeset.tree import Math, partial, row
 from autograd.value import Value, topological_order
@@ -103,8 +102,7 @@ class FormulaQuestion(Question):
             if error.missing:
                 problem = tr("The sheet has no {name}. Use its own letters.", name=error.missing)
             if not (error.mismatch or error.undefined):
-                opening = tr("Cannot read '{answer}'.", answer=printable(str(answer)[:40]))
-                return Mark(self, "unreadable", problem=f"{opening} {problem}", typed=typed)
+                return unreadable(self, answer, problem)._replace(typed=typed)
         if all_made := self._matrix_mistakes(typed):
             return Mark(self, "wrong", None, all_made, typed=typed, together=len(all_made) > 1)
         return Mark(self, "wrong", None, self._mistakes(typed), problem, typed=typed)

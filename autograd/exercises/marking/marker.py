@@ -92,6 +92,11 @@ class Mark(NamedTuple):
         return tr(_COMMENTS[self.status]) if self.status in _COMMENTS else self.problem
 
 
+def unreadable(question: Question, answer: Any, problem: str) -> Mark:
+    opening = tr("Cannot read '{answer}'.", answer=printable(str(answer)[:40]))
+    return Mark(question, "unreadable", problem=f"{opening} {problem}")
+
+
 class Feedback(ShownAsTable):
     def __init__(self, marks: list[Mark]) -> None:
         self.marks = marks
@@ -159,8 +164,7 @@ class Marker:
                     "{name} has no value here. Give a number, or a calculation such as 2/3.",
                     name=word,
                 )
-            opening = tr("Cannot read '{answer}'.", answer=printable(str(answer)[:40]))
-            return Mark(question, "unreadable", problem=f"{opening} {problem}")
+            return unreadable(question, answer, problem)
         for number in numbers:
             if status := self._credit(question, number):
                 problem = self._is_copied(question, answer, number)
