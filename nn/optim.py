@@ -60,6 +60,7 @@ class Optimizer(Guarded):  # Guarded adds only helpful errors, for slips such as
         return state[0], state[1:]
 
     def update(self, w: Array, g: Array, *rest: Array) -> State:
+        """Add the penalties' gradients to g, and then apply the rule."""
         if self.weight_decay:
             g = g + self.weight_decay * w
         if self.l1:
@@ -173,7 +174,8 @@ class RMSprop(Optimizer):
 class Adam(Optimizer):
     """m ← β₁·m + (1 − β₁)·g,  s ← β₂·s + (1 − β₂)·g²,  w ← w − μ·m̂ / (√ŝ + ε).
 
-    m and s start at 0, so they are too small at first: m̂ = m / (1 − β₁ᵗ) and ŝ = s / (1 − β₂ᵗ).
+    m and s start at 0, so they are too small at first. In update k = 1, 2, …, which is t + 1,
+    m̂ = m / (1 − β₁ᵏ) and ŝ = s / (1 − β₂ᵏ).
     """
 
     remembers = ("mean gradient", "mean square")
