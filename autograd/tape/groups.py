@@ -7,39 +7,40 @@ filters one for each patch. A bias is a weight whose input is 1.
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import repeat
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from autograd import ops
-from autograd.tape.nodes import Kind, Node, Nodes
+from autograd.tape.nodes import Kind, Node, Nodes, Weight
 
 Vector = tuple[Node, ...]
+Row = tuple[Weight, ...]
 
 SHORT_ROW, FEW_ROWS = 4, 4
 LEAST_PART = 1 / 8  # of a row; with less, multiplying the rest by 0 would be most of the work
 
+_group, _home, _trains = map(attrgetter, ("group", "home", "trains"))
+
 
 @dataclass(eq=False)
 class Dense:
-    rows: list[Vector]
+    rows: list[Row]
     trained: bool
 
 
 class _Parts(NamedTuple):
     """A sum, as weights·inputs + the other products + plain terms."""
 
-    weights: Vector
+    weights: Row
     inputs: Vector
     others: list[tuple[Node, Node]]
     plain: Vector
 
 
-def find_matrices(nodes: Nodes, trained: set[Node]) -> list[Dense]:
+def find_matrices(nodes: Nodes) -> list[Dense]:
     """Turn sums into WEIGHTED nodes, wherever each weight can have one place in one matrix."""
-    weights = set(nodes.weights)
-    sums = {x: _parts(x, weights) for x in nodes.inner if x.op is Kind.SUM and x.detail}
-    rows = _Rows(list(sums.values()), weights, trained)
+    sums = {x: _parts(x) for x in nodes.inner if x.op is Kind.SUM and x.detail}
+    rows = _Rows(list(sums.values()))
     zero, one = nodes.constant(0.0), nodes.constant(1.0)
 
     vectors: dict[Vector, int] = {}
@@ -64,7 +65,7 @@ def find_matrices(nodes: Nodes, trained: set[Node]) -> list[Dense]:
 
     matrices: dict[object, Dense] = {}
     for members, sums_of_row in zip(rows.found, applied, strict=True):
-        trains = members[0] in trained
+        trains = members[0].trains
         matrix = matrices.setdefault((frozenset(sums_of_row), trains), Dense([], trains))
         for node in sums_of_row.values():
             node.detail = matrix, len(matrix.rows)
@@ -72,23 +73,26 @@ def find_matrices(nodes: Nodes, trained: set[Node]) -> list[Dense]:
     return list(matrices.values())
 
 
-def _parts(node: Node, weights: set[Node]) -> _Parts:
+def _parts(
+    node: Node,
+) -> _Parts:
     n = node.detail
     left, right, plain = node.operands[:n], node.operands[n : 2 * n], node.operands[2 * n :]
-    if weights.issuperset(left) and left != right:
-        return _Parts(left, right, [], plain)
-    if weights.isdisjoint(node.operands):
+    if set(map(type, left)) == {Weight} and left != right:
+        return _Parts(cast(Row, left), right, [], plain)
+    if Weight not in map(type, node.operands):
         return _Parts((), (), [], plain)
     own, others = [], []
     for a, b in zip(left, right, strict=True):
-        if a is b or not (a in weights or b in weights):  # w·w belongs to a penalty, not a layer
-            others.append((a, b))
+        weight, x = (a, b) if isinstance(a, Weight) else (b, a)
+        if isinstance(weight, Weight) and a is not b:  # w·w belongs to a penalty, not a layer
+            own.append((weight, x))
         else:
-            own.append((a, b) if a in weights else (b, a))
+            others.append((a, b))
     return _Parts(tuple(w for w, _ in own), tuple(x for _, x in own), others, plain)
 
 
-def _scattered(sums: list[_Parts]) -> set[Vector]:
+def _scattered(sums: list[_Parts]) -> set[Row]:
     """Short rows that share their inputs with no other. If many, plain sums are quicker."""
     short, rows = [x for x in sums if len(x.weights) <= SHORT_ROW], defaultdict(set)
     for parts in short:
@@ -112,28 +116,28 @@ class _Rows:
     A part is what a filter uses at the edge of a picture. Its other inputs count as 0.
     """
 
-    def __init__(self, sums: list[_Parts], weights: set[Node], trained: set[Node]) -> None:
-        self.found: list[Vector] = []
-        self.number: dict[Vector, int] = {}
-        self._home: dict[Node, int] = {}
-        biases = defaultdict[Vector, set[Node | None]](set)
+    def __init__(self, sums: list[_Parts]) -> None:
+        self.found: list[Row] = []
+        self.number: dict[Row, int] = {}
+        biases = defaultdict[Row, set[Weight | None]](set)
         for parts in sums:
-            biases[parts.weights].add(next(filter(weights.__contains__, parts.plain), None))
+            biases[parts.weights].add(next((x for x in parts.plain if isinstance(x, Weight)), None))
         scattered = _scattered(sums)
         for row in sorted((x for x in biases if x not in scattered), key=len, reverse=True):
-            homes = set(map(self._home.get, row))
+            homes = set(map(_home, row))
             if len(homes) != 1 or len(set(row)) < len(row):
                 continue
             if (home := homes.pop()) is not None:
                 if len(row) >= LEAST_PART * len(self.found[home]):
                     self.number[row] = home
-            elif trained.issuperset(row) or trained.isdisjoint(row):
+            elif len(set(map(_trains, row))) == 1:
+                self.number[row] = home = len(self.found)
                 bias, *more = biases[row]
-                fits = not more and bias not in self._home and bias not in row
-                alike = (bias in trained) == (row[0] in trained)
-                self.number[row] = len(self.found)
-                self.found.append((*row, bias) if bias and fits and alike else row)
-                self._home.update(zip(self.found[-1], repeat(len(self.found) - 1)))
+                if bias and not more and bias.home is None and bias not in row:
+                    row += (bias,) if bias.trains == row[0].trains else ()
+                self.found.append(row)
+                for weight in row:
+                    weight.home = home
 
     def vector(self, number: int, parts: _Parts, zero: Node, one: Node) -> tuple[Vector, Vector]:
         """What multiplies each weight of the row in this sum, and the plain terms left over."""
@@ -142,7 +146,7 @@ class _Rows:
             return parts.inputs + (one,) * len(parts.plain), ()
         inputs, plain = dict(zip(parts.weights, parts.inputs, strict=True)), []
         for term in parts.plain:
-            if self._home.get(term) == number and term not in inputs:
+            if isinstance(term, Weight) and term.home == number and term not in inputs:
                 inputs[term] = one
             else:
                 plain.append(term)
@@ -155,8 +159,6 @@ class _Rows:
 # softmaxes of a masked attention head, and all that follows them, in step.
 _SPELLED_DEPTH = 8
 
-_group = attrgetter("group")
-
 
 @dataclass(eq=False)
 class Group:
@@ -168,16 +170,16 @@ class Group:
     nodes: list[Node] = field(default_factory=list)
 
 
-def group_nodes(nodes: Nodes, sources: set[Node]) -> list[Group]:
+def group_nodes(nodes: Nodes, slopes: bool) -> list[Group]:
     """Set each node's group. Gives the computed groups, in an order fit to compute them in."""
-    for kind, leaves in (
-        (Kind.INPUT, nodes.inputs),
-        (Kind.WEIGHT, nodes.weights),
-        (Kind.CONSTANT, nodes.constants.values()),
+    for group, leaves in (
+        (Group(Kind.INPUT, varies=slopes), nodes.inputs),
+        (Group(Kind.WEIGHT, varies=True), nodes.trained),
+        (Group(Kind.WEIGHT), nodes.fixed),
+        (Group(Kind.CONSTANT), nodes.constants.values()),
     ):
-        fixed, varying = Group(kind), Group(kind, varies=True)
         for leaf in leaves:
-            leaf.group = varying if leaf in sources else fixed
+            leaf.group = group
 
     groups: dict[object, Group] = {}
     for node in nodes.inner:

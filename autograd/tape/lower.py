@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, count, filterfalse, zip_longest
+from itertools import chain, count, zip_longest
 from operator import attrgetter
 
 from autograd import ops
 from autograd.ops import Op
 from autograd.tape.calculations import Calculations
 from autograd.tape.groups import Dense, Group, find_matrices, group_nodes
-from autograd.tape.nodes import LONG_SUM, Kind, Node, Nodes
+from autograd.tape.nodes import LONG_SUM, Kind, Node, Nodes, Weight
 from autograd.tape.placeholder import NotRecordableError
 from autograd.tape.program import (
     PADDING,
@@ -31,50 +31,47 @@ from autograd.tape.program import (
 from autograd.tape.trace import Trace, collector_paused
 from autograd.value import Value
 
-_row, _detail = attrgetter("row"), attrgetter("detail")
+_row = attrgetter("row")
 
 
 class Builder:
-    def __init__(
-        self, nodes: Nodes, matrices: list[Dense], trained: Sequence[Value], fixed: list[Value]
-    ) -> None:
+    def __init__(self, nodes: Nodes, matrices: list[Dense]) -> None:
         self.program = Program(inputs=len(nodes.inputs), size=len(nodes.inputs))
         for row, node in enumerate(nodes.inputs):
             node.row = row
         self._constants: dict[float, int] = {}
         self.make, self.emit = Calculations(self._elementwise), self.program.instructions.append
         self.matrices: dict[Dense, Matrix] = {}
-        self._place_weights(matrices, trained, fixed)
+        self._place_weights(matrices, nodes)
 
         # A weight that is used outside a matrix needs a row. They get them in order of use.
         used = set(chain(nodes.outputs, *(node.operands for node in nodes.inner)))
         used.update(*(node.detail[0] for node in nodes.inner if node.op is Kind.SPELLED))
         self._spread_places: list[int] = []
         self._spread = self.reserve([node.op for node in used].count(Kind.WEIGHT))
-        self.loose: list[Node] = []
+        self.loose: list[Weight] = []
         if self._spread:
             self.emit(Spread(self._spread, self._spread_places))
 
-    def _place_weights(
-        self, matrices: list[Dense], trained: Sequence[Value], fixed: list[Value]
-    ) -> None:
-        weights, place = self.program.weights, self.program.place
-        for trains, values in ((True, trained), (False, fixed)):
-            start = len(weights)
+    def _place_weights(self, matrices: list[Dense], nodes: Nodes) -> None:
+        weights = self.program.weights
+        for trains, members in ((True, nodes.trained), (False, nodes.fixed)):
             for dense in (x for x in matrices if x.trained == trains):
                 height, width = len(dense.rows), len(dense.rows[0])
                 matrix = Matrix(len(weights), height, width, height + -height % PADDING)
                 self.matrices[dense] = matrix
                 weights += [PADDING_WEIGHT] * (width * matrix.stride)
-                for i, row in enumerate(dense.rows):
-                    weights[matrix.start + i :: matrix.stride] = map(_detail, row)
-            place.update(zip(weights[start:], count(start)))
-            for value in filterfalse(place.__contains__, values):
-                place[value] = len(weights)
-                weights.append(value)
+                for first, row in enumerate(dense.rows, matrix.start):
+                    for place, weight in zip(count(first, matrix.stride), row):
+                        weight.place, weights[place] = place, weight.detail
+            for weight in members:
+                if weight.place < 0:
+                    weight.place = len(weights)
+                    weights.append(weight.detail)
             if trains:
                 weights += [PADDING_WEIGHT] * (-len(weights) % PADDING)
                 self.program.trained = len(weights)
+                self.program.places = [weight.place for weight in members]
 
     def reserve(self, n: int) -> Rows:
         self.program.size += n
@@ -93,10 +90,10 @@ class Builder:
         for node in nodes:
             if node.row < 0 and node.op is Kind.CONSTANT:
                 node.row = self.constant(node.detail)
-            elif node.row < 0:
+            elif node.row < 0 and isinstance(node, Weight):
                 node.row = self._spread[len(self.loose)]
                 self.loose.append(node)
-                self._spread_places.append(self.program.place[node.detail])
+                self._spread_places.append(node.place)
         return tuple(map(_row, nodes))
 
     def operand(self, rows: Rows) -> Operand:
@@ -234,9 +231,8 @@ class Backward:
         for dense, uses in self._outer.items():
             signals, vectors = zip(*uses, strict=True)
             self._builder.emit(Outer(self._builder.matrices[dense], signals, vectors))
-        if loose := [node for node in self._builder.loose if node.group.varies]:
-            places = [self._builder.program.place[node.detail] for node in loose]
-            self._builder.emit(Collect(self.gradients(loose), places))
+        if loose := [node for node in self._builder.loose if node.trains]:
+            self._builder.emit(Collect(self.gradients(loose), [node.place for node in loose]))
 
 
 # ---- A traced graph, and the backward pass over it, as a program
@@ -251,25 +247,23 @@ def lower(
     With `trained`, it gathers the gradients of those weights instead. Unless it is `batched`, each
     example is a batch by itself.
     """
-    nodes = Nodes(graph, slopes or bool(trained))
-    learners: set[Node] = set(filter(None, map(nodes.known.get, trained)))
-    if trained and not learners:
-        raise NotRecordableError(
-            "The loss uses none of the optimiser's weights. Make it from this model's."
-        )
-    fixed = [node.detail for node in filterfalse(learners.__contains__, nodes.weights)]
-    if trained and any(value.parents for value in fixed):
+    nodes = Nodes(graph, slopes, trained)
+    if trained and any(weight.detail.parents for weight in nodes.fixed):
         raise NotRecordableError(
             "This model cannot be replayed: it uses a Value that was computed beforehand. "
             "Compute it inside the model."
         )
-    matrices = find_matrices(nodes, learners)
-    groups = group_nodes(nodes, set(nodes.inputs) if slopes else learners)
+    matrices = find_matrices(nodes)
+    groups, root = group_nodes(nodes, slopes), nodes.outputs[0]
+    if trained and not root.group.varies:
+        raise NotRecordableError(
+            "The loss uses none of the optimiser's weights. Make it from this model's."
+        )
 
-    builder = Builder(nodes, matrices, trained, fixed)
+    builder = Builder(nodes, matrices)
     for group in groups:
         _forward(builder, group)
-    program, root = builder.program, nodes.outputs[0]
+    program = builder.program
     program.outputs = builder.rows(nodes.outputs)
     if slopes:
         backward = Backward(builder, groups, root, seed=builder.constant(1.0))
@@ -278,7 +272,16 @@ def lower(
         if batched:
             (program.share,) = builder.reserve(1)
         Backward(builder, groups, root, seed=program.share or builder.constant(1.0)).gather()
+    _unlink(groups, matrices)
     return program.pruned()
+
+
+def _unlink(groups: list[Group], matrices: list[Dense]) -> None:
+    """Break the cycles among the nodes, which Python would otherwise have to search for."""
+    for node in chain(*(group.nodes for group in groups)):
+        node.operands, node.detail, node.group = (), None, None
+    for dense in matrices:
+        dense.rows.clear()
 
 
 def _forward(builder: Builder, group: Group) -> None:

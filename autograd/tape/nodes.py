@@ -5,7 +5,7 @@ in simpler ones, and so are its slopes.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from itertools import chain
 from typing import Any
@@ -44,33 +44,49 @@ class Node:
         self.row = -1
 
 
+class Weight(Node):
+    """A `Value` that was there before the function ran, and that is read afresh for a replay."""
+
+    __slots__ = ("home", "place", "trains")
+
+    def __init__(self, value: Value, trains: bool) -> None:
+        self.op, self.detail, self.trains = Kind.WEIGHT, value, trains
+        self.operands, self.row = (), -1
+        self.home: int | None = None  # the number of the matrix row that it is in
+        self.place = -1  # among the program's weights
+
+
 class _Known(dict[Any, Node]):
-    """The node for each `Value` so far, and for any number."""
+    """The node for each `Value` so far, and for any number or weight."""
 
     def __init__(self, nodes: "Nodes", values: Iterable[Value], known: Iterable[Node]) -> None:
         super().__init__(zip(values, known, strict=True))
-        self._constant = nodes.constant
+        self._nodes = nodes
 
-    def __missing__(self, number: float) -> Node:
-        return self.setdefault(number, self._constant(number))
+    def __missing__(self, x: Value | float) -> Node:
+        if not isinstance(x, Value):
+            return self.setdefault(x, self._nodes.constant(x))
+        self._nodes.fixed.append(Weight(x, trains=False))
+        return self.setdefault(x, self._nodes.fixed[-1])
 
-    def all(self, operands: Iterable[Any]) -> tuple[Node, ...]:
+    def all(self, operands: Iterable[Any]) -> tuple[Any, ...]:
         return tuple(map(self.__getitem__, operands))
 
 
 class Nodes:
     """`inner` has the computed nodes, each after its operands. No two compute the same thing."""
 
-    def __init__(self, graph: Trace, slopes: bool) -> None:
-        self._slopes, self._rules = slopes, Rules()
+    def __init__(self, graph: Trace, slopes: bool, trained: Sequence[Value]) -> None:
+        self._slopes, self._rules = slopes or bool(trained), Rules()
         self._made: dict[object, Node] = {}
         self.inner: list[Node] = []
         self.constants: dict[float, Node] = {}
         self.inputs = [Node(Kind.INPUT) for _ in graph.inputs]
-        captured, kind = graph.captured, Kind.WEIGHT
-        self.weights = [Node(kind, (), value) for value in captured]
-        self.known = _Known(self, graph.inputs + captured, self.inputs + self.weights)
-        self.outputs = self._copy(graph.made, graph.outputs, self.known, maxima=False)
+        weights = [Weight(value, True) for value in trained]
+        known = _Known(self, [*graph.inputs, *trained], self.inputs + weights)
+        self.trained: tuple[Weight, ...] = known.all(trained)  # which may name a Value twice
+        self.fixed: list[Weight] = []
+        self.outputs = self._copy(graph.made, graph.outputs, known, maxima=False)
 
     def constant(self, number: float) -> Node:
         if number not in self.constants:
@@ -145,17 +161,17 @@ class _Chains:
     ) -> None:
         self.found: dict[Value, tuple[Kind, list[Any], int | None]] = {}  # by the last step
         self.absorbed: set[Value] = set()
-        self._known = known
+        self._known, self._new = known, {value for value in order if value not in known}
         ends = (ops.add, ops.total, ops.maximum) if maxima else (ops.add, ops.total)
         candidates = [value for value in reversed(order) if value.op in ends]
         parents: Iterable[Value] = chain(outputs, *(value.parents for value in order))
-        self._uses = Counter(parents if candidates else ())
+        self._uses = Counter(filter(self._new.__contains__, parents) if candidates else ())
         for value in candidates:
             if value not in self.absorbed:
                 self._examine(value)
 
     def _is_private(self, x: Any, op: Op | None) -> bool:
-        return getattr(x, "op", None) is op and self._uses[x] == 1 and x not in self._known
+        return getattr(x, "op", None) is op and self._uses[x] == 1
 
     def _examine(self, last: Value) -> None:
         steps = [last]
@@ -186,4 +202,4 @@ class _Chains:
         self.absorbed.update(steps[1:] + products)
 
     def _is_weight(self, x: Any) -> bool:
-        return x in self._known and self._known[x].op is Kind.WEIGHT
+        return isinstance(x, Value) and x not in self._new and self._known[x].op is Kind.WEIGHT

@@ -124,7 +124,7 @@ class Program:
     constants: dict[int, float] = field(default_factory=dict)  # by row
     outputs: Rows = ()
     weights: list[Value] = field(default_factory=list)
-    place: dict[Value, int] = field(default_factory=dict)  # of each in `weights`
+    places: list[int] = field(default_factory=list)  # in `weights`, of each one that trains
     trained: int = 0
     share: int | None = None  # the row that says how much each example counts in its batch
 

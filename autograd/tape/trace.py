@@ -1,7 +1,6 @@
 """Running a function on placeholders, to see its graph."""
 
 import gc
-from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,18 +28,18 @@ class Trace:
 
     @cached_property
     def order(self) -> list[Value]:
-        """The captured nodes, and then the others, each after its parents."""
+        """All the nodes, each after its parents."""
         return topological_order(*self.outputs)
-
-    @property
-    def captured(self) -> list[Value]:
-        """The nodes that were there before the function ran, as a model's weights are."""
-        return self.order[: bisect(self.order, self.inputs[0].birth - 1, key=attrgetter("birth"))]
 
     @cached_property
     def made(self) -> list[Value]:
-        """The nodes that the function made, without its inputs."""
-        return self.order[bisect(self.order, self.inputs[-1].birth, key=attrgetter("birth")) :]
+        """The same without the inputs, and without what was there before, such as the weights."""
+        start, seen, pending = self.inputs[-1].birth, set[Value](), list(self.outputs)
+        for node in pending:
+            if node.birth > start and node not in seen:
+                seen.add(node)
+                pending += node.parents
+        return sorted(seen, key=attrgetter("birth"))
 
     def is_like(self, other: "Trace") -> bool:
         """Whether the two compute the same function of their inputs and of the same weights."""

@@ -39,7 +39,7 @@ class TapeTrainer:
         self._recorded: list[object] | None = None  # the last make-up known to give this graph
         self._settings: list[object] | None = None
         self._program = lower(self._graph, trained=self._trained, batched=task.batch_size > 1)
-        self._places = np.fromiter(map(self._program.place.get, self._trained), int)
+        self._places = np.fromiter(self._program.places, int)
         self._machine = machine_for(self._program, task.batch_size)
         self._judge: Machine | None = None  # for the loss alone, on many rows
         shape = len(optimizer.memory), self._program.trained
