@@ -27,7 +27,7 @@ from nn.losses import Loss
 from nn.optim import Optimizer
 from nn.training.arguments import input_columns, inputs
 from nn.training.engines import predict
-from nn.training.trial_loss import example_loss
+from nn.training.trial_loss import try_loss
 
 
 def learning_curves(history: Sequence[float] | Mapping[str, Sequence[float]]) -> Plot:
@@ -170,7 +170,7 @@ def gradient_sizes(
     )
     for name, model in (models if isinstance(models, Mapping) else {"": models}).items():
         rows, targets = examples_for(model, X, Y)
-        of_row, _ = example_loss(model, loss, rows, targets)
+        of_row = try_loss(model, loss, rows, targets).example_loss
         every = max(1, len(rows) // 16)
         losses = list(map(of_row, rows[::every].tolist(), targets[::every].tolist()))
         found = gradients_of(sum(losses[1:], losses[0]) / len(losses))

@@ -9,12 +9,14 @@ import numpy as np
 
 from autograd import NotRecordableError, UndefinedError, Value, ops, topological_order
 from autograd.derivatives import grad_along
+from autograd.tape.trace import collector_paused
 from nn.data.arrays import Array
 from nn.optim import Optimizer
 from nn.training.eager import Task, numbers
 
 SECONDS = 0.0005  # of eager work, roughly, in one comparison
 MOST_ROWS = 32
+EPOCHS = {8**k for k in range(8)}  # after which to compare, besides the start and the end
 LONG_RUN = 64  # epochs; a shorter run compares an update only once, since that costs the most
 
 
@@ -23,17 +25,17 @@ def sample(rows: int, seconds_per_row: float, seed: int) -> Array:
     return np.array(Random(seed).sample(range(rows), size))
 
 
-def is_due(epochs_done: int, is_last: bool) -> bool:
-    """Before the first epoch, after epochs 1, 8, 64, …, and after the last."""
-    return is_last or epochs_done in (0, *(8**k for k in range(8)))
+@collector_paused()
+def audit(trainer: Any, task: Task, rows: Array, with_update: bool, first_loss: Any = None) -> None:
+    """Compare the loss on these rows, and the update that a batch of them would give.
 
-
-def audit(trainer: Any, task: Task, rows: Array, with_update: bool) -> None:
-    """Compare the loss on these rows, and the update that a batch of them would give."""
+    The first row's loss is not worked out again if it is given.
+    """
     trainer.publish()
     X, Y, when = task.X[rows], task.Y[rows], f"after {task.optimizer.updates:,} updates"
+    losses = [] if first_loss is None else [first_loss]
     with suppress(UndefinedError):  # the next update will meet it too, and report it
-        losses = list(map(task.example_loss, X.tolist(), Y.tolist()))
+        losses += map(task.example_loss, X[len(losses) :].tolist(), Y[len(losses) :].tolist())
         require_same(trainer.mean_loss(X, Y), np.mean(numbers(losses)), f"the loss {when}")
         if with_update:
             batch = slice(task.batch_size)

@@ -91,5 +91,17 @@ def numbers(outputs: Any) -> list[float]:
     return data
 
 
+def computed_nodes(outputs: list[Any]) -> list[Value]:
+    """The outputs that are `Value`s, and the nodes behind them, without the many leaves."""
+    nodes = list(dict.fromkeys(y for y in outputs if isinstance(y, Value)))
+    seen = set(nodes)
+    for node in nodes:
+        for parent in node.parents:
+            if parent.parents and parent not in seen:
+                seen.add(parent)
+                nodes.append(parent)
+    return nodes
+
+
 def predict(model: Model, X: Array) -> Array:
     return np.array([numbers(model(x.tolist())) for x in X])

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd import NotRecordableError, Value, topological_order
+from autograd import NotRecordableError, Value
 from autograd.derivatives import as_list
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
@@ -76,7 +76,7 @@ def predict(model: Model, X: Any, *, engine: str = "auto") -> Array:
     """The output for each row of X as a plain number, or a row of them if there are several."""
     rows = arguments.inputs(model, X, arguments.input_columns(model, X))
     first = as_list(model(rows[0].tolist()))
-    per_row = eager_seconds(topological_order(*(y for y in first if isinstance(y, Value))))
+    per_row = eager_seconds(eager.computed_nodes(first))
     own, seconds = all_own(model), per_row * len(rows) / 2
 
     def taped() -> Array:

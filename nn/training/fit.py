@@ -15,7 +15,7 @@ from nn.support.updates import diverged
 from nn.training import arguments, audit, engines
 from nn.training.eager import Task
 from nn.training.progress import Progress
-from nn.training.trial_loss import example_loss, require_matching
+from nn.training.trial_loss import require_matching, try_loss
 
 DEFAULT_UPDATES, FEWEST_DEFAULT_EPOCHS = 2000, 20
 
@@ -80,28 +80,34 @@ def fit(
     )
     mean = arguments.choice("reduction", reduction, "mean", "sum") == "mean"
     try:
-        of_row, graph = example_loss(model, loss, X, np.vstack([Y, held_out[1]]) if held_out else Y)
+        trial = try_loss(model, loss, X, np.vstack([Y, held_out[1]]) if held_out else Y)
     except UndefinedError as error:
         raise diverged(optimizer, str(error)) from None
-    require_matching(optimizer, model, graph)
+    require_matching(optimizer, model, trial.nodes)
     if columns:
         with suppress(AttributeError):  # a bound method, for one, has no room for them
             model.fitted_columns = columns
 
-    task = Task(model, loss, of_row, optimizer, X, Y, size, mean)
-    per_row = engines.eager_seconds(graph)
+    task = Task(model, loss, trial.example_loss, optimizer, X, Y, size, mean)
+    per_row = engines.eager_seconds(trial.nodes)
     seconds = per_row * epochs * (len(X) + (len(held_out[0]) // 2 if held_out else 0))
     trainer = engines.trainer_for(task, engine, seconds)
     engines.suggest_tape(engine, task.is_own, seconds)
     history, bar, rng = History(), Progress(epochs * len(X), progress), np.random.default_rng(seed)
 
+    def is_audited() -> bool:
+        return trainer.engine == "tape" and not task.is_own
+
     def check_the_tape(is_last: bool) -> None:
-        if trainer.engine == "tape" and not task.is_own and audit.is_due(len(history), is_last):
+        if is_audited() and (is_last or len(history) in audit.EPOCHS):
             rows = audit.sample(len(X), per_row, len(history))
             audit.audit(trainer, task, rows, with_update=is_last or len(history) >= audit.LONG_RUN)
 
     try:
-        check_the_tape(is_last=False)
+        if is_audited():
+            rows = np.array([0, *audit.sample(len(X), per_row, seed=0)[1:]])
+            audit.audit(trainer, task, rows, with_update=False, first_loss=trial.first_loss)
+        del trial  # and its graph
         while len(history) < epochs and history.stopped != "threshold":
             if on_epoch and history:
                 arguments.require_memory(optimizer)

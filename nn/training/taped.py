@@ -15,7 +15,7 @@ from autograd.tape.calculations import update_procedure
 from autograd.tape.lower import lower
 from autograd.tape.machine import CompileError, Machine, aligned, no_targets
 from autograd.tape.snapshot import Snapshot
-from autograd.tape.trace import Trace, trace
+from autograd.tape.trace import Trace, collector_paused, trace
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
 from nn.optim import Optimizer
@@ -33,6 +33,7 @@ _NOT_REPLAYED = ("zero_grad", "step", "next_state")  # its methods that the tape
 class TapeTrainer:
     engine = "tape"
 
+    @collector_paused()
     def __init__(self, task: Task) -> None:
         self.task, optimizer = task, task.optimizer
         self._graph, self._trained = self._record(), list(optimizer.parameters)

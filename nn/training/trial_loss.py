@@ -3,45 +3,57 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd import UndefinedError, Value, topological_order
+from autograd import UndefinedError, Value
 from autograd.derivatives import as_list
 from autograd.functions import scores_behind
 from autograd.graph import ancestors
+from autograd.tape.trace import collector_paused
 from autograd.value import data_of
 from nn.activations import ELEMENTWISE
 from nn.data.arrays import Array
 from nn.optim import Optimizer
 from nn.training.arguments import weights_of
 from nn.training.choice_of_loss import default_loss, for_labels
-from nn.training.eager import Model
+from nn.training.eager import Model, computed_nodes
 
 Loss = Callable[[Any, Any], Value]  # a user's own may take anything
 
 
-def example_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> tuple[Loss, list[Value]]:
-    """The loss as a function of one row of X and one of Y, and the nodes of a trial of it."""
+class Trial(NamedTuple):
+    """What a run of the model on the first row has shown."""
+
+    example_loss: Loss  # of one row of X and one of Y
+    first_loss: Any  # None if it is undefined
+    nodes: list[Value]  # that were computed, and any leaf that is itself an output
+
+
+@collector_paused()
+def try_loss(model: Model, loss: Loss | None, X: Array, Y: Array) -> Trial:
     prediction = model(X[0].tolist())
     outputs = as_list(prediction)
-    of_prediction, results = _row_loss(outputs, loss, Y), list(outputs)
-    ends = _ends(outputs)
-    for y in Y[_telling_rows(Y)].tolist():
+    of_prediction, ends = _row_loss(outputs, loss, Y), _ends(outputs)
+    results = {}
+    for row in _telling_rows(Y):
+        y = Y[row].tolist()
         with suppress(UndefinedError):  # this prediction need not suit that target
-            results.append(of_prediction(prediction, y))
-            if isinstance(results[-1], list | tuple):
+            results[row] = result = of_prediction(prediction, y)
+            if isinstance(result, list | tuple):
                 raise TypeError("The loss must return one Value for an example. Add its parts up.")
-            if ends and not _reaches(results[-1], ends):
-                _require_flat(of_prediction, prediction, y, results[-1])
-    graph = topological_order(*(node for node in results if isinstance(node, Value)))
-    return lambda x, y: of_prediction(model(x), y), graph
+            if ends and not _reaches(result, ends):
+                _require_flat(of_prediction, prediction, y, result)
+    nodes = computed_nodes([*outputs, *results.values()])
+    return Trial(lambda x, y: of_prediction(model(x), y), results.get(0), nodes)
 
 
-def require_matching(optimizer: Optimizer, model: Model, graph: list[Value]) -> None:
+def require_matching(optimizer: Optimizer, model: Model, nodes: list[Value]) -> None:
+    used = chain(nodes, *(node.parents for node in nodes))
     trained = set(optimizer.parameters)
-    if trained.isdisjoint(graph) and trained.isdisjoint(weights_of(model)):
+    if trained.isdisjoint(used) and trained.isdisjoint(weights_of(model)):
         raise ValueError(
             "The optimiser holds another model's parameters. Make it from this model's."
         )
@@ -100,6 +112,7 @@ def _row_loss(outputs: list[Any], loss: Loss | None, Y: Array) -> Loss:
 
 
 def _telling_rows(Y: Array) -> list[int]:
-    """The rows most likely to hold a target that the loss will refuse."""
+    """The first row, and those most likely to hold a target that the loss will refuse."""
     measures = (Y, abs(Y), Y - Y.round(), Y.sum(1, keepdims=True))
-    return sorted({int(pick(m)) // m.shape[1] for m in measures for pick in (np.argmin, np.argmax)})
+    extremes = (int(k) // m.shape[1] for m in measures for k in (m.argmin(), m.argmax()))
+    return sorted({0, *extremes})
