@@ -25,7 +25,7 @@ from nn.training.eager import EagerTrainer, Model, Task, numbers
 from nn.training.own_code import is_own
 
 MANY_ROWS = 32
-PLANNED = 512  # updates whose factors are worked out at once
+PLANNED = 2048  # updates whose factors are worked out at once
 _STATE = ("parameters", "memory", "updates")  # the rest of an optimiser is its settings
 _NOT_REPLAYED = ("zero_grad", "step", "next_state")  # its methods that the tape replaces
 

@@ -1,6 +1,7 @@
 """A program with its memory, run by the driver."""
 
 from contextlib import AbstractContextManager, nullcontext
+from ctypes import addressof, c_char
 from functools import partial
 from math import ceil
 from struct import Struct
@@ -54,9 +55,9 @@ class _Worker:
         return self.records.words.add([(self._fields | given)[name] for name in driver.WORKER])
 
     def aim(self, X: Array, Y: Array, rows: Array, table: Array, batch: int, mean: bool) -> None:
-        tables = X.ctypes.data, X.shape[1], Y.ctypes.data, Y.shape[1]
+        tables = _address(X), X.shape[1], _address(Y), Y.shape[1]
         _CALL.pack_into(
-            self.job.data, 0, *tables, rows.ctypes.data, len(rows), table.ctypes.data, batch, mean
+            self.job.data, 0, *tables, _address(rows), len(rows), _address(table), batch, mean
         )
 
     def run(self, routine: compiler.Routine, record: int) -> int:
@@ -184,6 +185,13 @@ class NativeMachine(Machine):
         X, results, job, _ = self._point
         X[0], worker.job[:] = point, job
         return results.copy() if worker.fill_as_aimed() else None
+
+
+def _address(array: Array) -> int:
+    """NumPy's own way is four times slower, and so much of a short epoch."""
+    if array.flags.writeable and array.size:
+        return addressof(c_char.from_buffer(array.data))
+    return array.ctypes.data
 
 
 def _lanes(size: int, weights: int, rows: int) -> int:

@@ -121,7 +121,7 @@ class Products:
         if transposed:
             n, m, down, across = m, n, across, down
         listed, end = self.words.span([*chain(*vectors)])
-        pitch, size, most = 8 * self.lanes, 8 * self.width, 2 if n > 4 else SUMS // n
+        pitch, size, most = 8 * self.lanes, 8 * self.width, max(3, SUMS // n)
         for (k, inner, _), (j, registers, repeats) in product(
             _pieces(m, DEEPEST, singly=True), _pieces(self.lanes // self.width, most)
         ):
