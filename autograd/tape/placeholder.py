@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 from functools import cache
 from math import nan
+from operator import attrgetter
 from typing import Any, NoReturn
 
 from autograd import derivatives, ops
@@ -119,14 +120,21 @@ def _is_recording() -> bool:
     return refusals.get(None) is not None
 
 
-def settle(nodes: list[Value]) -> None:
-    """The recording is over: turn these nodes, and those behind them, into ordinary `Value`s."""
-    pending = list(nodes)
+def settle(inputs: list[Value], outputs: list[Value], start: int) -> list[Value]:
+    """The recording is over, so its placeholders become ordinary `Value`s.
+
+    Returns the nodes behind the outputs that were born after `start`, without the inputs, in order.
+    """
+    made, pending = set[Value](), inputs + outputs
     for node in pending:
-        if type(node) is Placeholder:
-            node.__class__ = Value  # type: ignore[assignment]
-            node.data = nan
-            pending += node.parents
+        if node.birth > start:
+            if type(node) is Placeholder:
+                node.__class__ = Value  # type: ignore[assignment]
+                node.data = nan
+            if node not in made:
+                made.add(node)
+                pending += node.parents
+    return sorted(made, key=attrgetter("birth"))[len(inputs) :]
 
 
 # ---- `pick`: an entry of a table by its number, in a way that the tape can replay

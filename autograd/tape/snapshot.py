@@ -7,7 +7,7 @@ libraries' objects are not looked into.
 import pickle
 import random
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -56,27 +56,29 @@ class Snapshot:
 
     def __init__(self, function: object) -> None:
         self._places: list[_Place] = []
-        self._values: list[tuple[Value, type[Value]]] = []
+        self._values = defaultdict[type[Value], list[Value]](list)  # by class
         seen: set[int] = set()
         things = [function, random.random, np.random.random]  # and so the two global generators
         for thing in things:
             if isinstance(thing, Value):
-                if not issubclass(kind := type(thing), Placeholder):  # of another recording
-                    self._values.append((thing, kind))
+                if not isinstance(thing, Placeholder):  # of another recording
+                    self._values[type(thing)].append(thing)
             elif type(thing) not in _PLAIN and id(thing) not in seen:
                 seen.add(id(thing))
                 held = [*self._note(thing), *self._object(thing)]
-                if not set(map(type, held)) <= _PLAIN:
+                if (kinds := set(map(type, held))) == {Value}:
+                    self._values[Value] += held
+                elif not kinds <= _PLAIN:
                     things += held
 
     def __enter__(self) -> Self:
-        for value, kind in self._values:
-            value.__class__ = watched(kind)  # type: ignore[arg-type]
+        for kind, values in self._values.items():
+            _change_class(values, watched(kind))  # type: ignore[arg-type]
         return self
 
     def __exit__(self, *_: object) -> None:
-        for value, kind in self._values:
-            value.__class__ = kind
+        for kind, values in self._values.items():
+            _change_class(values, kind)
         for place in self._changed():
             place.write(place.before)
 
@@ -180,6 +182,11 @@ class Snapshot:
     def _generator(self, get_state: Callable[[], Any], set_state: Callable[[Any], None]) -> None:
         state = get_state()
         self._keep(lambda: [pickle.dumps(get_state())], lambda _: set_state(state))
+
+
+def _change_class(values: list[Value], kind: type[Value]) -> None:
+    for value in values:
+        value.__class__ = kind
 
 
 def _entries(table: Any) -> list[Any]:

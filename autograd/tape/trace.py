@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 from autograd import derivatives
 from autograd.derivatives import as_list
 from autograd.tape.placeholder import NotRecordableError, Placeholder, refusals, settle
 from autograd.tape.snapshot import Snapshot
-from autograd.value import Value, data_of, topological_order
+from autograd.value import Value, clock, data_of, topological_order
 
 MOST_RERUNS = 32
 RERUN_EDGES = 500  # a graph is run again until about this many have been compared
@@ -25,21 +24,12 @@ class Trace:
 
     inputs: list[Value]
     outputs: list[Value]
+    made: list[Value]  # by the function, each after its parents: not the inputs, nor the weights
 
     @cached_property
     def order(self) -> list[Value]:
         """All the nodes, each after its parents."""
         return topological_order(*self.outputs)
-
-    @cached_property
-    def made(self) -> list[Value]:
-        """The same without the inputs, and without what was there before, such as the weights."""
-        start, seen, pending = self.inputs[-1].birth, set[Value](), list(self.outputs)
-        for node in pending:
-            if node.birth > start and node not in seen:
-                seen.add(node)
-                pending += node.parents
-        return sorted(seen, key=attrgetter("birth"))
 
     def is_like(self, other: "Trace") -> bool:
         """Whether the two compute the same function of their inputs and of the same weights."""
@@ -92,6 +82,7 @@ def trace(f: Callable[..., Any], n: int, trusted: bool = False) -> Trace:
 
 
 def _run(f: Callable[..., Any], n: int) -> Trace:
+    start = next(clock)
     inputs: list[Value] = [Placeholder() for _ in range(n)]
     refused: list[NotRecordableError] = []
     outer_refusals, outer_depth = refusals.set(refused), derivatives.depth.set(0)
@@ -102,5 +93,4 @@ def _run(f: Callable[..., Any], n: int) -> Trace:
         derivatives.depth.reset(outer_depth)
     if refused:
         raise refused[0]
-    settle(inputs + outputs)
-    return Trace(inputs, outputs)
+    return Trace(inputs, outputs, settle(inputs, outputs, start))

@@ -2,17 +2,18 @@
 
 from contextlib import suppress
 from copy import copy
+from operator import attrgetter
 from random import Random
 from typing import Any
 
 import numpy as np
 
-from autograd import NotRecordableError, UndefinedError, Value, ops, topological_order
-from autograd.derivatives import grad_along
+from autograd import NotRecordableError, UndefinedError, Value, ops
+from autograd.derivatives import sweep
 from autograd.tape.trace import collector_paused
 from nn.data.arrays import Array
 from nn.optim import Optimizer
-from nn.training.eager import Task, numbers
+from nn.training.eager import Task, computed_nodes, numbers
 
 SECONDS = 0.0005  # of eager work, roughly, in one comparison
 MOST_ROWS = 32
@@ -48,7 +49,10 @@ def _compare_update(trainer: Any, task: Task, rows: Array, losses: list[Any], wh
     taped = trainer.trial_update(rows, np.array(factors, float).T.copy())
     if taped is None or not isinstance(total, Value):
         return
-    gradients = np.array(grad_along(topological_order(total), optimizer.parameters))
+    found = sweep(sorted(computed_nodes([total]), key=attrgetter("birth")))
+    gradients = np.array([found.get(p, 0.0) for p in optimizer.parameters])
+    if not np.isfinite(gradients).all():
+        return  # as when the tape meets an undefined value
     gradients /= len(rows) if task.mean else 1
     # Where a gradient is nearly 0, a rule such as Adam's turns its rounding into a whole step.
     rounding = 1e-11 + 1e-9 * abs(gradients).max()
