@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from numbers import Integral
 from random import Random
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from autograd.formula.read.tokens import (
     FormulaError,
     declared_shapes,
     spelling,
+    two_ways,
     with_subscript,
 )
 from autograd.formula.read.vocabulary import as_an_entry
@@ -76,7 +78,18 @@ def in_letters(text: str, given: Shapes | None = None, variable: str = "") -> Va
             node.label = with_subscript(node.label)
             if isinstance(node, Whole):
                 node.shape = Shape(*(size.root for size in node.shape))
+                _require_no_matrix_power(text, node)
         return root
+
+
+def _require_no_matrix_power(text: str, node: Whole) -> None:
+    """A power is taken entry by entry, but in xᵀA²x a reader would take it for AA."""
+    if node.op in (shapes.MATMUL, shapes.INNER) and node.parents[1].op is not shapes.ONES:
+        for power in (x for x in node.parents if isinstance(x, Whole) and x.op is ops.pow):
+            (rows, columns), name = power.shape, pretty(power.parents[0].label) or "A"
+            if rows is columns and shape_of(power.parents[0]).rank == 2:
+                readings = f"{name} {name}", f"({name} ⊙ {name})"
+                raise two_ways(text, power.position, f"{name}²", *readings)
 
 
 def _sizes(name: str, shape: Any) -> tuple[int | None, ...]:
@@ -160,11 +173,13 @@ def has_arrays(root: Value) -> bool:
 
 def as_a_loss(root: Value) -> Value:
     """One number with a name. A vector or matrix gets an upstream gradient, and a loss to match."""
-    taken = [node.label for node in topological_order(root)]
+    functions = symbols_of(root)
+    taken = [*functions, *(node.label for node in topological_order(root))]
     if not root.parents:
         root = Whole(shape_of(root), "", ops.identity, root)
     if not shape_of(root).rank:
-        return root.named(root.label or ("f" if "f" not in taken else next(spare_names(taken))))
+        names = chain("yF" if "f" in functions else "f", spare_names(taken))
+        return root.named(root.label or next(name for name in names if name not in taken))
     G, Y, L = (
         next(x for x in (*choices, *[next(spare_names(taken))]) if x not in taken)
         for choices in ("GD", "YZf" if shape_of(root).rank == 2 else "fYZ", "LℓJ")
@@ -194,6 +209,20 @@ def remarks_on(root: Value) -> list[str]:
                 )
             )
     return said
+
+
+def how_to_get_matrices(root: Value) -> list[str]:
+    """For the author of a plain Wx or XW, who may not have meant single numbers."""
+    products = (node.parents for node in topological_order(root) if node.op is ops.mul)
+    firsts = (a.label for a, b in products if not a.parents and (b.label or a.label[:1] == "W"))
+    names = [pretty(label) for label in firsts if label.startswith(tuple("AUVWX"))]
+    if not names or has_arrays(root):
+        return []
+    sentence = tr_later(
+        "Every letter is one number here. For matrices, write bold letters, or begin with a shape, "
+        "as in {name} ∈ ℝ^(m×n)."
+    )
+    return [tr(sentence, name=names[0])]
 
 
 # ---- Examples

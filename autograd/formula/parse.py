@@ -3,12 +3,15 @@
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import lru_cache
 from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from autograd import ops
-from autograd.derivatives import jacobian
+from autograd.derivatives import jacobian, sweep
+from autograd.formula.algebra.conversion import Builder, Expressions, textbook_edges
+from autograd.formula.algebra.expressions import Letter, simplify
 from autograd.formula.expansion import (
     NoValueError,
     as_entries,
@@ -50,7 +53,7 @@ from autograd.formula.shapes import (
     shape_of,
     with_upstream,
 )
-from autograd.graph import require_value
+from autograd.graph import downstream, require_value
 from autograd.ops import Op
 from autograd.support.faults import UndefinedError
 from autograd.support.language import tr, tr_plural
@@ -220,6 +223,7 @@ def _equations(cursor: Cursor) -> list[Equation]:
         _end_equation(cursor)
     if not equations:
         raise cursor.error(tr("The formula is empty. Try (5 - 3x)^2."))
+    cursor.require_one_sigma()
     _require_all_used(cursor.text, equations)
     return equations
 
@@ -370,11 +374,7 @@ class OnNumbers:
                 else:
                     op = self.known[what] if isinstance(what, str) else what
                     operands, stack[len(stack) - count :] = stack[len(stack) - count :], []
-                    stack.append(
-                        self._call(
-                            primed(op, op.notation, primes) if primes else op, operands, position
-                        )
-                    )
+                    stack.append(self._call(op, operands, position, primes))
             except UndefinedError as error:
                 raise FormulaError(str(error), self.text, position, undefined=True) from None
             except ShapeError as error:
@@ -384,7 +384,7 @@ class OnNumbers:
                 raise FormulaError(problem, self.text, position, missing=str(what)) from None
         return stack.pop()
 
-    def _call(self, op: Op, operands: list[Any], position: int) -> Any:
+    def _call(self, op: Op, operands: list[Any], position: int, primes: int) -> Any:
         own = self._functions.get(op)
         if op.arity not in (None, len(operands)):
             problem = tr_plural(
@@ -396,14 +396,36 @@ class OnNumbers:
             )
             raise FormulaError(problem, self.text, position)
         if not own:
-            return self.apply(op, operands, position)
+            return self.apply(primed(op, op.notation, primes) if primes else op, operands, position)
+        if primes:
+            return self._derivative(own, primes, operands[0], position)
         result = self._result(own.code, dict(zip(own.arguments, operands, strict=True)))
         if isinstance(result, Value):
             self._calls.setdefault(own.name, []).append(result)
         return result
 
+    def _derivative(self, function: Equation, primes: int, x: Any, position: int) -> Any:
+        """g′(x), worked out, since it may depend on other letters than its argument."""
+        aside, v = copy(self), Whole(NUMBER)
+        aside._calls = {}
+        slope = aside._result(function.code, {function.arguments[0]: v})
+        order = topological_order(slope) if isinstance(slope, Value) else []
+        if any(shape_of(node).rank for node in order):
+            raise ShapeError(tr("A prime is for a function of one number."))
+        for _ in range(primes):
+            between = downstream(topological_order(slope), [v]) if isinstance(slope, Value) else []
+            slope = sweep(between, textbook_edges).get(v, 0.0) if between else 0.0
+
+        def leaf(y: float | Letter | Value) -> Any:
+            if isinstance(y, Value):
+                return x if y is v else y
+            return self.constant(CONSTANTS[y.name] if isinstance(y, Letter) else y)
+
+        tidy = simplify(Expressions(node for node in order if node.birth <= v.birth).of(slope))
+        return Builder(leaf, lambda op, xs: self.apply(op, list(xs), position)).sum(tidy)
+
     def _as_an_operation(self, function: Equation) -> Op:
-        """For a prime on it, and for other formulas. Its own calls are opened out instead."""
+        """For other formulas, such as a claim. In this one its calls are opened out instead."""
         numbers = {name: x for name, x in self.known.items() if not isinstance(x, Whole)}
 
         def at(*xs: Any) -> Any:

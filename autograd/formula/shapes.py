@@ -28,13 +28,18 @@ def _operation(name: str) -> Op:
 TRANSPOSE, ONES, LIST = map(_operation, ("transpose", "ones", "list"))
 SUM, MEAN, NORM, SOFTMAX, DIAG = map(_operation, ("sum", "mean", "norm", "softmax", "diag"))
 DOT, EACH, COUNTED = map(_operation, ("·", "⊙", "counted"))  # COUNTED is given the n of Σ to n
+SINGLE = _operation("single")  # says that its operand must be one number
 # What the shapes then turn those into. INNER is a product of matrices that comes to one number.
 MATMUL, INNER, ENTRY, LOGSUMEXP = map(_operation, ("matmul", "inner", "entry", "logsumexp"))
 
 TO_A_NUMBER = (SUM, MEAN, NORM, INNER, ENTRY, LOGSUMEXP)
-ON_ARRAYS = (*TO_A_NUMBER, TRANSPOSE, ONES, LIST, SOFTMAX, DIAG, MATMUL, EACH, COUNTED)
+ON_ARRAYS = (*TO_A_NUMBER, TRANSPOSE, ONES, LIST, SOFTMAX, DIAG, MATMUL, EACH, COUNTED, SINGLE)
 
 UPSTREAM = "G"  # the letter for ∂L/∂Y, where a formula's result Y is not one number
+ONE_NUMBER_EACH = tr_later(
+    "Inside a Σ, each name stands for one number. Make vectors the rows of a matrix, as in "
+    "‖Xw − y‖²."
+)
 _ALWAYS_NUMBERS = "αγεϵηλ"  # rates and penalties, which are never guessed to be vectors
 
 
@@ -140,6 +145,8 @@ class Shaper:
             return ones
         if op is LIST:
             return _listed(int(xs[0].data), xs[1:])
+        if op is SINGLE:
+            return self._single(xs[0])
         if op in (ops.mul, DOT):
             return self._product(xs[0], xs[1], is_dot=op is DOT)
         if op is ops.logsumexp and len(xs) == 1 and shape_of(xs[0]).rank:
@@ -164,6 +171,13 @@ class Shaper:
                 tr("{function} takes a vector, and this is {shape}.", function=op.name, shape=shape)
             )
         return Whole(Shape(shape.rows, shape.rows) if op is DIAG else shape, "", op, x)
+
+    def _single(self, x: Value) -> Value:
+        if shape_of(x).rank:
+            raise ShapeError(tr(ONE_NUMBER_EACH))
+        while letters := set(self._guesses(x)):
+            self.open -= letters
+        return x
 
     def _product(self, a: Value, b: Value, is_dot: bool) -> Value:
         left, right = shape_of(a), shape_of(b)

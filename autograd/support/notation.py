@@ -13,7 +13,7 @@ SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 _HARMLESS = "\u00a0\u202f\u200c\u200d"  # spaces and joiners, which names in some scripts need
 _INDEXED = re.compile(r"(.+)\[([0-9]+(?:,[0-9]+)*)\]")
-_ONE_NAME = re.compile(r"\\?[^\W\d][\w′'⁽⁾{}\u0300-\u036f]*(\[[\w,]+\])?")
+_ONE_NAME = re.compile(r"\\?[^\W\d]([\w′'⁽⁾{}\u0300-\u036f]|_\{\w+[-+]\w+\})*(\[[\w,]+\])?")
 _WITH_A_NUMBER = re.compile(r"(?:^|= )[-−]?[0-9]")
 _NUMBERED = re.compile(r"([^\W\d_])([0-9]*)(⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|)")
 

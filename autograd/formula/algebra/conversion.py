@@ -6,7 +6,7 @@ and the like terms of a sum, so that the chain rule can still be seen in the res
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -43,8 +43,8 @@ T = TypeVar("T")
 class Expressions:
     """The expression for any node of a graph, in the letters that its leaves are named by."""
 
-    def __init__(self) -> None:
-        self._known: dict[Value, Expression] = {}
+    def __init__(self, left_as_they_are: Iterable[Value] = ()) -> None:
+        self._known = {node: algebra.alone(node) for node in left_as_they_are}
 
     def of(self, x: Scalar) -> Expression:
         if not isinstance(x, Value):
@@ -216,7 +216,7 @@ def as_term(
 
     def leaf(x: float | Letter | Value) -> Term:
         assert not isinstance(x, Value)
-        if x == EULER and printer.e_is_taken:
+        if x == EULER and "e" in printer.taken:
             return printer.apply(ops.exp, [printer.constant(1.0)])
         if isinstance(x, Letter):
             math = (shown or {}).get(x) or (name(x.name) if x.is_constant else operand(x.name))

@@ -40,6 +40,7 @@ from autograd.formula.in_letters import (
     as_a_loss,
     class_targets,
     has_arrays,
+    how_to_get_matrices,
     in_letters,
     letters_of,
     remarks_on,
@@ -151,7 +152,7 @@ def derivative(f: str | Value, name: str | Value, shapes: Shapes | None = None) 
     math, remarks = answers.by(x)
     definitions = answers.definitions_for(math)
     has_upstream = shape_of(root).rank and not answers.is_a_jacobian(x)
-    notes = remarks_on(answers.loss)[-1:] if has_upstream else []
+    notes = remarks_on(answers.loss)[-1:] if has_upstream else how_to_get_matrices(root)
     return Formula((*definitions, math), (*notes, *remarks))
 
 
@@ -181,15 +182,11 @@ def _written(
 ) -> Math:
     decimals = any(_is_decimal(c) for node in order for c in (node, *node.operands))
     try:
-        return as_term(x, _suited(printer, order), decimals, shown).math
+        return as_term(x, printer.among(order), decimals, shown).math
     except OverflowError:
         raise ValueError(
             tr("A number in this derivative is too large. Use smaller ones.")
         ) from None
-
-
-def _suited(printer: Printer, order: Sequence[Value]) -> Printer:
-    return replace(printer, e_is_taken=any(node.label == "e" for node in order))
 
 
 class Answers:
@@ -199,7 +196,7 @@ class Answers:
         self.result, self.loss = result, as_a_loss(result)
         self.order = topological_order(self.loss)
         self.is_plain = not (has_arrays(result) or symbols_of(result))
-        self.printer = _suited(COMPACT, self.order)
+        self.printer = COMPACT.among(self.order)
         self.gradients = Gradients(self.loss, named)
 
     def is_a_jacobian(self, x: Value) -> bool:
@@ -293,7 +290,7 @@ class Answers:
         lines, needed = [], set(walk(math))
         if self.is_plain:
             return []
-        for line in reversed([*self.printer.definitions(self.loss), *self.signal_lines()]):
+        for line in reversed([*COMPACT.definitions(self.loss), *self.signal_lines()]):
             defined = parts_of(line)[0]
             if any(
                 isinstance(x, Name)
@@ -369,7 +366,7 @@ def derivation(text: str, names: Sequence[str] = (), shapes: Shapes | None = Non
         )
         said.update(remarks)
     root = answers.result if all(map(answers.is_a_jacobian, wanted)) else answers.loss
-    read = Formula(tuple(answers.printer.definitions(root)))
+    read = Formula(tuple(COMPACT.definitions(root)))
     sentence = tr_later("{name} is read as one name. For a product, write {product}.")
     words = [tr(sentence, name=word, product="·".join(word)) for word in read.words]
     used = set(walk(Formula(tuple(r.math for r in results)).math))
@@ -378,11 +375,8 @@ def derivation(text: str, names: Sequence[str] = (), shapes: Shapes | None = Non
         for line in answers.signal_lines()
         if any(isinstance(x, Name) and x.letter == "δ" for x in used)
     ]
-    return [
-        replace(read, remarks=(*words, *filter(None, [" ".join(remarks_on(root))]))),
-        *signals,
-        *results,
-    ]
+    on_shapes = " ".join(remarks_on(root) or how_to_get_matrices(root))
+    return [replace(read, remarks=(*words, *filter(None, [on_shapes]))), *signals, *results]
 
 
 def _chain(local: Expression, slope: Expression) -> Expression:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
@@ -14,7 +14,7 @@ from autograd.formula import shapes
 from autograd.formula.function_symbols import PRIME
 from autograd.formula.read.functions import is_named_like_a_function
 from autograd.formula.read.tokens import spelling
-from autograd.formula.read.vocabulary import Vocabulary, is_one_letter
+from autograd.formula.read.vocabulary import SHORT_NAMES, Vocabulary, is_one_letter
 from autograd.graph import fold, region, require_value
 from autograd.ops import Op
 from autograd.support.notation import pretty, scientific, spare_names, written
@@ -94,13 +94,18 @@ class Printer:
     """A style of writing formulas.
 
     `digits` rounds the numbers, for a formula that is to be read and not typed back in. `compact`
-    writes 2xe^x where otherwise it is 2x·exp(x), and `e_is_taken` says that a letter is called e.
+    writes 2xe^x where otherwise it is 2x·exp(x). Where e or σ is `taken` for a quantity, it is not
+    written for the exponential or the sigmoid.
     """
 
     digits: int | None = None
     ln: bool = True
     compact: bool = False
-    e_is_taken: bool = False
+    taken: frozenset[str] = frozenset()
+
+    def among(self, nodes: Iterable[Value]) -> "Printer":
+        """The same style, for formulas in these quantities."""
+        return replace(self, taken=frozenset({"e", "σ"} & {spelling(x.label) for x in nodes}))
 
     def constant(self, x: float) -> Term:
         if len(written(x, self.digits)) > 14 and (form := closed_form(x)):
@@ -154,10 +159,10 @@ class Printer:
         order = topological_order(require_value(root))
         uses = Counter(parent for node in order for parent in node.parents)
         spare, taken = spare_names(node.label for node in order), set()
-        equations: list[Math] = []
+        equations, printer = list[Math](), self.among(order)
 
         def define(node: Value, operands: Sequence[Term | float]) -> Term:
-            term = self._of_node(node, operands)
+            term = printer._of_node(node, operands)
             is_unwieldy = node is not root and term.size > (8 if uses[node] > 1 else LONGEST)
             if not (node.label or is_unwieldy) and (node.op or node.role == "constant"):
                 return term
@@ -193,7 +198,7 @@ class Printer:
             case ops.logsumexp if self.digits:
                 powers = [self.apply(ops.exp, [term]) for term in terms]
                 return self.apply(ops.log, [self.apply(ops.total, powers)])
-            case ops.exp if self.compact and not self.e_is_taken:
+            case ops.exp if self.compact and "e" not in self.taken:
                 return self.apply(ops.pow, [Term(name("e")), a])
         size, is_vector = 1 + sum(x.size for x in terms), any(x.is_vector for x in terms)
         if op in shapes.ON_ARRAYS:
@@ -219,6 +224,8 @@ class Printer:
             case ops.sqrt:
                 return Root(a.bare), POWER
         word = "ln" if self.ln and op.notation == "log" else op.notation
+        if word.rstrip(PRIME) == "σ" and "σ" in self.taken:
+            word = word.replace("σ", "sigmoid")
         stem = word.rstrip(PRIME)
         function = (
             Word(word)
@@ -290,7 +297,7 @@ class Printer:
 def _between(left: Math, right: Math) -> str:
     """Nothing, a space or a dot: the least that keeps two factors from being read as one."""
     *earlier, last = left.parts if isinstance(left, Row) else [left]
-    following = right.parts[0] if isinstance(right, Row) else right
+    following, *later = right.parts if isinstance(right, Row) else [right]
     first, ending = _first(following), text(last)
     if isinstance(first, Number) or isinstance(last, Quotient) or isinstance(following, Quotient):
         return "·"
@@ -300,28 +307,30 @@ def _between(left: Math, right: Math) -> str:
         # 2e1 is a number, and 1.128e^(−x) looks like one, but 3e^x does not.
         is_exponential = isinstance(following, Power) and first == Name("e") and last.value % 1 == 0
         runs_on = text(first)[0] in "eE" and not is_exponential
-        return "·" if runs_on or scientific(last.value, last.digits)[1] else ""
+        if runs_on or scientific(last.value, last.digits)[1]:
+            return "·"
+        return " " if isinstance(first, Call) and text(first)[:2].isalpha() else ""  # 2 sin(x)
     if isinstance(last, Power) and re.search(r"\^[^(]+$", ending):  # the exponent is still open
+        return "·"
+    if last == Name("Σ") and not any(isinstance(x, Transpose) for x in earlier[-1:]):  # no sum
         return "·"
     if first == Symbol("‖") and last != first:
         return ""
     if isinstance(last, Transpose):
         return " " if isinstance(first, Call) else ""
     if isinstance(first, Brackets | Root | Matrix):
-        looks_like_a_call = isinstance(last, Name) and (
-            len(last.letter) > 1
-            or ending == "σ"
-            or is_named_like_a_function(ending)
-            or isinstance(first, Matrix)
-        )
-        return "·" if looks_like_a_call else ""
+        is_a_word = isinstance(last, Name) and (len(last.letter) > 1 or isinstance(first, Matrix))
+        is_a_function = isinstance(last, Name) and is_named_like_a_function(ending)
+        return "·" if is_a_word or is_a_function or _first(last) == Name("σ") else ""
     if not (isinstance(first, Name) and len(first.letter) == 1):
         return " "
     if not isinstance(last, Name):
         return "" if isinstance(last, Power | Brackets) else " "
-    is_third = bool(earlier) and isinstance(earlier[-1], Name)
-    makes_a_word = Vocabulary((), ()).knows(ending + first.letter) or ending + first.letter == "lg"
-    return " " if is_third or makes_a_word or len(last.letter) > 1 else ""
+    neighbours = [*earlier[-1:], *map(_first, later[:1] if following is first else ())]
+    are_three = any(isinstance(x, Name) for x in neighbours)
+    pair = ending + first.letter
+    makes_a_word = Vocabulary((), ()).knows(pair) or pair.lower() in SHORT_NAMES
+    return " " if are_three or makes_a_word or len(last.letter) > 1 else ""
 
 
 def closed_form(x: float) -> tuple[Fraction, str] | None:

@@ -9,6 +9,7 @@ from autograd.formula.read.functions import (
     both_readings,
     defined_functions,
     is_named_like_a_function,
+    short_names,
     unknown_functions,
     uses,
 )
@@ -30,12 +31,11 @@ from autograd.formula.read.vocabulary import (
     is_one_letter,
     new_names,
 )
+from autograd.formula.shapes import SOFTMAX
 from autograd.support.language import tr, tr_later
 
 MAX_NESTING = 60
 _UPRIGHT = re.compile(r"\\(?:math(?:rm|it|sf)|text(?:rm|it)?|operatorname)\s*\{\s*\w+\s*\}")
-
-
 _PLAIN_T = re.compile(r"(?<![\^{\w\\])(?<![\^{] )(?<!sf )(?<!rm )T\b")
 
 
@@ -79,12 +79,18 @@ class Cursor:
                 *self._to_define,
                 *self.words.functions,
                 *self.words.quantities,
-                spelling(variable),
                 *OF_ARRAYS,
             }
-            self.symbols += unknown_functions(text, self.tokens, self._called, taken)
+            named = {*taken, spelling(variable), *(x.name for x in self._called if x.is_definition)}
+            for word, doubt in short_names(text, self.tokens):
+                if word.text not in named:
+                    raise doubt
+            self.symbols += unknown_functions(
+                text, self.tokens, self._called, taken, spelling(variable)
+            )
             self.words.functions |= set(map(spelling, self.symbols))
         self.indices: list[str] = []  # of the sums that the place is inside, outermost first
+        self.summed_over: set[str] = set()  # the indices of every sum so far
         self.ranks: dict[str, int] = {}  # of the letters that have been seen with those indices
         if variable and spelling(variable) not in self._to_define:
             self._add_letter(variable)
@@ -152,7 +158,9 @@ class Cursor:
         if spelling(word.text) in self.words.quantities:
             return False
         if word.text in OF_ARRAYS and (
-            word.text == "softmax" or self.typed(word) != word.text or self.peek(1).kind in CLOSERS
+            OF_ARRAYS[word.text] is SOFTMAX
+            or self.typed(word) != word.text
+            or self.peek(1).kind in CLOSERS
         ):
             return True
         if self.indices and self._takes_apart_at_an_index(word):
@@ -195,8 +203,9 @@ class Cursor:
     def _takes_apart_at_an_index(self, word: Token) -> bool:
         """Whether the word has a name with an index in it, which is then a token of its own."""
         name = spelling(word.text)
-        if name in self.indices:
-            raise self.error(tr("An index may only be a subscript, as in x_{k}.", k=name))
+        for index in self.indices:
+            if name == index or re.search(rf"_{{(.*[-+])?\d*{index}([-+].*)?}}", name):
+                raise self.error(tr("An index may only be a subscript, as in x_{k}.", k=index))
         found = re.search(self._index_pattern(), name)
         if not found:
             if set(name.partition("_")[2]) & set(self.indices) and len(name.partition("_")[2]) < 4:
@@ -232,6 +241,16 @@ class Cursor:
             skip = 5 if self.peek(2).kind in ("(", "{") else 3
         return self.peek(skip).kind not in ("(", "[", "{")
 
+    def require_one_sigma(self) -> None:
+        """Where σ stands as a number, a σ(x) beside it may be a product or the sigmoid."""
+        if "σ" in self.words.quantities:
+            calls = [use for use in self._called if spelling(use.name) == "σ"]
+            if len(calls) < sum(spelling(token.text) == "σ" for token in self.taken):
+                for use in calls:
+                    names = {spelling(token.text) for token in use.inside if token.kind == "word"}
+                    if self.find_letters or not names <= {"σ"}:  # with a value, σ(1 − σ) is clear
+                        raise both_readings(self.text, use)
+
     def _add_letter(self, name: str) -> None:
         if spelling(name) in self._to_define:
             raise self._too_early(name)
@@ -256,6 +275,9 @@ class Cursor:
         word = token.text
         if spelling(word) in self._to_define:
             return self._too_early(word)
+        for short, doubt in short_names(self.text, self.tokens):
+            if short == token:
+                return doubt
         use = next((use for use in self._called if use.word.position == token.position), None)
         if (
             use
@@ -270,7 +292,7 @@ class Cursor:
         if use and self.find_letters and is_one_letter(word):
             return both_readings(self.text, use)
         if self._looks_called(token):
-            known = ", ".join(op.name for op in NAMED)
+            known = ", ".join(op.name for op in (*NAMED, *dict.fromkeys(OF_ARRAYS.values())))
             return self.error(
                 tr("There is no function {name}. There are: {known}.", name=word, known=known)
             )

@@ -4,11 +4,17 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from autograd.formula.read.tokens import Token, spelling, two_ways
-from autograd.formula.read.vocabulary import is_a_word, is_function, is_lacking, single_letters
+from autograd.formula.read.tokens import OPERAND_STARTS, FormulaError, Token, spelling, two_ways
+from autograd.formula.read.vocabulary import (
+    SHORT_NAMES,
+    is_a_word,
+    is_function,
+    is_lacking,
+    single_letters,
+)
+from autograd.support.language import tr
 
 _AS_FUNCTIONS_ARE_NAMED = re.compile(r"[fghφϕψ](?:[0-9]+|_.+)?|σ(?:[0-9]+|_.+)")
-_SHORT_NAMES = {"th": "tanh", "sh": "sinh", "ch": "cosh", "tg": "tan"}  # as much of Europe has them
 
 
 class Use(NamedTuple):
@@ -17,6 +23,7 @@ class Use(NamedTuple):
     word: Token
     name: str  # the word, or its last letter, as in αg(x)
     primes: int
+    opener: Token
     inside: list[Token]
     closer: Token
     is_definition: bool
@@ -33,6 +40,7 @@ def is_named_like_a_function(word: str) -> bool:
 def uses(tokens: list[Token]) -> list[Use]:
     found: list[Use] = []
     opened: list[int] = []
+    defined: set[str] = set()
     for end, token in enumerate(tokens):
         if token.kind == "(":
             opened.append(end)
@@ -42,10 +50,12 @@ def uses(tokens: list[Token]) -> list[Use]:
                 before -= 1
             if (word := tokens[before - 1]).kind == "word":
                 is_definition = tokens[end + 1].kind == "="
-                name = word.text if is_definition else _last_name(word.text)
-                found.append(
-                    Use(word, name, start - before, tokens[start + 1 : end], token, is_definition)
-                )
+                is_whole = is_definition or word.text in defined
+                name = word.text if is_whole else _last_name(word.text)
+                opener, *inside = tokens[start:end]
+                found.append(Use(word, name, start - before, opener, inside, token, is_definition))
+                if is_definition:
+                    defined.add(name)
     return sorted(found, key=lambda use: use.word.position)
 
 
@@ -74,7 +84,7 @@ def _is_defined_later(head: Use, quantities: Mapping[str, int]) -> bool:
 
 
 def unknown_functions(
-    text: str, tokens: list[Token], called: list[Use], taken: Collection[str]
+    text: str, tokens: list[Token], called: list[Use], taken: Collection[str], variable: str
 ) -> Iterator[str]:
     """The names that stay symbols: g and σ₂, a name with a prime, and one in \\operatorname."""
     by_name: dict[str, list[Use]] = {}
@@ -87,16 +97,18 @@ def unknown_functions(
     for name, own in by_name.items():
         if name in taken or is_function(name) or any(use.is_definition for use in own):
             continue
-        first = own[0]
-        for word in (use.word for use in own if use.word.text in _SHORT_NAMES):
-            product = " ".join(word.text)
-            raise two_ways(text, word.position, word.text, _SHORT_NAMES[word.text], product)
-        if any(use.primes or text.startswith(r"\operatorname", use.word.position) for use in own):
-            yield first.name
-        elif is_named_like_a_function(name) and name not in elsewhere:
-            if name[0] == "h" and not any(_has_a_plain_argument(use, ends) for use in own):
-                raise both_readings(text, first)  # h is as often a height or a step
-            yield first.name
+        plainly_called = [use for use in own if _has_a_plain_argument(use, ends)]
+        if not any(x.primes or text.startswith(r"\operatorname", x.word.position) for x in own):
+            is_a_number = name in elsewhere or name == variable
+            if not is_named_like_a_function(name) or (is_a_number and not plainly_called):
+                continue
+            if name in elsewhere:
+                raise both_readings(text, plainly_called[0])
+            if name[0] == "h" and not plainly_called:  # h is as often a height or a step
+                raise both_readings(text, own[0])
+        if name == variable:
+            raise not_a_number(text, own[0].word, own[0].name)
+        yield own[0].name
 
 
 def _has_a_plain_argument(use: Use, called: Collection[Token]) -> bool:
@@ -105,7 +117,41 @@ def _has_a_plain_argument(use: Use, called: Collection[Token]) -> bool:
     return len(use.inside) == 1 or is_a_call
 
 
-def both_readings(text: str, use: Use) -> Exception:
-    brackets = f"({text[use.inside[0].position : use.closer.position]})" if use.inside else "()"
-    readings = f"{use.name}*{brackets}", rf"\operatorname{{{use.name}}}{brackets}"
-    return two_ways(text, use.word.position, use.name + brackets, *readings)
+def short_names(text: str, tokens: list[Token]) -> Iterator[tuple[Token, FormulaError]]:
+    """Each word that stands as a function does and may be one, as in th x, with its error."""
+    for i, word in enumerate(tokens):
+        if word.kind == "word" and (ours := SHORT_NAMES.get(word.text.lower())) is not None:
+            kinds = " ".join(token.kind for token in tokens[i + 1 : i + 6])
+            after_a_power = re.sub(r"^\^ (number|\S number \S) ", "", kinds).split()[0]
+            if after_a_power in OPERAND_STARTS and ours:
+                yield word, two_ways(text, word.position, word.text, ours, " ".join(word.text))
+            elif after_a_power in OPERAND_STARTS:
+                yield word, no_such_function(text, word)
+
+
+def both_readings(text: str, use: Use) -> FormulaError:
+    """The error for a name that may be a factor or a function. It points at the bracket for σ."""
+    brackets = f"({text[use.opener.end : use.closer.position]})"
+    function, place = rf"\operatorname{{{use.name}}}", use.word
+    if spelling(use.name) == "σ":
+        function, place = "sigmoid", use.opener
+    readings = f"{use.name}*{brackets}", function + brackets
+    return two_ways(text, place.position, use.name + brackets, *readings)
+
+
+def no_such_function(text: str, word: Token) -> FormulaError:
+    problem = tr(
+        "There is no function {name}. Write its formula out, or put a * after {name} if it is a "
+        "number.",
+        name=word.text,
+    )
+    return FormulaError(problem, text, word.position)
+
+
+def not_a_number(text: str, word: Token, name: str) -> FormulaError:
+    problem = tr(
+        "{name} is a function here, so it cannot also be a number. Give the number another name, "
+        "as in u = {name}(x).",
+        name=name,
+    )
+    return FormulaError(problem, text, word.position)

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from autograd import ops
 from autograd.formula import shapes
 from autograd.formula.read.cursor import Cursor
+from autograd.formula.read.functions import not_a_number
 from autograd.formula.read.tokens import (
     CLOSERS,
+    NEXT_INDEX,
     OPERAND_STARTS,
     FormulaError,
     Token,
@@ -26,8 +28,10 @@ from autograd.support.notation import printable
 
 LEAK = 0.01  # of a leaky_relu that is given none
 _DOUBLE_BAR = re.compile(r"\\\||Vert|‖")
-_SERIES = re.compile(r"[^_]*_\W*([a-z])(?:\s*=\s*(\w+))?[^^]*(?:\^\W*([0-9]*).*)?")
-_BINARY = {"+": ops.add, "-": ops.sub, "*": ops.mul, "/": ops.div}
+# Its index, and how far that runs. It starts at 1 and leaves nothing out.
+_SERIES = re.compile(
+    r"[^_]*_[{(]?([a-z])(?:=1|(?:∈|\\in)[^^]*)?[})]?(?:\^\{?(?:([0-9]+)|[^\d+-][^+-]*?)\}?)?"
+)
 # A comma in their brackets parts arguments. People give log a base, and atan two sides.
 _TAKE_SEVERAL = {name for name, op in FUNCTIONS.items() if op.arity != 1}
 _TAKE_SEVERAL |= {"log", "atan", "arctan"}
@@ -42,6 +46,13 @@ class Instruction(NamedTuple):
     primes: int = 0  # on a function's name
 
 
+class Mark(NamedTuple):
+    """Where an operand begins: how many instructions and names with an index come before it."""
+
+    instructions: int
+    indexed: int
+
+
 class Grammar:
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
@@ -54,13 +65,34 @@ class Grammar:
     def emit(self, what: float | str | Op, token: Token, count: int = 0, primes: int = 0) -> None:
         self.code.append(Instruction(what, token.position, count, primes))
 
+    def mark(self) -> Mark:
+        return Mark(len(self.code), self.indexed)
+
+    def join(self, op: Op, sign: Token, left: Mark, right: Mark) -> None:
+        """In a Σ, wₖzₖ is w ⊙ z, and what stands beside zₖ with no index is one number."""
+        has_index = right.indexed > left.indexed, self.indexed > right.indexed
+        if self.cursor.indices and all(has_index):
+            op = shapes.EACH if op in (ops.mul, shapes.DOT) else op
+        elif self.cursor.indices and any(has_index):
+            end = len(self.code) if has_index[0] else right.instructions
+            self.code.insert(end, Instruction(shapes.SINGLE, sign.position, 1))
+            op = ops.mul if op is shapes.DOT else op
+        self.emit(op, sign, 2)
+
+    def require_whole(self, operand: Mark, token: Token) -> None:
+        """In a Σ, xₖ is one number, so there is no ‖xₖ‖ or xₖᵀ."""
+        if self.cursor.indices and self.indexed > operand.indexed:
+            raise self.cursor.error(tr(shapes.ONE_NUMBER_EACH), token)
+
     def sum(self, is_an_entry: bool = False) -> None:
+        start = self.mark()
         self.entry_by_entry()
         while sign := self.cursor.take("+", "-"):
             if is_an_entry and sign.spaced and not self.cursor.next.spaced:
                 raise self.cursor.error(tr("Put commas between the entries, as in [1, -2]."), sign)
+            middle = self.mark()
             self.entry_by_entry()
-            self.emit(_BINARY[sign.kind], sign, 2)
+            self.join(ops.add if sign.kind == "+" else ops.sub, sign, start, middle)
 
     def entry_by_entry(self) -> None:
         """⊙ is looser than a product, so a ⊙ Wx is a ⊙ (Wx)."""
@@ -70,10 +102,10 @@ class Grammar:
             self.emit(shapes.EACH, sign, 2)
 
     def product(self) -> None:
-        cursor, start, indexed = self.cursor, self.cursor.next.position, self.indexed
+        cursor, start, left = self.cursor, self.cursor.next.position, self.mark()
         self.signed()
         while True:
-            token = cursor.next
+            token, right = cursor.next, self.mark()
             if cursor.take("*", "/"):
                 self.signed()
             elif self.factor_follows():
@@ -81,15 +113,12 @@ class Grammar:
             else:
                 return
             if token.kind == "/":
-                self.emit(ops.div, token, 2)
+                self.join(ops.div, token, left, right)
                 if self.factor_follows() and cursor.next.kind != "series":
                     raise self.unclear_end(start, token.end, cursor.next)
-            elif cursor.indices and self.indexed > indexed:  # in a Σ, wₖzₖ is w ⊙ z
-                self.emit(shapes.EACH, token, 2)
             else:
-                self.emit(
-                    shapes.DOT if cursor.typed(token) in ("·", "⋅", r"\cdot") else ops.mul, token, 2
-                )
+                is_dot = cursor.typed(token) in ("·", "⋅", r"\cdot")
+                self.join(shapes.DOT if is_dot else ops.mul, token, left, right)
 
     def factor_follows(self) -> bool:
         """Whether a product goes on without a sign, as in 3x."""
@@ -126,9 +155,10 @@ class Grammar:
     def power(self) -> None:
         """An exponent without brackets is one number, name or call, with its sign and its power."""
         cursor, start, uses = self.cursor, self.cursor.next.position, self.uses
+        operand = self.mark()
         self.atom()
         base, base_is_constant = cursor.last, self.uses == uses
-        self.transposes()
+        self.transposes(operand)
         if caret := cursor.take("^"):
             first = cursor.next
             with cursor.inside(caret):
@@ -137,14 +167,15 @@ class Grammar:
             if first.kind not in CLOSERS and self.exponent_may_go_on(first, base_is_constant):
                 why = tr("The end of this exponent is unclear.")
                 raise self.unclear_end(start, caret.end, caret, why)
-            self.transposes()
+            self.transposes(operand)
         is_called = cursor.next.kind in ("(", "[") and cursor.last.kind != "transpose"
         if is_called and spelling(base.text) in self.defined:
             raise self.not_a_function(base)
 
-    def transposes(self) -> None:
-        while mark := self.cursor.take("transpose"):
-            self.emit(shapes.TRANSPOSE, mark, 1)
+    def transposes(self, operand: Mark) -> None:
+        while sign := self.cursor.take("transpose"):
+            self.require_whole(operand, sign)
+            self.emit(shapes.TRANSPOSE, sign, 1)
 
     def exponent_may_go_on(self, first: Token, base_is_constant: bool) -> bool:
         cursor = self.cursor
@@ -228,20 +259,25 @@ class Grammar:
     def series(self, token: Token) -> None:
         """Σₖ takes the product that follows. That is worked out for every k at once, and summed."""
         cursor, indexed = self.cursor, self.indexed
-        found = _SERIES.fullmatch(re.sub("[ᵢⱼₐ-ₜ]", lambda k: without_latex(k[0]), token.text))
-        if not found or found[2] not in (None, "1") or len(cursor.indices) == 2:
+        sign = token.text
+        if sign in ("Σ", "∑", r"\sum") and (index := NEXT_INDEX.match(cursor.text, token.end)):
+            sign += index[1]
+        sign = re.sub("[ᵢⱼₐ-ₜ]", lambda k: without_latex(k[0]), "".join(sign.split()))
+        found = _SERIES.fullmatch(sign)
+        if not found or found[1] in cursor.indices or len(cursor.indices) == 2:
             raise cursor.error(
                 tr("Write Σ_k or Σ_{{k=1}}^n, and at most one inside another."), token
             )
         cursor.indices.append(found[1])
+        cursor.summed_over.add(found[1])
         self.entry_by_entry()
         cursor.indices.pop()
         if self.indexed == indexed:
             raise cursor.error(tr("Nothing in this sum has the index {k}.", k=found[1]), token)
         if cursor.indices:  # the inner index runs along the rows of a matrix
             self.emit(shapes.TRANSPOSE, token, 1)
-        if found[3]:
-            self.emit(float(found[3]), token)
+        if found[2]:
+            self.emit(float(found[2]), token)
             self.emit(shapes.COUNTED, token, 2)
         if cursor.indices:
             self.sum_of_rows(token)
@@ -305,7 +341,7 @@ class Grammar:
 
     def bracketed(self, opener: Token, several: bool = False, is_list: bool = False) -> int:
         """Read on to the closing bracket, and return how many expressions there were."""
-        cursor, count = self.cursor, 0
+        cursor, count, operand = self.cursor, 0, self.mark()
         outside, self.in_a_list = self.in_a_list, is_list
         while not count or (several and cursor.take(",")):
             with cursor.inside(opener):
@@ -317,7 +353,7 @@ class Grammar:
         if cursor.peek(1).text != "axis":
             self.close(opener)
         if opener.kind == "opening_bar":
-            self.size(opener)
+            self.size(opener, operand)
         return count
 
     def close(self, opener: Token) -> None:
@@ -333,7 +369,7 @@ class Grammar:
                 problem += " " + tr("Write decimals with a point.")
             raise cursor.error(problem)
 
-    def size(self, opener: Token) -> None:
+    def size(self, opener: Token, operand: Mark) -> None:
         """Bars have just closed. One pair is each entry's absolute value, and two are the norm."""
         cursor, last = self.cursor, self.code[-1]
         is_doubled = (
@@ -344,8 +380,9 @@ class Grammar:
         if is_doubled:
             self.code.pop()
         if not (is_doubled or _DOUBLE_BAR.search(cursor.typed(opener))):
-            self.emit(ops.abs, opener, 1)
-        elif re.match(r"(²|\^\{?2\}?)?(_\{?1|₁)", cursor.text[cursor.last.end :]):
+            return self.emit(ops.abs, opener, 1)
+        self.require_whole(operand, opener)
+        if re.match(r"(²|\^\{?2\}?)?(_\{?1|₁)", cursor.text[cursor.last.end :]):
             self.emit(ops.abs, opener, 1)
             self.emit(shapes.SUM, opener, 1)
         else:
@@ -370,7 +407,8 @@ class Grammar:
     def root(self, token: Token) -> None:
         """√ takes one number, name or bracket, with its power."""
         cursor = self.cursor
-        if token.kind == "√":
+        has_a_degree = written(cursor, 0, 3) == ["[", "number", "]"]  # as in √[3]x
+        if token.kind == "√" and not (has_a_degree and cursor.peek(3).kind in OPERAND_STARTS):
             is_bare = cursor.next.kind not in CLOSERS
             self.power()
             if is_bare and self.plain_factor_follows():
@@ -392,7 +430,7 @@ class Grammar:
         self.emit(ops.sqrt, token, 1)
 
     def call(self, token: Token) -> None:
-        cursor, primes, start = self.cursor, 0, len(self.code)
+        cursor, primes, operand = self.cursor, 0, self.mark()
         while cursor.take("prime"):
             primes += 1
         power = self.power_of_function(token)
@@ -406,11 +444,14 @@ class Grammar:
                 part, name = cursor.since(token.position), token.text
                 readings = f"{name}(…^n)", f"{name}(…)^n"
                 raise two_ways(cursor.text, cursor.next.position, part + "^", *readings)
+        elif spelling(token.text) in map(spelling, cursor.symbols):
+            raise not_a_number(cursor.text, token, token.text)
         else:
             count = 1
             self.bare_argument(token)
         if token.text in OF_ARRAYS and not cursor.words.is_function(token.text):
-            self.apply_to_an_array(token, opener, start, count)
+            self.require_whole(operand, token)
+            self.apply_to_an_array(token, opener, operand.instructions, count)
         else:
             self.apply(token, count, primes)
         if power is not None:
@@ -457,8 +498,8 @@ class Grammar:
         """sum(x), or sum(a, b, c), or as in NumPy sum(G, axis=0)."""
         cursor = self.cursor
         if opener and cursor.peek(1).text == "axis":
-            *_, axis = written = [cursor.pop().text for _ in range(min(4, len(cursor.ahead) - 1))]
-            if token.text != "sum" or written[2:] not in (["=", "0"], ["=", "1"]):
+            *_, axis = given = [cursor.pop().text for _ in range(min(4, len(cursor.ahead) - 1))]
+            if OF_ARRAYS[token.text] is not shapes.SUM or given[2:] not in (["=", "0"], ["=", "1"]):
                 raise cursor.error(tr("Only sum takes an axis, which is 0 or 1."), token)
             self.close(opener)
             if axis == "1":

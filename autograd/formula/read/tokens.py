@@ -37,11 +37,16 @@ _SUBSCRIPT = rf"\ ?_\ ?(?:{_LOW}|[0-9]+|{_LETTER})"
 
 _TOP = r"(?:\\top|\\intercal|⊤|\\(?:math(?:sf|rm)|text)\s*(?:\{T\}|T))"
 _INDEX = r"(?:_\s*\{[^{}]{1,20}\}|_[a-z](?:=[0-9]+)?|_\([^()]{1,20}\)|[ᵢⱼₐ-ₜ])"
+NEXT_INDEX = re.compile(
+    r"[^;=]{1,40}?(_\{?[i-n](?![a-z]{2})|[ᵢⱼₖ-ₙ])"
+)  # which a Σ that names none runs over
 _PATTERNS = {
     "transpose": rf"ᵀ | \^\s*(?:{_TOP}|\{{\s*(?:{_TOP}|T)\s*\}}|T(?![a-z]{{2}}))",
     "prime": r"['′’″] | \^\s*(?:\\prime|\{\s*\\prime\s*\})",
     "series": rf"""(?:\\sum(?:\\(?:no)?limits)?|[Σ∑]|sum) {_INDEX}
-        (?:\^(?:\{{[^{{}}]*\}}|[0-9]+|\w))?""",
+        (?:\^(?:\{{[^{{}}]*\}}|[0-9]+|\w))?
+        | (?<![ᵀT])(?<![ᵀT]\ ) (?:\\sum{_END}|[Σ∑])
+          (?=\s*(?:{_LETTER}|[(\[{{|\\√]|(?<=\ )[0-9])) (?={NEXT_INDEX.pattern})""",
     "ones": r"𝟏 | \\(?:mathbf|boldsymbol|bm|mathbb)\s*(?:\{1\}|1)",
     "matrix": r"\\(?:begin|end)\{[bp]matrix\}",
     "newline": r"\n|\\\\(?:\[[0-9.]+[a-z]{2}\])?",

@@ -6,10 +6,11 @@ so where the formula itself speaks against that guess, it is refused.
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from unicodedata import normalize
 
 from autograd.formula.read.cursor import Cursor
+from autograd.formula.read.functions import no_such_function
 from autograd.formula.read.tokens import OPERAND_STARTS, FormulaError, spelling, two_ways
 from autograd.formula.read.vocabulary import (
     is_a_word,
@@ -27,8 +28,9 @@ _NUMBERED_FUNCTION = re.compile(r"[σφϕψfg](?:[0-9]+|_.+)")
 
 def require_clear(cursor: Cursor, names: Collection[str], are_numbers: bool) -> None:
     """Raise the first doubt about a formula that has been read, and that uses these `names`."""
-    if doubts := [*_runs(cursor, names, are_numbers), *_functions(cursor, are_numbers)]:
-        raise doubts[0]
+    words = chain(_runs(cursor, names, are_numbers), _functions(cursor, are_numbers))
+    if doubt := next(chain(words, _compositions(cursor), _sums(cursor)), None):
+        raise doubt
 
 
 def _functions(cursor: Cursor, are_numbers: bool) -> Iterator[FormulaError]:
@@ -47,10 +49,36 @@ def _functions(cursor: Cursor, are_numbers: bool) -> Iterator[FormulaError]:
             is_strange = name.isalpha() and len(name) > 2 and not is_a_word(name)
             is_applied = is_strange and after.kind in OPERAND_STARTS and not are_numbers
         if is_applied:
+            yield no_such_function(cursor.text, word)
+
+
+def _compositions(cursor: Cursor) -> Iterator[FormulaError]:
+    """f∘g was taken for a product, entry by entry."""
+    for f, sign, g in zip(cursor.taken, cursor.taken[1:], cursor.taken[2:], strict=False):
+        are_functions = all(spelling(x.text) in ("f", "g", "h", "σ", "φ", "ϕ", "ψ") for x in (f, g))
+        if sign.text in ("∘", r"\circ") and are_functions:
+            readings = f"{f.text}({g.text}(x))", f"{f.text} ⊙ {g.text}"
+            yield two_ways(cursor.text, sign.position, cursor.text[f.position : g.end], *readings)
+
+
+def _sums(cursor: Cursor) -> Iterator[FormulaError]:
+    """A Σ with no index, and an index with no Σ: either was taken for a letter like any other."""
+    letters = set(map(spelling, cursor.letters))
+    for i, (word, after) in enumerate(pairwise([*cursor.taken, cursor.next])):
+        name = spelling(word.text)
+        array, _, index = name.partition("_")
+        if word.kind != "word" or name not in letters:
+            continue
+        is_a_matrix = i > 0 and cursor.taken[i - 1].kind == "transpose"  # as in xᵀΣx
+        if cursor.typed(word) == "Σ" and after.kind in OPERAND_STARTS and not is_a_matrix:
+            problem = tr("Write Σ_k or Σ_{{k=1}}^n, and at most one inside another.")
+            yield cursor.error(problem, word)
+        elif len(index) == 1 and (array in cursor.ranks or index in cursor.summed_over):
             problem = tr(
-                "There is no function {name}. Write its formula out, or put a * after {name} if "
-                "it is a number.",
+                "{name} has an index that no Σ runs over. Put brackets around all that is summed, "
+                "or number the entry, as in {array}_1.",
                 name=word.text,
+                array=array,
             )
             yield cursor.error(problem, word)
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 
 from autograd import ops
 from autograd.formula.read.tokens import Token, spelling
@@ -17,15 +17,20 @@ NAMED = (ops.exp, ops.log, ops.log10, ops.sqrt, *ops.OF_AN_ANGLE, *ops.TO_AN_ANG
 FUNCTIONS = {word: op for op in NAMED for word in (op.name, op.notation)}
 FUNCTIONS |= {"ln": ops.log, "log_e": ops.log, "arctan": ops.atan, "sgn": ops.sign}
 FUNCTIONS |= {"arcsin": ops.asin, "arccos": ops.acos, "cosec": ops.csc, "leakyrelu": ops.leaky_relu}
+FUNCTIONS |= {"arctg": ops.atan, "cotan": ops.cot, "cotg": ops.cot, "ctg": ops.cot}
+# Names that are also a product of two letters, with our name for each. We have no trace.
+SHORT_NAMES = {"th": "tanh", "sh": "sinh", "ch": "cosh", "tg": "tan", "lg": "log10", "ld": "log2"}
+SHORT_NAMES |= {"tr": ""}
 
 # These are functions only before a bracket, since a quantity may well be called mean.
 OF_ARRAYS = {op.name: op for op in (SUM, MEAN, NORM, SOFTMAX, DIAG)}
+OF_ARRAYS |= {name.title(): op for name, op in OF_ARRAYS.items()} | {"SoftMax": SOFTMAX}
 
 LONGEST_RUN = 40  # characters in a word that may be several names side by side
 _LETTER = r"(?:pi|[^\W\d_][\u0300-\u036f]?(?:_?[0-9]+)?)"
 # Functions that we lack, which must not be taken for a product or for a new name.
 _LACKING = re.compile(
-    r"(?:(?:a|ar|arc)(?:sinh|cosh|tanh|coth?|sech?|csch?)|sech|csch|cosech|coth|erf|lg)[xyztθ]?"
+    r"(?:(?:a|ar|arc)(?:sinh|cosh|tanh|coth?|sech?|csch?)|(?i:sech|csch|cosech|coth|erf)|lg)[xyztθ]?"
     r"|log[0-9]+[^\W\d_]\w*|log_[^\W\d_]{1,2}"
 )
 _GLUED = (
@@ -37,7 +42,7 @@ _APPLIED = re.compile(rf"(?:{_LETTER}?(?:{_GLUED}){_ARGUMENT})+", re.IGNORECASE)
 _SPELLED = "alpha|beta|gamma|delta|theta|lambda|sigma|omega|phi"
 _WELL_KNOWN = re.compile(
     rf"\w*(?:{_GLUED})[0-9]*|\w{{0,5}}elu6?|(?:hard_?)?(?:silu|swish|mish)|(?:log_?)?soft(?:max|min|sign)"
-    r"|arg(?:max|min)|logit|logistic|sinc|erfc|expm1|cbrt|floor|ceil|round|mean|sum|norm|det|tg|ctg",
+    r"|arg(?:max|min)|logit|logistic|sinc|erfc|expm1|cbrt|floor|ceil|round|mean|sum|norm|det|tg",
     re.IGNORECASE,
 )
 _ENGLISH = {"cost", "costs", "logit", "logits", "login", "since", "sine", "tank", "using"}
@@ -51,15 +56,16 @@ _USUAL_NAME = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def is_function(word: str) -> bool:
-    """Capitals do not count, except that Asin and aSin are waves with an amplitude."""
+    """Capitals do not count, except that Σ is no σ, and Asin and aSin have an amplitude."""
     name = spelling(word)
-    return name.lower() in FUNCTIONS and not re.fullmatch("A(?i:sin|cos)|aSin|aCos", name)
+    return name.lower() in FUNCTIONS and not re.fullmatch("Σ|A(?i:sin|cos)|aSin|aCos", name)
 
 
 def logarithm_base(word: str) -> int | None:
     """The 2 of log2 or log_2."""
-    match = re.fullmatch(r"log([0-9]{1,9})", spelling(word))
+    match = re.fullmatch(r"(?i:log)([0-9]{1,9})", spelling(word))
     return int(match[1]) if match else None
 
 

@@ -18,6 +18,7 @@ from nn.app.cli.graph_options import (
     Digits,
     Parameters,
     ShapeOption,
+    advise_on_shapes,
     from_formula,
     point,
     refuse,
@@ -175,6 +176,8 @@ def check(
     if values:
         refuse("is for a formula with no point. Leave it out.", shape=shape)
         from_formula(formula, values)  # whose errors speak of --at
+    else:
+        advise_on_shapes(formula, shape)
     result = FormulaCheck(formula, values, claim, shapes_in(shape))
     print(result)
     if plot:

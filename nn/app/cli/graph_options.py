@@ -2,7 +2,9 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Annotated, Any
 
@@ -10,6 +12,7 @@ from typer import Option
 
 from autograd import FormulaError, parse
 from autograd.explain.views import MOST_DIGITS
+from autograd.formula.in_letters import how_to_get_matrices, in_letters
 from autograd.formula.parse import evaluate, value_of
 from autograd.formula.read.functions import is_named_like_a_function
 from autograd.support.language import language, tr, tr_later
@@ -81,6 +84,13 @@ def assignments(at: list[str] | None, option: str = "--at") -> dict[str, str]:
 def point(at: list[str] | None) -> dict[str, Any]:
     """Numbers, vectors, matrices and functions, by name."""
     return {name: value_of(text) for name, text in assignments(at).items()}
+
+
+def advise_on_shapes(formula: str, shape: list[str] | None) -> None:
+    """Say so, if a formula with no point may have been meant for matrices."""
+    with suppress(ValueError):  # the command reports that itself
+        for advice in how_to_get_matrices(in_letters(formula, shapes_in(shape))):
+            print(advice, file=sys.stderr)
 
 
 def shapes_in(shape: list[str] | None) -> dict[str, list[int]]:

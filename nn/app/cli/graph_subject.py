@@ -18,6 +18,7 @@ from nn import MLP, Predictor, one_hot, squared_error
 from nn.app.cli.graph_options import (
     At,
     ShapeOption,
+    advise_on_shapes,
     from_formula,
     listed_in,
     numbers,
@@ -135,6 +136,7 @@ class Subject:
         """What to differentiate. `parameters` are the letters of a formula that are weights."""
         if self.is_in_letters:
             refuse("needs numbers to update. Give them with --at.", parameters=parameters)
+            advise_on_shapes(str(self.formula), self.shape)
             in_letters: Value = as_a_graph(self.formula, shapes_in(self.shape))
             return in_letters
         if self.is_formula:

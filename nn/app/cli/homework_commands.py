@@ -20,7 +20,14 @@ from autograd.support.language import language, tr
 from autograd.support.notation import short
 from autograd.support.writing import write_whole
 from nn.app.cli.errors import with_flags
-from nn.app.cli.graph_options import Language, ShapeOption, point, refuse, shapes_in
+from nn.app.cli.graph_options import (
+    Language,
+    ShapeOption,
+    advise_on_shapes,
+    point,
+    refuse,
+    shapes_in,
+)
 from nn.app.homework import grading, handing_back
 from nn.app.homework.answer_table import AnswerTable, blank_table, read_answers, read_class
 from nn.app.homework.code_marks import CodeMarks, mark_code, require_marks_file
@@ -92,6 +99,8 @@ def exercise(
     else:
         if kind.lower() in KINDS:
             refuse("is for a formula of your own. A kind draws its shapes.", shape=shape)
+        elif not at:
+            advise_on_shapes(kind, shape)
         kind = declarations(shapes_in(shape)) + kind
         week = Week([Task(kind, fixed=point(at), formulas=formulas)])
     names = read_class(students) if students else [("", "")] * (count or 1)

@@ -296,4 +296,4 @@ def test_a_half_rounds_away_from_zero():
 
 
 def test_the_closing_formula_has_the_digits_of_the_steps():
-    assert said(script(parse("0.123456789 sin(2x)", x=0)))[-1] == "∂f/∂x = 0.2469cos(2x) = 0.2469"
+    assert said(script(parse("0.123456789 sin(2x)", x=0)))[-1] == "∂f/∂x = 0.2469 cos(2x) = 0.2469"

@@ -2,6 +2,7 @@
 
 import json
 
+import mpmath as mp
 import numpy as np
 import pytest
 from board import BOARD, NETWORK
@@ -169,3 +170,61 @@ def test_random_formulas_agree_with_pytorch():
     from random_matrices import agrees_with_pytorch
 
     assert sum(map(agrees_with_pytorch, [5243, *range(150)])) >= 135
+
+
+@pytest.mark.parametrize(
+    ("formula", "f"),
+    [
+        ("Σ_i (y_i - w x_i - b)^2", lambda x, y, w, b: ((y - w * x - b) ** 2).sum()),
+        (r"\sum_{i=1}^n (b + wx_i) y_i", lambda x, y, w, b: ((b + w * x) * y).sum()),
+        ("Σ w xᵢyᵢ + b", lambda x, y, w, b: w * x @ y + b),
+        ("∑(y_i - b)(x_i - mean(x))/w", lambda x, y, w, b: (y - b) @ (x - x.mean()) / w),
+        ("Σ_i Σ_j (w x_i - y_j + b)^2", lambda x, y, w, b: ((w * x[:, None] - y + b) ** 2).sum()),
+    ],
+)
+def test_in_a_sum_a_letter_with_no_index_is_one_number(torch, formula, f):
+    point = {"x": [1.0, 2.0, -0.5], "y": [0.3, -1.0, 2.0], "w": 0.7, "b": -0.4}
+    tensors = {k: torch.tensor(v, dtype=torch.double, requires_grad=True) for k, v in point.items()}
+    (loss := f(**tensors)).backward()
+    assert parse(formula, **point).data == pytest.approx(loss.item())
+    for name in "wb":
+        slope = parse(derivative(formula, name).text, **point, n=3)
+        assert slope.data == pytest.approx(tensors[name].grad.item())
+
+
+@pytest.mark.parametrize("primes", [1, 2])
+def test_a_prime_on_a_defined_function_keeps_the_other_letters_in_it(primes):
+    formula = f"g(v) = tanh(a v) + v^3; f = x g{primes * '′'}(2x)"
+
+    def f(a, x):
+        return x * mp.diff(lambda v: mp.tanh(a * v) + v**3, 2 * x, primes)
+
+    (graph := parse(formula, a=0.7, x=0.4)).backward()
+    for name, orders in (("a", (1, 0)), ("x", (0, 1))):
+        slope = pytest.approx(float(mp.diff(f, (0.7, 0.4), orders)))
+        assert find(graph, name).grad == slope
+        assert parse(derivative(formula, name).text, a=0.7, x=0.4).data == slope
+
+
+def test_a_function_is_nothing_to_differentiate_by():
+    with pytest.raises(FormulaError, match="g is a function"):
+        derivative("σ(g(h(x)))", "g")
+
+
+def test_a_capital_sigma_may_be_a_matrix_and_softmax_may_have_a_capital():
+    assert derivative("xᵀΣx", "x").text == "(Σ + Σᵀ)x"
+    assert derivative(r"\text{Softmax}(u)", "u") == derivative("softmax(u)", "u")
+
+
+def test_a_coefficient_stands_apart_from_a_function_s_name():
+    assert derivative("sum(x ⊙ y)²", "x").text == "2 sum(x ⊙ y) y"
+
+
+@pytest.mark.parametrize("task", ["derive", "steps", "check", "exercise"])
+def test_a_plain_product_is_of_numbers_and_the_way_to_matrices_is_given(task, tmp_path):
+    out = ["-o", tmp_path / "sheet.html"] if task == "exercise" else []
+    plain, shaped = (command(task, "Y = XW + b", *out, *x) for x in ([], ["--shape", "X=4x3"]))
+    assert "X ∈ ℝ^(m×n)" in plain.stdout + plain.stderr
+    assert "one number" not in shaped.stdout + shaped.stderr
+    assert derivative("Y = XW + b", "W").text == "X"
+    assert derivative("X ∈ ℝ^(m×n); Y = XW + b", "W").text == "XᵀG"

@@ -57,7 +57,7 @@ def test_latex():
 
 def test_pasted_names_come_back_as_they_went_in():
     slope = derivative(r"w_{ij} \theta_1 h_{t-1} x^2 + \hat{y} x", "x")
-    assert slope.latex == r"2\left(h_{t-1}\right) w_{ij} x\theta _{1} + \hat{y}"
+    assert slope.latex == r"2h_{t-1} w_{ij} x\theta _{1} + \hat{y}"
     point = {"w_ij": 2, "theta1": 3, "h_{t-1}": 5, "x": 7, "y_hat": 1}
     assert parse(slope.text, **point).data == parse(slope.latex, **point).data == 421
 

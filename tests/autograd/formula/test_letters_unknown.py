@@ -10,7 +10,7 @@ import spellings
 from in_process import command
 from pytest import approx
 
-from autograd import FormulaError, derivative, exercise, parse
+from autograd import FormulaError, derivative, exercise, parse, to_text
 from autograd.exercises.setting import as_printed
 from autograd.formula.algebra.derivative import derivation
 from autograd.formula.parse import letters
@@ -100,6 +100,29 @@ def test_an_exercise_is_on_the_tree_or_is_refused():
         ("w_1xe^y", "x", "w_1 x e"),
         ("thetax + 1", "x", "theta x"),
         ("th(x) + sh(x)", "x", "tanh or t h"),
+        ("th x", "x", "tanh or t h"),
+        ("Th(x)", "x", "tanh or T h"),
+        ("1 + sh²(x)", "x", "sinh or s h"),
+        ("ch^{2} x", "x", "cosh or c h"),
+        ("2tg x", "x", "tan or t g"),
+        ("Lg x", "x", "log10 or L g"),
+        ("Sech x", "x", "no function Sech"),
+        ("tr(AᵀB)", "A", "no function tr"),
+        ("σ(σ x)", "x", "σ*(σ x) or sigmoid(σ x)"),
+        ("σ + σ(x)", "x", "σ*(x) or sigmoid(x)"),
+        ("g + g(x)", "x", "g*(x) or"),
+        (r"\operatorname{g}(g x)", "x", "cannot also be a number"),
+        ("(f∘g)(x)", "x", "f(g(x)) or f ⊙ g"),
+        ("xᵀA²x", "x", "A A or (A ⊙ A)"),
+        ("Σ x^2", "x", "Write Σ_k"),
+        ("Σ_{i=1}^{n-1} x_i^2", "x", "Write Σ_k"),
+        ("Σ_{i≠j} x_i", "x", "Write Σ_k"),
+        ("Σ_i x_i x_{i+1}", "x", "only be a subscript"),
+        ("Σ_i x_i + y_i", "x", "no Σ runs over"),
+        ("ℓ = -u_y + ln Σ_j e^{u_j}", "u", "no Σ runs over"),
+        ("Σ_i (y_i - wᵀx_i)^2", "w", "rows of a matrix"),
+        ("Σ_i x_iᵀw", "w", "rows of a matrix"),
+        ("Σ_i ‖x_i - μ‖", "μ", "rows of a matrix"),
         ("ᵗx A x", "x", "xᵀ"),
         ("silu x", "x", "no function silu"),
         (r"\text{GELU}\,x", "x", "no function GELU"),
@@ -129,6 +152,10 @@ def test_what_is_in_doubt_is_refused(text, by, said):
         ("0,5x^2", lambda x: x),
         ("e^{0{,}5x} + sin(0,5x)", lambda x: (mp.exp(x / 2) + mp.cos(x / 2)) / 2),
         ("max(0,5x)", lambda x: 5),
+        ("cotg x + arctg(x)", lambda x: 1 / (1 + x * x) - 1 / mp.sin(x) ** 2),
+        ("Ln x + Log_2 x + Exp x", lambda x: 1 / x + 1 / (x * mp.log(2)) + mp.exp(x)),
+        ("√[3]x", lambda x: 1 / (3 * mp.cbrt(x) ** 2)),
+        ("th(v) = v^2; th(3x)", lambda x: 18 * x),
         ("aSin(x) + aCos x", lambda x: 2 * (mp.cos(x) - mp.sin(x))),
     ],
 )
@@ -140,6 +167,7 @@ def test_read_without_values(text, slope):
     ("text", "names"),
     [
         ("rate t + bias a", "rate t bias a"),
+        ("ch + t", "c h t"),
         ("height^2 + t", "height t"),
         (r"\mathrm{xye}^z + x", "xye z x"),
         ("silu*x + σ_1 x", "silu x σ_1"),
@@ -153,3 +181,51 @@ def test_a_sheet_that_was_printed_with_an_unclear_name_is_still_marked():
     sheet = as_printed("xye^z + x", 1)
     xye, z, x = (sheet.given[name] for name in ("xye", "z", "x"))
     assert sheet.f.data == approx(xye**z + x)
+
+
+def test_with_values_a_short_name_is_a_product_only_if_its_letters_have_them():
+    assert parse("th x", t=2, h=3, x=5).data == 30
+    with pytest.raises(FormulaError) as error:
+        parse("1 - th(x)^2", x=1)
+    assert error.value.readings == ("tanh", "t h")
+
+
+def test_with_a_value_for_sigma_the_sigmoid_is_not_taken_for_a_product():
+    with pytest.raises(FormulaError, match="sigmoid"):
+        parse("exp(-x^2/σ^2) σ(x + 1)", x=1, σ=2)
+    assert parse("σ(1 - σ)", σ=3).data == -6 and parse("σ(x + 1)", σ=3, x=1).data == 6
+
+
+@pytest.mark.parametrize(("text", "then"), [("th x", "t h x"), ("σ + σ(x)", "σ + σ*x")])
+def test_a_printed_sheet_keeps_the_reading_that_it_had(text, then):
+    assert as_printed(text, 3).solution == exercise(then, 3).solution
+
+
+def sigmoid(u):
+    return 1 / (1 + mp.exp(-u))
+
+
+@pytest.mark.parametrize(
+    ("text", "f"),
+    [
+        ("sigmoid(σ x)", lambda x, s: sigmoid(s * x)),
+        ("softplus(σ x)", lambda x, s: mp.log(1 + mp.exp(s * x))),
+        ("exp(-x^2/(2σ^2)) sigmoid(x)", lambda x, s: mp.exp(-(x**2) / (2 * s**2)) * sigmoid(x)),
+        ("σ^2*(x - 1)^2", lambda x, s: (s * (x - 1)) ** 2),
+    ],
+)
+def test_with_a_letter_sigma_all_that_is_printed_reads_back(text, f):
+    slope = derivative(text, "x")
+    for printed in (slope.text, slope.latex):
+        assert parse(printed, x=0.3, σ=1.7).data == approx(mp.diff(f, (0.3, 1.7), (1, 0)))
+        second = parse(derivative(printed, "σ").text, x=0.3, σ=1.7).data
+        assert second == approx(mp.diff(f, (0.3, 1.7), (1, 1)))
+    assert parse(to_text(parse(text, x=1, σ=1)), x=0.3, σ=1.7).data == approx(f(0.3, 1.7))
+    sheet = exercise(text, formulas=True)
+    assert sheet.check(sheet.solution).correct
+
+
+@pytest.mark.parametrize("text", ["t*h*x", "c*h*(x+1)", "x*(w1*x)", r"\Sigma*x_i", "f(g(x))"])
+def test_a_formula_as_it_is_printed_is_read_as_the_same_formula(text):
+    first = derivation(text)
+    assert list(map(repr, derivation(first[0].text)[1:])) == list(map(repr, first[1:]))
