@@ -6,7 +6,9 @@ names of the mistakes that the student makes wherever they apply.
 
 import ast
 import math
+import operator
 import re
+from random import Random
 
 PLAIN = str.maketrans("₀₁₂₃₄₅₆₇₈₉−·", "0123456789-*")
 RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
@@ -49,7 +51,7 @@ def given(text):
     line = re.search(r"(?:^|  )at (.*)", text, re.MULTILINE)[1].translate(PLAIN)
     numbers = {}
     for name, value in re.findall(r"(\S+) = (\[.*?\]|[-0-9.]+)", line):
-        rows = [[float(x) for x in row.split(",")] for row in value.strip("[]").split(";")]
+        rows = [[Chain(x) for x in row.split(",")] for row in value.strip("[]").split(";")]
         rows = [row[0] if len(row) == 1 else row for row in rows]
         numbers[name] = rows if "[" in value else rows[0]
     return numbers
@@ -332,10 +334,81 @@ def bug(text, p, habit=()):
     return [faulty, product]
 
 
-def solve(kind, text, pencil=None, habit=()):
-    """The answers, in the order asked and written to three digits."""
+def unrounded(kind, text, pencil=None, habit=()):
+    """The answers, in the order asked."""
     habit = [habit] if isinstance(habit, str) else habit
-    solver = {f.__name__: f for f in (neuron, network, relu, softmax, update, matrix, bug)}.get(
-        kind, formulas
-    )
-    return [three_digits(x) for x in solver(text, pencil or Pencil(), habit)]
+    solvers = {f.__name__: f for f in (neuron, network, relu, softmax, update, matrix, bug)}
+    return solvers.get(kind, formulas)(text, pencil or Pencil(), habit)
+
+
+def solve(kind, text, pencil=None, habit=()):
+    return [three_digits(x) for x in unrounded(kind, text, pencil, habit)]
+
+
+class Chain(float):
+    """A sum or a product that remembers its terms, so that a student can take them in any order."""
+
+    how, terms = None, ()
+
+    def joined(self, how, other):
+        result = Chain(how(float(self), float(other)))
+        parts = (x.terms if getattr(x, "how", None) is how else [float(x)] for x in (self, other))
+        result.how, result.terms = how, [term for part in parts for term in part]
+        return result
+
+    def __add__(self, other):
+        return self.joined(operator.add, other) if other else self
+
+    def __mul__(self, other):
+        return self.joined(operator.mul, other)
+
+    def __truediv__(self, other):
+        return self * (1 / float(other))
+
+    def __rtruediv__(self, other):
+        return Chain(other) / float(self)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def untidy_pencil(whims):
+    """It writes some steps to three digits and some to four, and has its own order of working.
+
+    `whims` has a seed for each step.
+    """
+    whims = iter(whims)
+
+    def pencil(x):
+        rng = Random(next(whims))
+
+        def write(x):  # a final 5 goes either way
+            digits = rng.choice([3, 3, 3, 4, 15, 15])
+            return float(f"{x * rng.uniform(1 - 1e-11, 1 + 1e-11):.{digits}g}")
+
+        how, terms = getattr(x, "how", None), getattr(x, "terms", ())
+        if len(terms) > 2 and rng.random() < 0.4:
+            x, *others = rng.sample(terms, len(terms))
+            for other in others[:-1]:
+                x = write(how(x, other))
+            x = how(x, others[-1])
+        result = Chain(write(float(x)))
+        result.how, result.terms = how, terms
+        return result
+
+    return pencil
+
+
+def can_reach(kind, text, i, answer):
+    """Whether a student can get answer i, to within 0.6%. Whims are kept if they come nearer."""
+    rng = Random(0)
+    for habit in ["", "short cuts"] * 20:
+        unrounded(kind, text, counter := Pencil(), habit)
+        whims, least = [rng.random() for _ in range(counter.steps)], math.inf
+        for _ in range(300):
+            changed = [rng.random() if rng.random() < 3 / len(whims) else x for x in whims]
+            gap = abs(answer / unrounded(kind, text, untidy_pencil(changed), habit)[i] - 1)
+            if gap <= 0.006:
+                return True
+            if gap <= least:
+                whims, least = changed, gap
+    return False

@@ -4,9 +4,12 @@ A slip may lie in a step that the sheet does not ask for. So each unasked step b
 is solved for the number that would give that answer, and the later answers are tried with it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
+from itertools import cycle, islice, product
 from math import floor, inf, isclose, isfinite, log10
+from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
@@ -21,7 +24,9 @@ from autograd.value import Value
 MOST_DOUBT = 0.25  # an unasked step that an answer fixes less closely than this explains nothing
 MOST_ITERATIONS = 12  # of Newton's method
 NEAR = 0.01  # further off than this, an answer must be reached by real working to three digits
-WORKINGS = 40  # how many of those are tried
+MOST_TERMS = 8  # of a sum or a product, that are put in another order
+WORKINGS = 160  # how many of those are tried
+SPARE = 0.003  # of a result, for the workings that were not tried
 
 
 class Estimate(NamedTuple):
@@ -50,47 +55,88 @@ def expected(route: Route, name: str, work: Work, slip: Held | None = None) -> I
 
 
 def leads_to(route: Route, name: str, work: Work, answer: float, widest: float = inf) -> bool:
-    """Whether working to three digits along this route gives the answer."""
-    for value, radius in expected(route, name, work):
-        if Estimate(value, min(radius, widest)).admits(answer):
-            return agrees(answer, value, NEAR) or reach(route, name, work).admits(answer)
-    return False
+    """Whether working to three digits or more along this route gives the answer."""
+    try:
+        (value, radius), slopes = _estimate(route[name].node, _held(route, work))
+    except ArithmeticError:
+        return False
+    if not Estimate(value, min(radius, widest)).admits(answer):
+        return False
+    towards = {step: slope * (answer - value) for step, slope in slopes.items()}
+    results = (found[name] for found in workings(route, [name], work, WORKINGS, towards))
+    return agrees(answer, value, NEAR) or any(abs(answer - x) <= leeway(x) for x in results)
 
 
-def reach(route: Route, name: str, work: Work) -> Estimate:
-    """The span of the results of people who each round some of the steps to three digits.
+def leeway(result: float) -> float:
+    """How far from the result of a working an answer may be, and still be that result."""
+    return max(rounding(result), SPARE * abs(result))
 
-    It is narrower than the radius of `expected`, where every step is as unlucky as can be.
+
+def workings(
+    route: Route,
+    names: Sequence[str],
+    work: Work,
+    n: int,
+    towards: Mapping[Value, float] | None = None,
+) -> Iterator[dict[str, float]]:
+    """The results of n people, who each round some steps, and add and multiply in their own order.
+
+    They leave gaps within the radius of `expected`: one rounded 1 + e⁻ᵘ can move a result by 9%,
+    and yet no rounding moves it by 5%. Few people round the same way at every step, so to meet
+    those, some try each step several times, and keep the result that goes furthest `towards`.
     """
-    held, target, rng = _held(route, work), route[name].node, Random(0)
-    steps = region(target, held)
+    held, rng = _held(route, work), Random(0)
+    targets = {name: route[name].node for name in names}
+    steps = sorted({x for y in targets.values() for x in region(y, held)}, key=attrgetter("birth"))
     given = dict.fromkeys(x for y in steps for x in y.parents if x in held or not x.parents)
+    terms = {node: _terms(node, held) for node in steps}
 
     def start(node: Value) -> float:
         x, radius = held.get(node, Estimate(node.data, 0.0))
-        is_rounded = abs(x - node.data) <= radius
-        return rng.choice([x, node.data] if is_rounded else [x - radius, x, x + radius])
+        return rng.choice([x, x + rng.uniform(-radius, radius)]) if radius else x
 
-    def working(often: float) -> float:
-        def written(x: float) -> float:
-            nudged = x * rng.choice([1 - 1e-9, 1 + 1e-9])  # a final 5 goes either way
-            return rounded(nudged, 3) if rng.random() < often else x
+    def written(x: float) -> float:
+        if (chance := rng.random()) > often:
+            return x
+        nudged = x * (1 + 1e-9 * (rng.random() - 0.5))  # a final 5 goes either way
+        return rounded(nudged, 3 if often == 1 or chance < 0.75 * often else 4)
 
-        def redo(node: Value, operands: list[float]) -> float:
-            assert node.op
-            y = node.op(*operands)
-            if node.op is ops.sigmoid and y:
-                y = 1 / written(1 + written(1 / y - 1))
-            return written(y)
+    def once(node: Value, operands: list[float]) -> tuple[float, float]:
+        op = node.op
+        assert op
+        if len(terms[node]) > 2 and rng.random() < 0.5:
+            operands = [numbers[x] if isinstance(x, Value) else x for x in terms[node]]
+            rng.shuffle(operands)
+            y = op.value(reduce(lambda a, b: written(op.value(a, b)), operands[1:]), operands[0])
+        elif (y := op(*operands)) and op is ops.sigmoid:
+            y = 1 / written(1 + written(1 / y - 1))
+        return written(y), y
 
-        return fold(steps, redo, {x: start(x) for x in given})[target]
+    def redo(node: Value, operands: list[float]) -> float:
+        if towards and tries > 1:
+            tried = (once(node, operands) for _ in range(tries))
+            y, unrounded[node] = max(tried, key=lambda pair: pair[0] * towards[node])
+        else:
+            y, unrounded[node] = once(node, operands)
+        return y
 
-    results = []
-    for often in (0.0, 1.0, *[0.5, 0.8, 1.0] * (WORKINGS // 3)):
+    for often, tries in islice(cycle(product([1.0, 0.5, 0.9, 0.25], [1, 1, 2, 4])), n):
+        numbers, unrounded = {x: start(x) for x in given}, dict[Value, float]()
         with suppress(ArithmeticError):
-            results.append(working(often))
-    low, high = min(results, default=inf), max(results, default=inf)
-    return Estimate((low + high) / 2, (high - low) / 2 + TOLERANCE * abs(low + high) / 2)
+            fold(steps, redo, numbers)
+            yield {name: unrounded[node] for name, node in targets.items()}
+
+
+def _terms(step: Value, held: Held) -> list[Value | float]:
+    """All the terms of a long sum, or all the factors of a long product."""
+    found, pending = [], [*step.operands] if step.op in (ops.add, ops.mul) else []
+    while pending and len(found) < MOST_TERMS:
+        x = pending.pop()
+        if isinstance(x, Value) and x not in held and x.op in (step.op, ops.identity):
+            pending += x.operands
+        else:
+            found.append(x)
+    return found + pending
 
 
 def slips_behind(route: Route, wrong: str, work: Work, name: str) -> Iterator[Held]:

@@ -193,8 +193,9 @@ class Marker:
             return None
         # A right answer that is worked out again comes out the same, and excuses no more rounding.
         routes = [route for route in self.routes if not route.repeats_work]
-        sound = self._work("correct")
-        if any(leads_to(route, question.name, sound, answer) for route in routes):
+        # They may go on from what they wrote down, or from digits that they kept to themselves.
+        starts = [sound, {}] if (sound := self._work("correct")) else [{}]
+        if any(leads_to(r, question.name, work, answer) for work in starts for r in routes):
             return "correct"
         return "follows" if self._follows(question, answer) else None
 

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from autograd.exercises.exercise import Exercise, FormulaExercise
 from autograd.exercises.marking.answers import TOLERANCE, agrees
-from autograd.exercises.marking.follow_on import NEAR, reach
+from autograd.exercises.marking.follow_on import NEAR, SPARE, leeway, workings
 from autograd.exercises.marking.marker import Mark
 from autograd.exercises.mistakes.table import Diagnosis
 from autograd.exercises.questions import Question
@@ -30,6 +30,7 @@ from autograd.typeset.tree import Math, Matrix, walk
 _RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\("})
 _COPIABLE = _RESERVED | {ord("−"): "-"}  # Moodle reads no other minus in an answer
 WIDEST = 0.15  # of an answer: the most that is put down to rounding
+WORKINGS = 32  # along each route
 _ADVICE = tr_later(
     "Keep at least four digits in your working. Type numbers only, with the decimal sign of the "
     "language that Moodle is in. The form -123e-4 needs none."
@@ -79,9 +80,10 @@ def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Elemen
 def _question(sheet: Exercise, description: Sequence[str]) -> str:
     alt = escape(" ".join(description))
     picture = f'<img src="@@PLUGINFILE@@/graph.svg" alt="{alt}" style="max-width:100%">'
+    results = _rounded_results(sheet)
     blanks = "".join(
         f"<p>{html_line([question.math]).translate(_RESERVED)} = "
-        f"{{1:NUMERICAL:{'~'.join(_answers(sheet, question))}}}</p>"
+        f"{{1:NUMERICAL:{'~'.join(_answers(question, results.get(question.name, [])))}}}</p>"
         for question in sheet.questions
     )
     lines = (f"<p>{html_line(x)}{_matrices(x)}</p>" for x in (*sheet.statement, sheet.request))
@@ -100,7 +102,7 @@ def _matrices(line: Sequence[str | Math]) -> str:
     return "".join(f'<span class="accesshide"> {escape(rows)}.</span>' for rows in said)
 
 
-def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
+def _answers(question: Question, results: list[float]) -> Iterator[str]:
     yield _answer("=", question.value, tr("Correct."))
     alike = defaultdict[float, dict[str, Diagnosis]](dict)
     for slip in question.slips:
@@ -108,16 +110,30 @@ def _answers(sheet: Exercise, question: Question) -> Iterator[str]:
     for likeliest, *others in map(dict.values, alike.values()):
         mark = Mark(question, "wrong", mistakes=(likeliest, *others[:1]))
         yield _answer("", likeliest.value, mark.comment.replace("\n", " "))
-    # This comes last, so that its wide tolerance hides no mistake.
-    if question.name in sheet.routes[0]:
-        x, spans = question.value, [reach(route, question.name, {}) for route in sheet.routes]
-        low = max(min(middle - radius for middle, radius in spans), x - WIDEST * abs(x) - 1e-12)
-        high = min(max(middle + radius for middle, radius in spans), x + WIDEST * abs(x) + 1e-12)
-        if not (agrees(low, x, 1.01 * TOLERANCE) and agrees(high, x, 1.01 * TOLERANCE)):
-            low, high = min(low, x - NEAR * abs(x)), max(high, x + NEAR * abs(x))
-            yield _answer(
-                "%100%", (low + high) / 2, tr("Right, but for rounding."), (high - low) / 2
-            )
+    # These come last, so that they hide no mistake.
+    for low, high in _spans(question.value, results):
+        yield _answer("%100%", (low + high) / 2, tr("Right, but for rounding."), (high - low) / 2)
+
+
+def _rounded_results(sheet: Exercise) -> dict[str, list[float]]:
+    """What working to three digits makes of each answer."""
+    names = [name for name in sheet.solution if name in sheet.routes[0]]
+    routes = (route for route in sheet.routes if not route.repeats_work)
+    found = [results for route in routes for results in workings(route, names, {}, WORKINGS)]
+    return {name: [results[name] for results in found] for name in names}
+
+
+def _spans(x: float, results: list[float]) -> list[list[float]]:
+    """The stretches of the number line that these results cover, if any is far from the answer."""
+    far = {y for y in results if agrees(y, x, WIDEST) and not agrees(rounded(y, 3), x)}
+    around = [(y, leeway(y) + SPARE * abs(y)) for y in far] + [(x, NEAR * abs(x))]
+    spans: list[list[float]] = []
+    for low, high in sorted((y - radius, y + radius) for y, radius in around) if far else ():
+        if spans and low <= spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], high)
+        else:
+            spans.append([low, high])
+    return spans
 
 
 def _answer(credit: str, number: float, feedback: str, tolerance: float | None = None) -> str:

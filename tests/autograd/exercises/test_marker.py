@@ -55,3 +55,12 @@ def test_a_slip_in_matrix_form_is_named():
     feedback = question.check({"df/dx": "2W(Wx - y)"})
     (mark,) = (mark for mark in feedback.marks if mark.status == "wrong")
     assert "transpose" in mark.made[0].name
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [(-0.0532, "correct"), (-0.054, "correct"), (-0.056, "wrong"), (-0.058, "correct")],
+)
+def test_a_number_between_those_that_rounding_gives_is_wrong(answer, status):
+    # ŷ = 1/1.0273 = 0.9734, or 0.973, or 1/1.03 = 0.971. Nothing gives 0.972.
+    assert exercise("neuron", seed=11).check({"dL/dyhat": answer}).marks[2].status == status

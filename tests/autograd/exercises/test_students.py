@@ -7,7 +7,7 @@ from math import isclose
 from random import Random
 
 import pytest
-from students import Pencil, solve, three_digits
+from students import Pencil, can_reach, solve, untidy_pencil
 
 from autograd import MISTAKES, exercise
 from autograd.exercises.draws.kinds import KINDS
@@ -81,29 +81,28 @@ def test_a_right_student_gets_full_marks_even_rounding_every_step(kind):
             assert sheet.check(answers).correct, (sheet.seed, sheet.check(answers))
 
 
+@every_kind
+def test_so_does_one_who_rounds_only_some_steps_and_works_in_another_order(kind):
+    rng = Random(0)
+    for (sheet, text, _), habit in product(sheets(kind), ["", "short cuts"] * 3):
+        feedback = sheet.check(solve(kind, text, untidy_pencil(iter(rng.random, None)), habit))
+        assert feedback.correct, (sheet.seed, feedback)
+
+
 def test_an_answer_over_1_percent_off_is_accepted_only_if_rounding_reaches_it():
-    rng, unreached, tried = Random(0), [], 0
-
-    def pencil(often):
-        def written(x):  # a final 5 goes either way
-            return three_digits(x * rng.uniform(1 - 1e-9, 1 + 1e-9)) if rng.random() < often else x
-
-        return written
-
-    for kind, seed in product(KINDS, SEEDS[::2]):
+    """For each that is accepted, a simulated student must get it, to within the usual 0.6%."""
+    unreached, tried, accepted = [], 0, 0
+    for kind, seed in product(KINDS, SEEDS):
         sheet, text, _ = drawn(kind, seed)
-        ways = product([1, 0.5, 0.8] * (100 if kind == "softmax" else 8), ["", "short cuts"])
-        workings = [solve(kind, text, pencil(often), habit) for often, habit in ways]
         for i, (name, x) in enumerate(sheet.solution.items()):
-            reached, slack = [working[i] for working in workings], 0.006 * abs(x)
             for off in (-0.05, -0.025, -0.013, 0.013, 0.025, 0.05) if x else ():
                 answer, tried = x * (1 + off), tried + 1
-                is_reached = min(reached) - slack <= answer <= max(reached) + slack
-                if not is_reached and sheet.check({name: answer}).marks[i].credited:
-                    unreached.append((kind, seed, name, off))
-    print(f"\n{len(unreached)} of {tried} were accepted", unreached)
-    # The marker knows other orders of working than this student's, which round a little otherwise.
-    assert len(unreached) <= 0.02 * tried and all(abs(off) < 0.02 for *_, off in unreached)
+                if sheet.check({name: answer}).marks[i].credited:
+                    accepted += 1
+                    if not can_reach(kind, text, i, answer):
+                        unreached.append((kind, seed, name, off))
+    print(f"\nOf {tried}, {accepted} were accepted, and {len(unreached)} of those not reached")
+    assert accepted and not unreached
 
 
 @every_kind
