@@ -7,7 +7,7 @@ from math import isclose
 from typing import Any
 
 from autograd.exercises.mistakes.calculator import WrongKey
-from autograd.exercises.mistakes.problem import Problem
+from autograd.exercises.mistakes.problem import Problem, backward_pass, sizes
 from autograd.exercises.mistakes.table import (
     MISTAKES,
     Diagnosis,
@@ -78,9 +78,9 @@ class Question:
 class Quantity(Question):
     """A value of the forward pass."""
 
-    def __init__(self, f: Value, label: str) -> None:
-        self.node = find(f, label)
-        super().__init__(label, name(label), self.node.data)
+    def __init__(self, node: Value) -> None:
+        self.node = node
+        super().__init__(node.label, name(node.label), node.data)
 
     def _wrong_answers(self) -> Iterator[Diagnosis]:
         for mistake in MISTAKES:
@@ -91,26 +91,29 @@ class Quantity(Question):
 class Gradient(Question):
     """A derivative. Its `traps` steer the draw too."""
 
-    def __init__(self, f: Value, label: str, lr: float | None = None) -> None:
+    def __init__(self, f: Value, x: Value | str, lr: float | None = None) -> None:
         # Most draws are thrown away at their first question, so nothing is worked out yet.
-        self.name, self.traps = gradient_name(f.label, label), list[Diagnosis]()
-        self._f, self._label, self._lr = f, label, lr
+        self._f, self._x, self._lr = f, find(f, x), lr
+        self.name, self.traps = gradient_name(f.label, self._x.label), list[Diagnosis]()
 
     @cached_property
     def problem(self) -> Problem:
-        return Problem(self._f, find(self._f, self._label), self._lr)
+        return Problem(self._f, self._x, self._lr)
 
     @cached_property
     def math(self) -> Math:  # type: ignore[override]
-        return partial(self._f.label, self._label)
+        return partial(self._f.label, self._x.label)
 
     @cached_property
     def value(self) -> float:  # type: ignore[override]
-        return self.problem.right
+        return backward_pass(self._f).gradients.get(self._x, 0.0)
 
     @property
     def size(self) -> float:
-        return self.problem.size
+        found = (whole := backward_pass(self._f)).sizes
+        if whole.has_softmax and self.problem.has_softmax:  # whose parts nobody works out by hand
+            found = sizes(self.problem.order, self.problem.named_edges)
+        return found.get(self._x, 0.0)
 
     def steering(self, rules: Iterable[Rule]) -> Steering:
         for i, trap in enumerate(self.traps):

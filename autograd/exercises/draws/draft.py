@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from autograd import ops
 from autograd.exercises.marking.working import Route, backpropagation
 from autograd.exercises.questions import Gradient, Quantity, Question
-from autograd.formula.algebra.derivative import as_read
+from autograd.formula.algebra.derivative import Formula, as_read
 from autograd.formula.algebra.printer import Printer
 from autograd.formula.expansion import as_entries, is_array
 from autograd.formula.read.tokens import with_subscript
 from autograd.formula.shapes import shape_of
-from autograd.support.language import marks, tr
+from autograd.support.language import cached_by_language, marks, tr
 from autograd.typeset.tree import Line, Math, Word, between, matrix, name, row, tr_line
 from autograd.value import Value, topological_order
 
@@ -44,7 +44,13 @@ class Draft:
 
 def asking(values: Iterable[str], gradients: Iterable[str]) -> Callable[[Value], list[Question]]:
     labels = list(values), list(gradients)
-    return lambda f: [*(Quantity(f, x) for x in labels[0]), *(Gradient(f, x) for x in labels[1])]
+
+    def ask(f: Value) -> list[Question]:
+        nodes = {node.label: node for node in topological_order(f)}
+        quantities = (Quantity(nodes[x]) for x in labels[0])
+        return [*quantities, *(Gradient(f, nodes[x]) for x in labels[1])]
+
+    return ask
 
 
 def equations(formulas: str) -> Line:
@@ -52,9 +58,13 @@ def equations(formulas: str) -> Line:
     return between("; ", map(as_math, formulas.split(";")))
 
 
-@cache
+@cached_by_language(256)
+def as_typed(formula: str) -> Formula:
+    return as_read(formula)
+
+
 def as_math(formula: str) -> Math:
-    return as_read(formula).math
+    return as_typed(formula).math
 
 
 def leaves(f: Value) -> list[Value]:

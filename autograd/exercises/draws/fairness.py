@@ -13,7 +13,7 @@ from autograd.exercises.draws.old_sheets import with_tan_as_a_quotient
 from autograd.exercises.mistakes import chain_rule as chain
 from autograd.exercises.mistakes import networks as network
 from autograd.exercises.mistakes.table import MISTAKES
-from autograd.exercises.questions import Quantity, Question, gradient_name
+from autograd.exercises.questions import Question, gradient_name
 from autograd.graph import rerun
 from autograd.support.language import translated
 from autograd.value import Value, topological_order
@@ -30,13 +30,12 @@ _OTHERS = (chain.path_omitted, chain.overwritten, chain.paths_multiplied, chain.
            network.input_omitted, network.weight_omitted, network.transpose_missing,
            network.updated_too_early, network.error_sign, network.factor_two, network.sum_for_mean,
            network.softmax_diagonal, network.ascent)
-# Most draws fail on one of these, so they are tried before the rest are worked out.
-_FIRST = (chain.inner_forgotten, chain.factors_added)
-_SECOND = (network.slope_omitted, network.slope_at_output, network.slope_from_level,
-           chain.local_alone)
+# Most draws fail on one of these, so each of their answers is judged as soon as it is known.
+_FIRST = (chain.inner_forgotten, chain.factors_added, network.slope_omitted,
+          network.slope_at_output, network.slope_from_level)
 # fmt: on
 STEERING = _CHAIN_RULE + _OTHERS
-_IN_TURN = (_FIRST, _SECOND, [rule for rule in STEERING if rule not in _FIRST + _SECOND])
+_LATER = [rule for rule in STEERING if rule not in _FIRST]
 # In a network the chain rule's slips only say less exactly what the network's own ones say.
 _VAGUE_IN_A_NETWORK = {rule.__name__ for rule in _CHAIN_RULE}
 
@@ -51,23 +50,24 @@ def is_fair(draft: Draft, strict: bool, moving: Container[str] | None = None) ->
     """
     f = with_tan_as_a_quotient(draft.f)
     questions, graph = draft.questions if f is draft.f else draft.ask(f), topological_order(f)
-    if strict and not all(_is_handy(q, draft) for q in questions if isinstance(q, Quantity)):
+    if strict and not all(_is_handy(q, draft) for q in questions):
         return False
     vague = _VAGUE_IN_A_NETWORK if any(node.role == "parameter" for node in graph) else set()
+
+    def matters(a: _Key, b: _Key) -> bool:
+        return _RIGHT in (a, b) or (strict and a[0] != b[0] and vague.isdisjoint((a[0], b[0])))
+
     clashes: list[list[tuple[_Key, _Key]]] = [[] for _ in questions]
     for i in _hardest_first(questions, graph):
-        if strict and not _is_handy(questions[i], draft):
-            return False
         answers: dict[_Key, float] = {_RIGHT: questions[i].value}
-        for rules in _IN_TURN:
-            answers.update(questions[i].steering(rules))
-            clashes[i] = [
-                (a, b)
-                for a, b in _close_pairs(answers)
-                if _RIGHT in (a, b) or (strict and a[0] != b[0] and vague.isdisjoint((a[0], b[0])))
-            ]
-            if not all(isclose(answers[a], answers[b], rel_tol=1e-9) for a, b in clashes[i]):
+        for a, x in questions[i].steering(_FIRST):
+            if any(_nearly(x, y) and matters(a, b) for b, y in answers.items()):
                 return False
+            answers[a] = x
+        answers.update(questions[i].steering(_LATER))
+        clashes[i] = [pair for pair in _close_pairs(answers) if matters(*pair)]
+        if any(_nearly(answers[a], answers[b]) for a, b in clashes[i]):
+            return False
     return not any(_by_chance(draft, f, clashes, moving))
 
 
@@ -116,6 +116,11 @@ def _is_handy(question: Question, draft: Draft) -> bool:
 
 def _answers(question: Question) -> dict[_Key, float]:
     return {_RIGHT: question.value, **dict(question.steering(STEERING))}
+
+
+def _nearly(x: float, y: float) -> bool:
+    """Whether two answers are too close to tell apart, and yet not the same."""
+    return isclose(x, y, rel_tol=APART, abs_tol=1e-14) and not isclose(x, y, rel_tol=1e-9)
 
 
 def _close_pairs(answers: dict[_Key, float]) -> Iterator[tuple[_Key, _Key]]:

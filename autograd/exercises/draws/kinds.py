@@ -12,6 +12,7 @@ from autograd import ops
 from autograd.exercises.draws.draft import (
     Draft,
     as_math,
+    as_typed,
     asking,
     at,
     conventions,
@@ -120,15 +121,16 @@ def own_formula(formula: str, drawn: list[str], rng: Random) -> Draft:
     f = parse(formula, **{name: rng.choice(_OWN_POINTS) for name in drawn})
     if not (isinstance(f, Value) and f.parents):
         raise ValueError(tr("This formula computes nothing to differentiate. Try '(5 - 3x)^2'."))
-    taken = [node.label for node in topological_order(f)]
+    order = topological_order(f)
+    taken = [node.label for node in order]
     f.label = f.label or ("f" if "f" not in taken else next(spare_names(taken)))
-    nodes = [node for node in topological_order(f) if node.label]
+    nodes = [node for node in order if node.label]
     inner = [node.label for node in nodes if node.parents]
     inputs = [node.label for node in nodes if not node.parents]
 
     def statement() -> list[Line]:
         # The typed text is shown, and not the graph, in which 1/3 has become 0.333….
-        *lines, last = as_read(formula).lines
+        *lines, last = as_typed(formula).lines
         named = last if text(last).startswith(f"{pretty(f.label)} = ") else None
         fixed = tuple(f"{pretty(label)} = " for label in inputs)
         lines = [line for line in lines if not text(line).startswith(fixed)]
@@ -308,7 +310,7 @@ def update(rng: Random) -> Draft:
 
     def ask(f: Value) -> list[Question]:
         gradients = [Gradient(f, w, lr) for w in ("w2", "w1")]
-        outputs = [Quantity(f, f"ŷ[{i}]") for i in (1, 2)]
+        outputs = [Quantity(find(f, f"ŷ[{i}]")) for i in (1, 2)]
         return [*outputs, *gradients, *(NewWeight(gradient, lr) for gradient in gradients)]
 
     def routes(f: Value) -> list[Route]:

@@ -6,6 +6,7 @@ is solved for the number that would give that answer, and the later answers are 
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import cycle, islice, product
 from math import floor, inf, isclose, isfinite, log10
@@ -91,45 +92,58 @@ def workings(
     given = dict.fromkeys(x for y in steps for x in y.parents if x in held or not x.parents)
     terms = {node: _terms(node, held) for node in steps}
 
-    def start(node: Value) -> float:
-        x, radius = held.get(node, Estimate(node.data, 0.0))
-        return rng.choice([x, x + rng.uniform(-radius, radius)]) if radius else x
+    for often, tries in islice(cycle(product([1.0, 0.5, 0.9, 0.25], [1, 1, 2, 4])), n):
+        working = _Working(rng, often, tries if towards else 1, towards or {}, terms)
+        for node in given:
+            working.start(node, held.get(node, Estimate(node.data, 0.0)))
+        with suppress(ArithmeticError):
+            fold(steps, working.step, working.numbers)
+            yield {name: working.unrounded[node] for name, node in targets.items()}
 
-    def written(x: float) -> float:
-        if (chance := rng.random()) > often:
-            return x
-        nudged = x * (1 + 1e-9 * (rng.random() - 0.5))  # a final 5 goes either way
-        return rounded(nudged, 3 if often == 1 or chance < 0.75 * often else 4)
 
-    def once(node: Value, operands: list[float]) -> tuple[float, float]:
-        op = node.op
-        assert op
-        if len(terms[node]) > 2 and rng.random() < 0.5:
-            operands = [numbers[x] if isinstance(x, Value) else x for x in terms[node]]
-            rng.shuffle(operands)
-            y = op.value(reduce(lambda a, b: written(op.value(a, b)), operands[1:]), operands[0])
-        elif (y := op(*operands)) and op is ops.sigmoid:
-            y = 1 / written(1 + written(1 / y - 1))
-        return written(y), y
+@dataclass
+class _Working:
+    """One person's steps. They round each with the probability `often`."""
 
-    def redo(node: Value, operands: list[float]) -> float:
-        if towards and tries > 1:
-            tried = (once(node, operands) for _ in range(tries))
-            y, unrounded[node] = max(tried, key=lambda pair: pair[0] * towards[node])
-        else:
-            y, unrounded[node] = once(node, operands)
+    rng: Random
+    often: float
+    tries: int
+    towards: Mapping[Value, float]
+    terms: Mapping[Value, list[Value | float]]
+    numbers: dict[Value, float] = field(default_factory=dict)
+    unrounded: dict[Value, float] = field(default_factory=dict)
+
+    def start(self, node: Value, written: Estimate) -> None:
+        x, radius = written
+        has_more_digits = radius and self.rng.random() < 0.5
+        self.numbers[node] = x + self.rng.uniform(-radius, radius) if has_more_digits else x
+
+    def step(self, node: Value, operands: list[float]) -> float:
+        tried = [(self._written(y := self._result(node, operands)), y) for _ in range(self.tries)]
+        y, self.unrounded[node] = max(tried) if self.towards.get(node, 0) > 0 else min(tried)
         return y
 
-    for often, tries in islice(cycle(product([1.0, 0.5, 0.9, 0.25], [1, 1, 2, 4])), n):
-        numbers, unrounded = {x: start(x) for x in given}, dict[Value, float]()
-        with suppress(ArithmeticError):
-            fold(steps, redo, numbers)
-            yield {name: unrounded[node] for name, node in targets.items()}
+    def _result(self, node: Value, operands: list[float]) -> float:
+        op, write = node.op, self._written
+        assert op
+        if len(terms := self.terms[node]) > 2 and self.rng.random() < 0.5:
+            operands = [self.numbers[x] if isinstance(x, Value) else x for x in terms]
+            self.rng.shuffle(operands)
+            return op.value(reduce(lambda a, b: write(op.value(a, b)), operands[1:]), operands[0])
+        y: float = op(*operands)
+        return 1 / write(1 + write(1 / y - 1)) if op is ops.sigmoid and y else y
+
+    def _written(self, x: float) -> float:
+        if (chance := self.rng.random()) > self.often:
+            return x
+        nudged = x * (1 + 1e-9 * (self.rng.random() - 0.5))  # a final 5 goes either way
+        return rounded(nudged, 3 if self.often == 1 or chance < 0.75 * self.often else 4)
 
 
 def _terms(step: Value, held: Held) -> list[Value | float]:
     """All the terms of a long sum, or all the factors of a long product."""
-    found, pending = [], [*step.operands] if step.op in (ops.add, ops.mul) else []
+    found: list[Value | float] = []
+    pending = [*step.operands] if step.op in (ops.add, ops.mul) else []
     while pending and len(found) < MOST_TERMS:
         x = pending.pop()
         if isinstance(x, Value) and x not in held and x.op in (step.op, ops.identity):

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from math import prod
 from typing import NamedTuple
 
@@ -51,12 +51,31 @@ class Mention:
         return self.write()
 
 
+class BackwardPass:
+    """All that is the same for every derivative of one result."""
+
+    def __init__(self, f: Value) -> None:
+        self.graph, self.gradients = topological_order(f), gradients_of(f)
+        self.edges = {node: list(numeric_edges(node)) for node in self.graph}
+        self.has_softmax = any(node.op is ops.logsumexp for node in self.graph)
+        self.sizes = sizes(self.graph, self.edges.__getitem__)
+
+
+backward_pass = lru_cache(maxsize=4)(BackwardPass)  # a sheet asks for one derivative after another
+
+
+def sizes(order: list[Value], edges: Callable[[Value], Edges]) -> dict[Value, float]:
+    """Each gradient as the sum over its paths, without their signs."""
+    return sweep(order, lambda node: [(x, abs(local)) for x, local in edges(node)])
+
+
 class Problem:
     """∂f/∂x. `lr` is the learning rate, where weights are also being updated."""
 
     def __init__(self, f: Value, x: Value, lr: float | None = None) -> None:
         self.f, self.x, self.lr = require_value(f), x, lr
-        self.graph = topological_order(f)
+        whole = backward_pass(f)
+        self.graph, self.gradients, self._right_edges = whole.graph, whole.gradients, whole.edges
         self.order = downstream(self.graph, [x])
         self.nodes = self.order[1:]  # everything computed from x
         if len(self.nodes) > MAX_OPERATIONS:
@@ -64,14 +83,13 @@ class Problem:
                 f"There are {len(self.nodes):,} operations from x to f, and mistakes are only "
                 f"looked for in up to {MAX_OPERATIONS}. Use gradcheck, or a smaller example."
             )
-        self.gradients = gradients_of(f)
         self.right = self.gradients.get(x, 0.0)
         self._named_edges: dict[Value, Edges] = {}
         self.made: Changes = {}  # the faults that are in this pass already
         self.tried: list[tuple[Phrase, Changes]] = []  # what `under` has replayed
 
-    def edges(self, node: Value) -> Iterable[tuple[Value, float]]:
-        return self.made[node] if node in self.made else numeric_edges(node)
+    def edges(self, node: Value) -> Edges:
+        return self.made[node] if node in self.made else self._right_edges[node]
 
     def local(self, node: Value, i: int) -> float:
         """The derivative by parent i. It is 0 if a fault has sent that edge elsewhere."""
@@ -139,13 +157,6 @@ class Problem:
         """Nobody differentiates a softmax's parts by hand, so no mistake is sought there."""
         return any(node.op is ops.logsumexp for node in self.nodes)
 
-    @property
-    def size(self) -> float:
-        """The sum over the paths, without their signs."""
-        edges = self.named_edges if self.has_softmax else numeric_edges
-        found = sweep(self.order, lambda node: [(x, abs(local)) for x, local in edges(node)])
-        return float(found.get(self.x, 0.0))
-
     def paths(
         self, edges: Callable[[Value], Iterable[tuple[Value, float]]], most: int
     ) -> list[Path]:
@@ -165,7 +176,7 @@ class Problem:
     def replay(self, changes: Changes) -> float:
         """The gradient of x when these nodes pass theirs back along other edges."""
         changes = self._with(changes)
-        found = sweep(self.order, lambda n: changes[n] if n in changes else numeric_edges(n))
+        found = sweep(self.order, {**self._right_edges, **changes}.__getitem__)
         return float(found.get(self.x, 0.0))
 
     def under(self, faults: Iterable[Fault], sentence: str) -> Answers:

@@ -30,7 +30,7 @@ from autograd.typeset.tree import Math, Matrix, walk
 _RESERVED = str.maketrans({sign: f"&#{ord(sign)};" for sign in "{}~\\("})
 _COPIABLE = _RESERVED | {ord("−"): "-"}  # Moodle reads no other minus in an answer
 WIDEST = 0.15  # of an answer: the most that is put down to rounding
-WORKINGS = 32  # along each route
+WORKINGS = 16  # along each route
 _ADVICE = tr_later(
     "Keep at least four digits in your working. Type numbers only, with the decimal sign of the "
     "language that Moodle is in. The form -123e-4 needs none."

@@ -7,9 +7,8 @@ from autograd.exercises.exercise import Exercise
 from autograd.render import Picture
 from autograd.render.documents import document
 from autograd.render.formats import tikz
+from autograd.support.language import tr
 from autograd.support.parallel import in_parallel
-from autograd.typeset.latex import latex_line
-from autograd.typeset.mathml import html_line
 from autograd.typeset.text import text_line
 
 Format = Literal["html", "tex"]
@@ -57,8 +56,7 @@ def worksheets(sheets: Iterable[Exercise | Paper], format: Format = "html") -> s
         is_large = height * scale > USUAL_HEIGHT + 1
         return _inline(picture, format, f"{height * scale:.0f}pt"), height * scale, is_large
 
-    pages = _pages(as_papers(sheets), shown)
-    return document(f"worksheets.{format}", pages=pages)
+    return _bound(sheets, "worksheet", format, tr("Worksheet"), shown)
 
 
 def answer_key(sheets: Iterable[Exercise | Paper], format: Format = "html") -> str:
@@ -68,20 +66,25 @@ def answer_key(sheets: Iterable[Exercise | Paper], format: Format = "html") -> s
         rows = sum(1 + len(text_line(line)) // ROW for line in (*sheet.statement, *working))
         rows += len(sheet.questions) // 2 + (PICTURE if picture else 0)
         inline = _inline(picture, format, "6cm") if picture else ""
-        typeset = list(map(latex_line if format == "tex" else html_line, working))
-        return inline, typeset, round(min(1, PAGE / rows), 2)
+        return inline, working, round(min(1, PAGE / rows), 2)
 
-    pages = _pages(as_papers(sheets), shown)
-    return document(f"answer_key.{format}", pages=pages)
+    return _bound(sheets, "answer_key", format, tr("Answer key"), shown)
 
 
-def _pages(papers: list[Paper], shown: Callable[[Part, bool], tuple[object, ...]]) -> list[object]:
-    """Each paper, with each of its parts and what is shown of it: only text and numbers."""
-    found = in_parallel(lambda p: [shown(part, len(p.parts) > 1) for part in p.parts], papers)
-    return [
-        (paper, [(part, *rest) for part, rest in zip(paper.parts, own, strict=True)])
-        for paper, own in zip(papers, found, strict=True)
-    ]
+def _bound(
+    sheets: Iterable[Exercise | Paper],
+    template: str,
+    format: Format,
+    title: str,
+    shown: Callable[[Part, bool], tuple[object, ...]],
+) -> str:
+    """One document, with the template filled in for each paper and what is shown of its parts."""
+
+    def pages(paper: Paper) -> str:
+        parts = [(part, *shown(part, len(paper.parts) > 1)) for part in paper.parts]
+        return document(f"{template}.{format}", paper=paper, shown=parts)
+
+    return document(f"sheet.{format}", title=title, pages=in_parallel(pages, as_papers(sheets)))
 
 
 def _inline(picture: Picture, format: Format, height: str) -> str:

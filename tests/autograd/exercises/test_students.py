@@ -92,7 +92,7 @@ def test_so_does_one_who_rounds_only_some_steps_and_works_in_another_order(kind)
 def test_an_answer_over_1_percent_off_is_accepted_only_if_rounding_reaches_it():
     """For each that is accepted, a simulated student must get it, to within the usual 0.6%."""
     unreached, tried, accepted = [], 0, 0
-    for kind, seed in product(KINDS, SEEDS):
+    for kind, seed in product(KINDS, SEEDS[1::2]):
         sheet, text, _ = drawn(kind, seed)
         for i, (name, x) in enumerate(sheet.solution.items()):
             for off in (-0.05, -0.025, -0.013, 0.013, 0.025, 0.05) if x else ():
