@@ -8,6 +8,7 @@ from autograd.explain.chain_rule import Product, is_error_signal, product_along,
 from autograd.explain.formulas import Formulas
 from autograd.explain.shortcuts import softmax_gradient
 from autograd.explain.steps import Step, stages, title_of, together
+from autograd.explain.symbols import Symbols
 from autograd.explain.vector_formulas import passed_back
 from autograd.explain.views import Box, Link
 from autograd.support.language import tr, tr_plural
@@ -19,22 +20,20 @@ from autograd.typeset.tree import Marked, Math, Symbol, joined, name, partial, r
 MOST_IN_SYMBOLS = 3  # terms of a sum that are written as derivatives
 
 
+def start(symbols: Symbols) -> Step:
+    box = symbols.view.box_of[symbols.view.root]
+    line = row(symbols.gradient(box), "=", Marked("answer", symbols.number(1)))
+    note = tr("The result changes exactly as fast as itself. In a box, ∂ marks the gradient.")
+    title = tr("Backward: start at the result")
+    return Step("start", title, [line], note, box, sums={box: [1.0]}, after=1.0)
+
+
 class Backward:
     """Reads the graph, and never its `.grad`."""
 
     def __init__(self, formulas: Formulas) -> None:
         self.view, self.formulas, self.symbols = formulas.view, formulas, formulas.symbols
         self.gradients = gradients_of(self.view.root)
-
-    def start(self) -> Step:
-        box = self.view.box_of[self.view.root]
-        line = row(self.symbols.gradient(box), "=", Marked("answer", self.symbols.number(1)))
-        note = tr("The result changes exactly as fast as itself. In a box, ∂ marks the gradient.")
-        step = Step(
-            "start", tr("Backward: start at the result"), [line], note, box, sums={box: [1.0]}
-        )
-        step.after = 1.0
-        return step
 
     def steps(self) -> Iterator[Step]:
         raise NotImplementedError

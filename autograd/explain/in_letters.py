@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from math import nan
 
-from autograd.explain.backward_pass import sum_of
+from autograd.explain.backward_pass import start, sum_of
 from autograd.explain.steps import Step, together
 from autograd.explain.symbols import Symbols
 from autograd.explain.views import Box, Link, View
@@ -99,18 +100,7 @@ class InLetters:
                 box.incoming,
                 [box],
             )
-        last = view.box_of[view.root]
-        note = tr("The result changes exactly as fast as itself. In a box, ∂ marks the gradient.")
-        line = row(self.symbols.gradient(last), "=", Marked("answer", Number(1)))
-        yield Step(
-            "start",
-            tr("Backward: start at the result"),
-            [line],
-            note,
-            last,
-            sums={last: [nan]},
-            formula=Number(1),
-        )
+        yield replace(start(self.symbols), formula=Number(1))
         boxes = [box for box in reversed(view.boxes) if box.outgoing and box.role != "target"]
         yield from map(self._backward, sorted(boxes, key=lambda box: not box.incoming))
 

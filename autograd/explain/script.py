@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from autograd.explain.backward_pass import ByEdge, ByStage
+from autograd.explain.backward_pass import ByEdge, ByStage, start
 from autograd.explain.formulas import Formulas
 from autograd.explain.forward_mode import Tangents
 from autograd.explain.forward_pass import forward, given
@@ -180,7 +180,7 @@ def _passes(formulas: Formulas, by: str) -> Iterator[Step]:
     groups = [[box] for box in view.boxes if box.incoming] if by == "edge" else stages(view)
     yield given(formulas)
     yield from forward(formulas, groups)
-    yield backward.start()
+    yield start(formulas.symbols)
     steps = list(backward.steps())
     if steps and (closing := closing_formulas(formulas, backward.gradients)):
         steps[-1].lines += closing
