@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from autograd.explain.formulas import Formulas
 from autograd.explain.in_letters import InLetters
 from autograd.explain.views import Box, View
-from autograd.render.layout.boxes import Reading
+from autograd.render.layout.boxes import TOO_LONG, Reading
 from autograd.render.scene import Scene
 from autograd.support.language import tr
 from autograd.support.notation import listed, pretty
@@ -35,10 +35,11 @@ def origin(formulas: Formulas | InLetters, box: Box) -> str:
 
 
 def contents(formulas: Formulas | InLetters, box: Box, reading: Reading) -> str:
-    """The numbers that its box shows, and none that it does not."""
+    """The numbers that its box shows, or its gradient's formula, and nothing that it does not."""
     view, sentences = formulas.view, []
     if isinstance(formulas, InLetters):
-        return ""
+        is_shown = reading.state == "final" and reading.gradient != TOO_LONG
+        return tr("Derivative: {numbers}.", numbers=reading.gradient) if is_shown else ""
     if not isinstance(reading.values, str):
         sentences.append(tr("Value: {numbers}.", numbers=_written(view, box, reading.values)))
     if box.role != "target" and not isinstance(known := reading.gradient or "", str):

@@ -11,7 +11,7 @@ from autograd.explain.script import Script
 from autograd.explain.steps import Step
 from autograd.explain.views import Box
 from autograd.render.description import of_view
-from autograd.render.layout.boxes import Reading, shown_in
+from autograd.render.layout.boxes import TOO_LONG, UNKNOWN, Reading, shown_in
 from autograd.render.layout.drawing import Drawing, laid_out
 from autograd.render.layout.parts import PartMaker
 from autograd.render.scene import Part, Scene, Wire
@@ -20,7 +20,6 @@ from autograd.typeset.text import text
 from autograd.typeset.tree import Math
 from autograd.value import Value
 
-UNKNOWN = "?"
 LONGEST_GRADIENT = 18  # letters, of a formula in a box
 LIT, DIMMED = 3.0, 0.35  # the thickness of what is lit; the opacity of weights not in hand
 
@@ -46,6 +45,8 @@ class Storyboard:
         self.script, self.view = script, script.view
         along = script.forward
         sign = "∂" if along is None else f"∂/∂{pretty(self.view.names[along])}"
+        if self.view.is_in_letters:
+            sign += ":"  # or it would be read as part of the formula that follows
         self.opening = {
             box: Reading(
                 UNKNOWN if box.incoming and not self.view.is_in_letters else shown_in(box),
@@ -157,7 +158,7 @@ class Storyboard:
 
 def _brief(formula: Math) -> str:
     """A gradient that is too long for its box is only ticked off."""
-    return text(formula) if len(text(formula)) <= LONGEST_GRADIENT else "✓"
+    return text(formula) if len(text(formula)) <= LONGEST_GRADIENT else TOO_LONG
 
 
 def _shows_a_weight(part: Part) -> bool:

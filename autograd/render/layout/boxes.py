@@ -15,6 +15,7 @@ from autograd.typeset.tree import Math, Word, name, row
 MOST_WHOLE, MOST_ROWS = 12, 8  # numbers and rows in a box; a larger one is drawn as colours
 MOST_CELLS = 16  # along each side of such a grid
 CELL, LONGEST_CAPTION = 7, 24
+UNKNOWN, TOO_LONG = "?", "✓"  # in place of a number not yet known; of a formula with no room
 NARROWEST = 56  # so that a box seldom changes size when its number does
 
 # box: name, value and gradient on a line each. tag: "name = value" on one.

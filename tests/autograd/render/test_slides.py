@@ -100,3 +100,12 @@ def test_the_terminal_keeps_the_step_on_a_small_screen():
     for walk in (steps(formula()), steps(two_two_one())):
         for index in range(len(walk)):
             assert len(terminal(walk, "n" * index, height=24).splitlines()) <= 24
+
+
+def test_a_gradient_in_letters_is_set_apart_in_its_box_and_given_in_words():
+    walked = steps("u = 3x; f = -sin(u)")
+    board = walked.storyboard
+    labels = {label.text for shape in walked.scene(-1).shapes for label in shape.labels}
+    assert {"∂: −cos(u)", "∂: −3cos(u)"} <= {label.replace("3 cos", "3cos") for label in labels}
+    assert "u = 3x. Derivative: −cos(u)." in board.description(len(walked))
+    assert "u = 3x." in board.description(1)
