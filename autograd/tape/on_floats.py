@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, count, product, repeat
-from math import inf, isfinite, nan
 from typing import Any
+
+import numpy as np
 
 from autograd.ops import Op
 from autograd.tape.calculations import TRANSPARENT, Procedure
@@ -58,22 +59,31 @@ def fill(examples, weights, results):
         results.append([{outputs}])
 """
 
+# `numbers` starts with the rows done and their loss. The test `x * 0.0` holds if x is not finite.
 _TRAIN = """
-def train(batches, weights, memory, constants, mean, losses):
-    [{weights}], [{memory}], [{constants}] = weights, memory, constants
-    for examples, [{factors}] in batches:
+def train(numbers, rows, batch, mean, example_at, factors_at):
+    [done, total, {kept}] = numbers[0:example_at]
+    while rows:
+        size = left = batch if batch < rows else rows
         {gradients} = loss = watched = 0.0
-        {share} = 1 / len(examples) if mean else 1.0
-        for [{inputs}] in examples:
+        {share} = 1 / size if mean else 1.0
+        while left:
+            [{inputs}] = numbers[example_at : example_at + {width}]
+            example_at, left = example_at + {width}, left - 1
 {example}
             loss += {loss}
             watched += {watched}
+        [{factors}] = numbers[factors_at : factors_at + {factor_count}]
 {update}
-        if not isfinite(loss + watched + {state}):
-            break
-        losses.append(loss)
-    return [{weights}], [{memory}]
+        if (loss + watched + {state}) * 0.0:
+            return
+        done, total = done + size, total + loss
+        numbers[0:2] = [done, total]
+        rows, factors_at = rows - size, factors_at + {factor_count}
+    numbers[2:{kept_end}] = [{kept}]
 """
+
+Training = Callable[..., Any]  # takes `train`'s arguments, and gives the numbers as it left them
 
 
 class FloatMachine(Machine):
@@ -99,7 +109,8 @@ class FloatMachine(Machine):
     def _operation(self, op: Op | PythonCall, operands: Sequence[str]) -> str:
         expression = None if isinstance(op, PythonCall) else expression_of(op)
         if expression is None:
-            return self._call(op.value, operands)
+            name = self._functions.setdefault(op.value, f"f{len(self._functions)}")
+            return f"{name}({', '.join(operands)})"
         uses = Counter(_parts(expression))
 
         def write(part: Expression, known: dict[Expression, str]) -> str:
@@ -119,17 +130,13 @@ class FloatMachine(Machine):
                 case _:
                     name, given = part[0], [write(x, known) for x in part[1:]]
                     form = _WRITTEN.get(name)
-                    text = form.format(*given) if form else self._call(getattr(math, name), given)
+                    text = form.format(*given) if form else f"{name}({', '.join(given)})"
             if uses[part] < 2:
                 return f"({text})"
             known[part] = next(self._spare_names)
             return f"({known[part]} := {text})"
 
         return write(expression, {})
-
-    def _call(self, function: Callable[..., Any], operands: Sequence[str]) -> str:
-        name = self._functions.setdefault(function, f"f{len(self._functions)}")
-        return f"{name}({', '.join(operands)})"
 
     def _write_all(self, instructions: list[Instruction]) -> list[str]:
         return [line for instruction in instructions for line in self._write(instruction)]
@@ -179,24 +186,35 @@ class FloatMachine(Machine):
             for place, errors in zip(column, signals, strict=True):
                 yield place, _dot(errors, xs)
 
-    def _define(self, name: str, template: str, watched: Iterable[str], **parts: str) -> Any:
-        source = template.format(
-            weights=_numbered("w", len(self.weights)),
-            inputs=_numbered("r", self.program.inputs),
+    def _source(self, template: str, watched: Iterable[str], **parts: object) -> str:
+        return template.format(
+            inputs=", ".join(_numbered("r", self.program.inputs)),
             watched=_sum([*watched, *self._names(self.program.outputs)]),
             **parts,
         )
-        scope = {text: function for function, text in self._functions.items()}
-        scope |= {"isfinite": isfinite, "inf": inf, "nan": nan}  # type: ignore[dict-item]
+
+    def _defined(self, name: str, source: str) -> Any:
+        scope = vars(math) | {text: function for function, text in self._functions.items()}
         exec(source, scope)  # which holds nothing but numbers, and names that were made here
         return scope[name]
+
+    def _training(self, source: str) -> Training:
+        train = self._defined("train", source)
+
+        def run(numbers: Array, *arguments: int) -> Any:
+            listed = numbers.tolist()
+            with suppress(Exception):  # the eager engine will meet it too, and report it properly
+                train(listed, *arguments)
+            return listed
+
+        return run
 
     def train_with(self, rule: Procedure, constants: list[float], memory: Array) -> None:
         self._constants, self._memory = constants, memory
         if rule == self._rule:
             return
         factors = count_factors(rule, constants, memory)
-        shared = [f"a{k}" for k in range(factors)] + [f"c{k}" for k in range(len(constants))]
+        shared = _numbered("a", factors) + _numbered("c", len(constants))
         uses = Counter(chain(rule.results, *(operands for _, operands in rule.steps)))
         update, state = [], []
         for i in range(self.program.trained):
@@ -213,44 +231,55 @@ class FloatMachine(Machine):
                     update.append(f"{known[-1]} = {text}")
             update.append(f"{', '.join(kept)} = {', '.join(known[k] for k in rule.results)}")
             state += kept
-        self._train = self._define(
-            "train",
+        kept = _numbered("w", len(self.weights))
+        kept += [name for k, row in enumerate(memory) for name in _numbered(f"m{k}_", len(row))]
+        kept += _numbered("c", len(constants))
+        source = self._source(
             _TRAIN,
             self._watched,
+            kept=", ".join(kept),
+            kept_end=2 + len(kept),
+            width=self.program.inputs,
             example=_indented(self._lines, 3),
-            memory=", ".join(f"[{_numbered(f'm{k}_', len(row))}]" for k, row in enumerate(memory)),
-            constants=_numbered("c", len(constants)),
-            factors=_numbered("a", factors),
+            factors=", ".join(_numbered("a", factors)),
+            factor_count=factors,
             gradients=" = ".join(["_", *(f"g{k}" for k in self._places if self.program.share)]),
             share=f"r{self.program.share}",
             loss=self._name(self.program.outputs[0]),
             update=_indented(update, 2),
             state=_sum(state),
         )
-        self._rule = rule
+        self._train, self._rule = self._training(source), rule
 
     def train(
         self, X: Array, Y: Array, rows: Array, factors: Array, batch: int, mean: bool
     ) -> tuple[int, float]:
-        examples, losses = _examples(X[rows], Y[rows]), list[float]()
-        starts = range(0, len(rows), batch)
-        batches = zip((examples[i : i + batch] for i in starts), factors.tolist(), strict=False)
-        state = self.weights.tolist(), self._memory.tolist()
-        with suppress(Exception):  # the eager engine will meet it too, and report it properly
-            self.weights[:], memory = self._train(batches, *state, self._constants, mean, losses)
-            self._memory.flat[:] = [x for row in memory for x in row]
-        return min(len(losses) * batch, len(rows)), sum(losses)
+        head = np.concatenate([[0, 0], self.weights, self._memory, self._constants], axis=None)
+        examples, factors = np.hstack([X[rows], Y[rows]]), factors[: math.ceil(len(rows) / batch)]
+        numbers = np.concatenate([head, examples, factors], axis=None)
+        starts = len(head), len(head) + examples.size
+        done, total, *kept = self._train(numbers, len(rows), batch, mean, *starts)[: len(head)]
+        self.weights[:] = kept[: len(self.weights)]
+        self._memory.flat[:] = kept[len(self.weights) :][: self._memory.size]
+        return int(done), float(total)
 
     @cached_property
     def _fill(self) -> Any:
-        (lines, watched), outputs = self._forward, ", ".join(self._names(self.program.outputs))
-        return self._define("fill", _FILL, watched, example=_indented(lines, 2), outputs=outputs)
+        lines, watched = self._forward
+        source = self._source(
+            _FILL,
+            watched,
+            weights=", ".join(_numbered("w", len(self.weights))),
+            example=_indented(lines, 2),
+            outputs=", ".join(self._names(self.program.outputs)),
+        )
+        return self._defined("fill", source)
 
     def fill(self, X: Array, Y: Array, results: Array) -> int:
         found: list[list[float]] = []
         function = self._fill
         with suppress(Exception):
-            function(_examples(X, Y), self.weights.tolist(), found)
+            function(np.hstack([X, Y]).tolist(), self.weights.tolist(), found)
         if found:
             results[: len(found)] = found
         return len(found)
@@ -266,10 +295,6 @@ def _parts(expression: Expression) -> Iterator[Expression]:
             waiting += part[1:]
 
 
-def _examples(X: Array, Y: Array) -> list[list[float]]:
-    return [x + y for x, y in zip(X.tolist(), Y.tolist(), strict=True)]
-
-
 def _columns(matrix: Matrix) -> list[range]:
     start, height, width, stride = matrix
     return [range(top, top + height) for top in range(start, start + width * stride, stride)]
@@ -283,8 +308,8 @@ def _dot(left: Sequence[str], right: Sequence[str]) -> str:
     return _sum([a if b == "1.0" else f"{a} * {b}" for a, b in zip(left, right, strict=True)])
 
 
-def _numbered(prefix: str, n: int) -> str:
-    return ", ".join(f"{prefix}{i}" for i in range(n))
+def _numbered(prefix: str, n: int) -> list[str]:
+    return [f"{prefix}{i}" for i in range(n)]
 
 
 def _indented(lines: list[str], depth: int) -> str:
