@@ -111,7 +111,7 @@ def test_what_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
     outside = {name.partition(".")[0] for name in imports_of("autograd", "nn")}
-    outside -= {"autograd", "nn", *sys.stdlib_module_names}
+    outside -= {"autograd", "nn", "js", *sys.stdlib_module_names}  # js is a browser's own
     providers = packages_distributions()
     used = {providers[name][0].lower().replace("_", "-") for name in outside}
     assert used == declared

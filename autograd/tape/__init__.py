@@ -4,7 +4,7 @@ trace          runs the function on placeholders, and refuses code that cannot b
 nodes          sees each sum of products as one node, however it was written
 groups         finds the matrices among those sums, and gathers other like nodes
 lower          turns the groups into a program, and adds the backward pass
-back_ends      chooses a machine to run it: on_floats, on_arrays, or the one in native/
+back_ends      chooses a machine to run it: on_floats, on_arrays, in_webassembly, or native/
 """
 
 from collections.abc import Callable

@@ -1,10 +1,12 @@
 """The choice of back end. It is counted, never timed, so that every run gives the same numbers."""
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+from autograd.tape.in_webassembly import WebAssemblyMachine
 from autograd.tape.machine import CompileError, Machine
 from autograd.tape.on_arrays import ArrayMachine
 from autograd.tape.on_floats import FloatMachine
@@ -25,7 +27,9 @@ def machine_for(program: Program, rows: int) -> Machine:
 
 @cache
 def compiled() -> Callable[[Program, int], Machine] | None:
-    """The machine that needs a compiler, or None where none works, as in a browser."""
+    """The machine that needs a compiler, or None where none works."""
+    if sys.platform == "emscripten":  # a browser
+        return WebAssemblyMachine
     try:
         from autograd.tape.native import compiler, on_processor
 

@@ -15,8 +15,10 @@ from autograd.support.retarget import retarget
 Expression = float | tuple[Any, ...]  # a number, ("operand", i), or (name, *expressions)
 
 COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
-_FUNCTIONS = ("exp", "log", "log1p", "expm1", "log10", "sqrt", "fabs", "pow", "floor")
-_CURVES = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
+FUNCTIONS = (
+    *("exp", "log", "log1p", "expm1", "log10", "sqrt", "fabs", "pow", "floor"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
+)
 _MOST_BRANCHES = 8
 
 
@@ -55,7 +57,7 @@ class _Symbol:
         return self.decided[condition]
 
 
-_MATH = SimpleNamespace(**{name: _operation(name) for name in _FUNCTIONS + _CURVES})
+_MATH = SimpleNamespace(**{name: _operation(name) for name in FUNCTIONS})
 
 
 @cache

@@ -31,7 +31,7 @@ from nn.support.updates import DivergenceError, store
 
 MOST_LAYERS, MOST_NEURONS = 6, 8  # hidden layers, and neurons in each
 LARGEST_WEIGHT = 1e6  # below this, no value or gradient of such a network can overflow
-BURST = 0.08  # seconds of training in one call, so that the picture keeps moving
+BURST = 0.03  # seconds of training in one call, so that the picture keeps moving
 UPDATES_AT_ONCE = 25  # between looks at the clock
 MOST_FOR_NEURONS = 60  # weights; the steps of a larger network go by whole layers at first
 MOST_COUNTED = 10**12
