@@ -112,7 +112,7 @@ export class Plane {
     set(this.#curve, { points: curve.map((y, i) => `${(i / (curve.length - 1)) * SIDE},${height(y)}`).join(" ") });
     set(this.#wrong, { d: wrong.map((i) => `M${this.#places[i]}m-1.7 0a1.7 1.7 0 0 0 3.4 0a1.7 1.7 0 0 0-3.4 0`).join("") });
     this.#canvas.hidden = !boundary;
-    if (boundary) shade(this.#canvas, boundary, (size) => 0.12 + 0.24 * size);
+    if (boundary) shade(this.#canvas, boundary, [0.12, 0.36]);
   }
 
   /** @param {number | null} point */

@@ -11,7 +11,7 @@ const IN_MEMORY = { willReadFrequently: true }; // the pixels are made here, so 
  * @param {string} encoded
  */
 export function samplesOf(encoded) {
-  return Array.from(Int8Array.from(atob(encoded), (letter) => letter.charCodeAt(0)), (byte) => byte / 127);
+  return atob(encoded).split("").map((letter) => ((letter.charCodeAt(0) + 128) % 256 - 128) / 127);
 }
 
 /**
@@ -19,36 +19,38 @@ export function samplesOf(encoded) {
  * shaded by its sign. Of several, one for each class, the highest gives the colour.
  * @param {HTMLCanvasElement} canvas
  * @param {number[][]} squares
- * @param {(size: number) => number} opacity Of the lead over the next class, both from 0 to 1.
+ * @param {number[]} opacities Where it is level with the next class, and where it leads by 1.
  */
-export function shade(canvas, squares, opacity) {
+export function shade(canvas, squares, [least, most]) {
   const scores = squares.length > 1 ? squares : [-0.5, 0.5].map((factor) => squares[0].map((x) => factor * x));
   const side = Math.sqrt(scores[0].length);
   const pixels = canvas.width;
   const image = new ImageData(pixels, pixels);
   const { data } = image;
+  const blended = new Float64Array(scores.length * side); // for one row of pixels, each class's samples
   for (let row = 0, at = 0; row < pixels; row++) {
     const y = ((row + 0.5) / pixels) * (side - 1);
-    const down = y % 1;
+    const [top, down] = [Math.floor(y) * side, y - Math.floor(y)];
+    scores.forEach((samples, k) => {
+      for (let i = 0; i < side; i++) blended[k * side + i] = samples[top + i] * (1 - down) + samples[top + side + i] * down;
+    });
     for (let column = 0; column < pixels; column++, at += 4) {
       const x = ((column + 0.5) / pixels) * (side - 1);
-      const across = x % 1;
-      const corner = Math.floor(y) * side + Math.floor(x);
+      const left = Math.floor(x);
       let best = 0, first = -Infinity, second = -Infinity;
-      for (let k = 0; k < scores.length; k++) {
-        const samples = scores[k];
-        const above = samples[corner] * (1 - across) + samples[corner + 1] * across;
-        const below = samples[corner + side] * (1 - across) + samples[corner + side + 1] * across;
-        const score = above * (1 - down) + below * down;
-        second = Math.max(second, Math.min(first, score));
-        if (score > first) best = k;
-        first = Math.max(first, score);
+      for (let k = 0, i = left; i < blended.length; k++, i += side) {
+        const score = blended[i] + (x - left) * (blended[i + 1] - blended[i]);
+        if (score > first) {
+          best = k;
+          second = first;
+          first = score;
+        } else if (score > second) second = score;
       }
       const colour = COLOURS[best];
       data[at] = colour[0];
       data[at + 1] = colour[1];
       data[at + 2] = colour[2];
-      data[at + 3] = 255 * opacity(first - second);
+      data[at + 3] = 255 * (least + (most - least) * (first - second));
     }
   }
   canvas.getContext("2d", IN_MEMORY)?.putImageData(image, 0, 0);

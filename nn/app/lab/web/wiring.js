@@ -45,7 +45,7 @@ export class Wiring {
     this.#neurons.forEach(({ button, canvas }, i) => {
       const samples = samplesOf(view.pictures[i]);
       if (view.curve) trace(canvas, samples);
-      else shade(canvas, [samples], (size) => 0.85 * size);
+      else shade(canvas, [samples], [0, 0.85]);
       button.classList.toggle("dead", view.dead.includes(i));
       button.lastElementChild?.setAttribute("data-note", view.dead.includes(i) ? tr("dead") : "");
     });
