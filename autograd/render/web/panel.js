@@ -38,7 +38,7 @@ export class Panel {
   /** Bring everything into sight. As a last resort, the panel takes room from the picture. */
   fit() {
     this.element.classList.remove("crowded");
-    this.element.style.removeProperty("--fit");
+    if (this.scrolls) this.element.style.removeProperty("--fit");
     if (this.scrolls || this.shrink()) return;
     this.element.classList.add("crowded");
     for (const share of ["50%", "68%"]) {

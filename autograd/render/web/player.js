@@ -129,8 +129,9 @@ export class Player {
     this.data = data;
     this.stage.load(data);
     this.controls.offer(data);
+    if (this.element.clientWidth) shareRoom(this.element, this.middle, this.stage, data);
     this.settle(step, hidden);
-    this.arrange();
+    this.stage.follow(false);
   }
 
   /**
@@ -242,6 +243,7 @@ export class Player {
     ]);
     const done = data.steps.slice(0, hidden ? this.step : this.step + 1);
     this.stage.describe(done.flatMap(({ words }) => words));
+    this.updateControls();
     if (this.picked.length) {
       inspect(data, this.picked, done, this.predict, this.stage, this.panel, (picked) => {
         this.picked = picked;
@@ -252,7 +254,6 @@ export class Player {
       this.panel.say(step.title, step.lines.map((line) => typeset(line, { hide })), step.note);
       this.stage.follow(true);
     }
-    this.updateControls();
   }
 
   updateControls() {

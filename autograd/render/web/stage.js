@@ -15,19 +15,33 @@ export class Stage {
     this.element = html("div", "stage", this.svg);
     this.list = html("ol", "unseen");
     this.list.setAttribute("aria-label", tr("The picture in words"));
-    /** @type {Map<string, {group: SVGGElement, first: string, now: string}>} */
+    /** @type {Map<string, {group: SVGGElement, now: string}>} */
     this.parts = new Map();
+    /** @type {Map<string, string>} Each part's markup before any step. */
+    this.first = new Map();
     /** @type {ViewData["boxes"]} */
     this.boxes = [];
+    this.outline = "";
+  }
+
+  /**
+   * Where only numbers have changed, the elements stay, and with them the focus.
+   * @param {ViewData} data
+   */
+  load(data) {
+    const outline = JSON.stringify([data.parts.map(([id, kind]) => [id, kind]), data.boxes.map(({ ids, name }) => [ids, name])]);
+    if (outline !== this.outline) this.build(data);
+    [this.boxes, this.outline] = [data.boxes, outline];
+    this.first = new Map(data.parts.map(([id, , markup]) => [id, markup]));
+    this.svg.setAttribute("viewBox", `0 0 ${data.width} ${data.height}`);
   }
 
   /** @param {ViewData} data */
-  load(data) {
-    this.boxes = data.boxes;
-    this.parts = new Map(data.parts.map(([id, kind, first]) => {
+  build(data) {
+    this.parts = new Map(data.parts.map(([id, kind]) => {
       const group = document.createElementNS(SVG, "g");
       group.setAttribute("class", kind);
-      return [id, { group, first, now: "" }];
+      return [id, { group, now: "" }];
     }));
     data.boxes.forEach((box, index) => {
       for (const group of this.groups(box.ids)) {
@@ -41,7 +55,6 @@ export class Stage {
         };
       }
     });
-    this.svg.setAttribute("viewBox", `0 0 ${data.width} ${data.height}`);
     this.svg.replaceChildren(...this.groups([...this.parts.keys()]));
   }
 
@@ -55,9 +68,9 @@ export class Stage {
    * @param {Redrawn[]} changes
    */
   draw(changes) {
-    const latest = new Map(changes);
+    const latest = new Map([...this.first, ...changes]);
     for (const [id, part] of this.parts) {
-      const markup = latest.get(id) ?? part.first;
+      const markup = latest.get(id) ?? "";
       if (markup !== part.now) part.group.innerHTML = part.now = markup;
     }
   }

@@ -81,6 +81,8 @@ export function write(node, text) {
 export function echo(input, position) {
   const letters = [...input.value, " "];
   const at = Math.min(position ?? 0, letters.length - 1);
+  const copy = /** @type {HTMLElement} */ (input.previousElementSibling);
+  if (position === null && !copy.childElementCount) return write(copy, letters.join(""));
   const wrong = position === null ? letters[at] : html("mark", {}, letters[at].replace("\n", " \n"));
-  input.previousElementSibling?.replaceChildren(letters.slice(0, at).join(""), wrong, letters.slice(at + 1).join(""));
+  copy.replaceChildren(letters.slice(0, at).join(""), wrong, letters.slice(at + 1).join(""));
 }
