@@ -19,7 +19,7 @@ DIFFERENCES = {"centred": tr_later("centred difference"), "one_sided": tr_later(
 
 
 def letters(fields: Fields) -> list[Reply]:
-    return formula_point.letters(fields, MOST_LETTERS)
+    return formula_point.letters(fields, formula_point.letters_needed(fields, MOST_LETTERS))
 
 
 def judge(fields: Fields) -> Reply:

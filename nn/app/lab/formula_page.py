@@ -24,6 +24,7 @@ from nn.app.lab.formula_point import (
     FrozenShapes,
     Letters,
     frozen,
+    letters,
     letters_needed,
     point_of,
     shapes_given,
@@ -75,6 +76,7 @@ def show(fields: Fields) -> Reply:
     ]
     moved = (x for name in learned if point for row in entries[name] for x in row)
     return {
+        "letters": letters(fields, needed),
         "steps": played(walked, fields),
         "point": [x for x in point.values() if isinstance(x, int | float)],
         "derivatives": list(map(line, lines)),

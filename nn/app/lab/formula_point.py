@@ -166,9 +166,9 @@ def _cells(fields: Fields, needed: Letters) -> dict[str, Entries]:
     return cells
 
 
-def letters(fields: Fields, most: int = MOST_LETTERS) -> list[Reply]:
-    """Asked for first, so that a letter has its field even where the formula has no value."""
-    needed, replies = letters_needed(fields, most), list[Reply]()
+def letters(fields: Fields, needed: Letters | None = None) -> list[Reply]:
+    """A letter has its field even where the formula has no value."""
+    needed, replies = needed or letters_needed(fields), list[Reply]()
     for name, rows in _cells(fields, needed).items():
         grid = [[{"name": x, "value": fields.worded(x, exact(y))} for x, y in row] for row in rows]
         replies.append({"name": name, "title": pretty(name), "value": grid[0][0]["value"]})

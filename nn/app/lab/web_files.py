@@ -12,7 +12,7 @@ from autograd.render.player import sentences_of
 from autograd.support.catalogue import ENGLISH
 from autograd.support.language import current, speaking, tr
 from nn.activations import ELEMENTWISE
-from nn.app.lab import catalogue, formula_page, formula_point, network_page
+from nn.app.lab import catalogue, formula_page, network_page
 from nn.app.lab.data_sets import DRAWN, FILE, SETS
 from nn.app.lab.fields import Fields, Reply
 from nn.app.lab.languages import on_offer
@@ -82,7 +82,6 @@ def _opening() -> Reply:
         "formula": {
             "examples": _worded(catalogue.CLASSICS),
             "first": first,
-            "letters": formula_point.letters(Fields(first)),
             "shown": formula_page.show(Fields(first)),
         },
         "network": {

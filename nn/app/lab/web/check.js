@@ -34,11 +34,13 @@ export class CheckPage extends Page {
   /** @override */
   async draw() {
     const { fields } = this;
+    // What a claim says changes neither the letters nor the steps.
+    const unclaimed = Object.fromEntries(Object.entries(fields).map(([name, text]) => [name, name.startsWith("claim.") ? "" : text]));
     /** @type {Letter[]} */
-    const letters = await this.ask("letters", fields);
+    const letters = await this.askOnce("letters", unclaimed);
     this.#list(letters);
     this.fillWorded(wordsOf(letters));
-    this.play(await this.ask("steps", fields), fields);
+    this.play(await this.askOnce("steps", unclaimed), fields);
     const { reading, verdicts, curves } = await this.ask("judge", fields);
     const cards = /** @type {Verdict[]} */ (verdicts).map(({ verdict, heading, sentences }) =>
       html("div", { class: "verdict", "data-verdict": verdict },

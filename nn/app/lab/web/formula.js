@@ -41,7 +41,6 @@ export class FormulaPage extends Page {
     super.open();
     const { first } = this.catalogue;
     if (this.root.matches(".drawn") || Object.keys(first).some((name) => first[name] !== this.fields[name])) return;
-    this.#list(this.catalogue.letters);
     this.#show(this.catalogue.shown, this.fields);
   }
 
@@ -57,11 +56,10 @@ export class FormulaPage extends Page {
   async draw() {
     const { fields } = this;
     this.#updated = null;
-    /** @type {Letter[]} */
-    const letters = await this.ask("letters", fields);
-    this.#list(letters);
-    this.fillWorded(wordsOf(letters));
-    const reply = await this.ask("show", fields);
+    const reply = await this.ask("show", fields).catch(async (problem) => {
+      this.#list(await this.ask("letters", fields)); // the mistake may be mended in one of their fields
+      throw problem;
+    });
     if (!this.stale) this.#updated = reply.updated;
     this.#show(reply, fields);
   }
@@ -70,8 +68,8 @@ export class FormulaPage extends Page {
    * @param {any} reply
    * @param {Fields} fields
    */
-  #show({ steps, point, derivatives }, fields) {
-    this.play(steps, fields);
+  #show({ letters, steps, point, derivatives }, fields) {
+    this.#list(letters);
     this.find(".derivatives").replaceChildren(...derivatives.map((/** @type {any} */ line) => typeset(line)));
     this.root.querySelectorAll(".letter:has([type=range])").forEach((row, i) => {
       const slider = control(row, "[type=range]");
@@ -79,11 +77,17 @@ export class FormulaPage extends Page {
       const reach = Math.abs(point[i]) <= 5 ? 5 : 10 ** Math.ceil(Math.log10(Math.abs(point[i])));
       set(slider, { min: -reach, max: reach, step: reach / 100 }).value = point[i];
     });
+    this.play(steps, fields); // last, since it measures the room that is left
   }
 
   /** @param {Letter[]} letters */
   #list(letters) {
-    if (outline(letters) === outline(this.#letters)) return;
+    if (outline(letters) !== outline(this.#letters)) this.#makeFields(letters);
+    this.fillWorded(wordsOf(letters));
+  }
+
+  /** @param {Letter[]} letters */
+  #makeFields(letters) {
     this.#letters = letters;
     const typing = /** @type {HTMLInputElement | null} */ (this.root.querySelector(".letters :focus"));
     this.find(".letters").replaceChildren(...letters.map((letter) => this.#row(letter)));

@@ -34,8 +34,6 @@ export class NetworkPage extends Page {
   #view = null;
   /** @type {Plot | null} */
   #plot = null;
-  /** @type {Map<string, {question: string, reply: any}>} The last reply to each call that seldom changes. */
-  #replies = new Map();
   #wiring = new Wiring(this.find(".wiring"), this.find(".weights"), (neuron, weight) => this.#inspect(neuron, weight));
   #plane = new Plane(this.find(".plane"), {
     tool: () => (this.fields.data === "file" ? "" : this.fields.tool ?? ""),
@@ -144,7 +142,7 @@ export class NetworkPage extends Page {
   /** @override */
   async draw() {
     await this.#readFile();
-    const plot = await this.#askOnce("plot", DATA);
+    const plot = await this.askOnce("plot", this.#only(DATA));
     if (this.stale) return;
     if (plot !== this.#plot) this.#showPlot(plot);
     const { loss } = this.fields;
@@ -179,15 +177,9 @@ export class NetworkPage extends Page {
     if (!this.stale) this.note({ ...this.#typedWeights, weights });
   }
 
-  /**
-   * @param {string} call
-   * @param {string[]} names The only fields on which its reply depends.
-   */
-  async #askOnce(call, names) {
-    const fields = Object.fromEntries(Object.entries(this.fields).filter(([name]) => names.includes(name)));
-    const question = JSON.stringify(fields);
-    if (this.#replies.get(call)?.question !== question) this.#replies.set(call, { question, reply: await this.ask(call, fields) });
-    return this.#replies.get(call)?.reply;
+  /** @param {string[]} names */
+  #only(names) {
+    return Object.fromEntries(Object.entries(this.fields).filter(([name]) => names.includes(name)));
   }
 
   /**
@@ -237,7 +229,7 @@ export class NetworkPage extends Page {
     const hasFile = this.fields.data === "file" && Boolean(this.fields.file);
     this.find(".columns").hidden = !hasFile;
     if (!hasFile) return;
-    const { columns, fields, note, problem } = await this.#askOnce("read", ["file", "file_name", "across", "up", "target"]);
+    const { columns, fields, note, problem } = await this.askOnce("read", this.#only(["file", "file_name", "across", "up", "target"]));
     if (this.stale) return;
     this.note(fields);
     for (const select of this.find(".columns").querySelectorAll("select")) {

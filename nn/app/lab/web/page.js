@@ -22,6 +22,8 @@ export class Page {
   #justOpened = false;
   #redrawWaits = false;
   #longestFormula = ""; // since the last fresh start
+  /** @type {Map<string, {question: string, reply: any}>} The last reply to each call that seldom changes. */
+  #replies = new Map();
 
   /**
    * @param {string} name
@@ -181,6 +183,17 @@ export class Page {
       this.#redrawWaits = false;
       return this.draw();
     });
+  }
+
+  /**
+   * Like `ask`, unless the fields are the same as last time.
+   * @param {string} call
+   * @param {Fields} fields
+   */
+  async askOnce(call, fields) {
+    const question = JSON.stringify(fields);
+    if (this.#replies.get(call)?.question !== question) this.#replies.set(call, { question, reply: await this.ask(call, fields) });
+    return this.#replies.get(call)?.reply;
   }
 
   /** Ask Python about the present fields, and show the reply. */
