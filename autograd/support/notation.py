@@ -43,8 +43,13 @@ def scientific(x: float, digits: int | None) -> tuple[str, str]:
 
     Every number that a learner sees is made here.
     """
+    return _scientific(x, digits, marks().decimal)
+
+
+@lru_cache(maxsize=4096)  # a step's numbers come again in its box, its words and later steps
+def _scientific(x: float, digits: int | None, decimal_mark: str) -> tuple[str, str]:
     mantissa, _, exponent = _in_python(x, digits).partition("e")
-    mantissa = mantissa.replace(".", marks().decimal)
+    mantissa = mantissa.replace(".", decimal_mark)
     return mantissa.replace("-", "−"), exponent and str(int(exponent)).replace("-", "−")
 
 

@@ -1,6 +1,7 @@
 """Mathematics as MathML, for the player, the lab, the sheets and Moodle. Text stays text."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from html import escape
 from typing import assert_never
 
@@ -35,7 +36,7 @@ from autograd.typeset.tree import (
 
 # The space on each side of a symbol, in em. Left to itself, MathML would take one at the start of
 # a piece for a prefix, and give it none.
-_SPACE = dict.fromkeys("=←→", 0.28) | dict.fromkeys("+−⊙", 0.2) | {"·": 0.14}
+_SPACE = dict.fromkeys("=←→", 0.28) | dict.fromkeys("+−⊙;", 0.2) | {"·": 0.14}
 # Borders stand in for a matrix's brackets, which do not stretch on a phone that has no maths font.
 # They must be round, or it is a determinant, and collapsed borders are never round.
 _MATRIX = (
@@ -94,12 +95,10 @@ def mathml(math: Math) -> str:
     '<msup><mi>x</mi><mn>2</mn></msup>'
     """
     match math:
-        case Symbol(symbol):
-            return _symbol(symbol)
-        case Name(letter, subscript, rest):
-            name = _leaf("mi", letter.replace(" ", "\u00a0"))
-            name = _element("msub", name, _leaf("mn", subscript)) if subscript else name
-            return _element("mrow", name, _leaf("mn", rest)) if rest else name
+        case Symbol():
+            return _symbol(marks().between.strip() if math.text == "," else math.text)
+        case Name():
+            return _name(math)
         case Number(value, digits):
             mantissa, exponent = scientific(value, digits)
             if not exponent:
@@ -146,6 +145,14 @@ def _leaf(tag: str, text: str) -> str:
     return f"<{tag}>{escape(text)}</{tag}>"
 
 
+@lru_cache(maxsize=4096)
+def _name(name: Name) -> str:
+    markup = _leaf("mi", name.letter.replace(" ", "\u00a0"))
+    markup = _element("msub", markup, _leaf("mn", name.subscript)) if name.subscript else markup
+    return _element("mrow", markup, _leaf("mn", name.rest)) if name.rest else markup
+
+
+@lru_cache
 def _symbol(symbol: str) -> str:
     if symbol == "∂":
         return "<mi>∂</mi>"
@@ -154,9 +161,7 @@ def _symbol(symbol: str) -> str:
     if symbol.isspace():
         return '<mspace width="0.17em"></mspace>'
     left = _SPACE.get(symbol, 0)
-    right = 0.5 if symbol == "," else left
-    if symbol == "," and marks().decimal == ",":
-        symbol, left = ";", 0.2
+    right = 0.5 if symbol in (",", ";") else left
     return f'<mo stretchy="false" lspace="{left}em" rspace="{right}em">{escape(symbol)}</mo>'
 
 

@@ -41,16 +41,14 @@ def text(math: Math) -> str:
     'x₁/y²'
     """
     match math:
-        case Row(parts):
-            return "".join(map(text, parts))
-        case Symbol(","):
-            return marks().between
-        case Symbol(symbol):
-            return _SPACED.get(symbol, symbol)
-        case Name(letter, subscript, rest):
-            return letter + subscript.translate(SUBSCRIPTS) + rest
-        case Number(value, digits):
-            return written(value, digits)
+        case Symbol():
+            return marks().between if math.text == "," else _SPACED.get(math.text, math.text)
+        case Name():
+            return math.letter + math.subscript.translate(SUBSCRIPTS) + math.rest
+        case Number():
+            return written(math.value, math.digits)
+        case Row():
+            return "".join(map(text, math.parts))
         case Marked(_, inner):
             return text(inner)
         case Quotient(top, bottom):

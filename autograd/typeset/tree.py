@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from string import Formatter
-from typing import Literal
+from typing import Literal, get_args
 
 from autograd.support.language import translated
 from autograd.support.notation import reads_as_one_name, split_name
@@ -145,13 +146,18 @@ Line = list[str | Math]  # words and mathematics, side by side
 
 ONE = Number(1.0)
 
+_LEAVES = frozenset(get_args(Leaf))
+_symbol = lru_cache(Symbol)  # a node never changes, so the common ones are made once
+
 # ---- Building a tree
 
 
+@lru_cache(maxsize=4096)
 def name(label: str) -> Name:
     return Name(*split_name(label))
 
 
+@lru_cache(maxsize=4096)
 def operand(label: str) -> Math:
     """A name to calculate with: in brackets if, like `a + b`, it could be read as several."""
     return name(label) if reads_as_one_name(label) else Brackets(name(label))
@@ -169,7 +175,7 @@ def row(*parts: Math | str) -> Row:
         if isinstance(part, Row):
             flat += part.parts
         else:
-            flat.append(Symbol(part) if isinstance(part, str) else part)
+            flat.append(_symbol(part) if isinstance(part, str) else part)
     return Row(tuple(flat))
 
 
@@ -204,6 +210,7 @@ def call(function: str, *arguments: Math, compute: Callable[..., float] | None =
     return Call(Word(function), arguments, compute)
 
 
+@lru_cache(maxsize=4096)
 def partial(top: str, bottom: str) -> Quotient:
     """∂top/∂bottom."""
     return Quotient(row("∂", operand(top)), row("∂", operand(bottom)))
@@ -248,17 +255,17 @@ def table(header: Sequence[Math], rows: Sequence[Sequence[Math]]) -> Table:
 def parts_of(math: Math) -> Sequence[Math]:
     """The nodes directly below this one."""
     match math:
-        case Name() | Number() | Symbol() | Word() | Minus() | Grid():
-            return ()
-        case Row(parts):
-            return parts
+        case Row():
+            return math.parts
+        case Marked() | Brackets() | Group() | Transpose() | Root():
+            return (math.inner,)
         case Quotient(a, b) | Power(a, b) | Subscript(a, b):
             return a, b
         case Call(function, arguments):
             return function, *arguments
         case Matrix(rows) | Table(rows):
             return [cell for cells in rows for cell in cells]
-    return (math.inner,)
+    return ()
 
 
 def walk(math: Math) -> Iterator[Math]:
@@ -266,12 +273,13 @@ def walk(math: Math) -> Iterator[Math]:
     pending = [math]
     while pending:
         yield (part := pending.pop())
-        pending += reversed(parts_of(part))
+        if type(part) not in _LEAVES:
+            pending += reversed(parts_of(part))
 
 
 def size(math: Math) -> int:
     """How many names, numbers and symbols there are to read."""
-    return sum(isinstance(part, Leaf) for part in walk(math))
+    return sum(type(part) in _LEAVES for part in walk(math))
 
 
 def rewritten(math: Math, change: Callable[[Math], Math]) -> Math:
