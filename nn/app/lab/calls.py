@@ -30,6 +30,7 @@ Call = Callable[[Fields], Any]
 CALLS: dict[str, Call] = {
     "formula.letters": formula_point.letters,
     "formula.show": formula_page.show,
+    "formula.derivatives": formula_page.derivatives,
     "formula.steps": lambda fields: played(formula_page.walk(fields), fields),
     "formula.save": lambda fields: saved(formula_page.walk(fields), fields),
     "network.read": lambda fields: _network().read(fields),

@@ -5,6 +5,7 @@ from typing import Any
 
 from autograd.derivatives import gradients_of
 from autograd.explain.update import mark_parameters
+from autograd.explain.views import View, as_a_graph
 from autograd.formula.algebra.derivative import Answers, derivative
 from autograd.formula.algebra.expressions import TooLongError
 from autograd.formula.expansion import as_entries, labelled
@@ -39,16 +40,22 @@ def graph_at(fields: Fields, point: dict[str, Any]) -> Value:
         return require_value(parse(fields.text("f"), **point))
 
 
+def _graph_and_point(fields: Fields, needed: Letters) -> tuple[Value, dict[str, Any]]:
+    """In letters, the point is empty."""
+    if fields.text("letters"):
+        with blamed_on("f"):
+            return as_a_graph(fields.text("f"), shapes_given(fields)), {}
+    point = point_of(fields, needed)
+    return graph_at(fields, point), point
+
+
 def walk(fields: Fields) -> Steps:
     return _steps_and_point(fields, letters_needed(fields))[0]
 
 
 def _steps_and_point(fields: Fields, needed: Letters) -> tuple[Steps, dict[str, Any]]:
-    if fields.text("letters"):
-        with blamed_on("f"):
-            return steps(fields.text("f"), shapes=shapes_given(fields)), {}
-    point, learned = point_of(fields, needed), _parameters(fields, needed)
-    f = graph_at(fields, point)
+    f, point = _graph_and_point(fields, needed)
+    learned = _parameters(fields, needed) if point else []
     with blamed_on("f"):
         mark_parameters(f, learned)
         rate = fields.between("rate", 1e-12, 1000, "0.1") if learned else 0.0
@@ -56,32 +63,38 @@ def _steps_and_point(fields: Fields, needed: Letters) -> tuple[Steps, dict[str, 
 
 
 def show(fields: Fields) -> Reply:
+    """All but the derivatives, which take as long again for a new formula, and so come second."""
     needed = letters_needed(fields)
     walked, point = _steps_and_point(fields, needed)
-    learned, result = _parameters(fields, needed), walked.view.names[walked.view.root]
-    shapes = frozen(shapes_given(fields)) if needed.root else None
-    formulas = _formulas(fields.text("f"), tuple(needed.sizes), shapes)
-    entries = _entries(walked.view.root, point)
-    gradients = gradients_of(walked.view.root) if point else {}
+    entries, learned = _entries(walked.view.root, point), _parameters(fields, needed)
     new = {node: x for step in walked for node, x in step.data.items()}
-
-    def number(name: str) -> Math | None:
-        rows = [[Number(gradients.get(x, 0.0)) for x in row] for row in entries.get(name, ())]
-        return None if not rows else matrix(rows) if rows[1:] or rows[0][1:] else rows[0][0]
-
-    lines = [
-        equation(partial(result, name), formulas.get(name), number(name))
-        for name in learned or needed.sizes
-        if formulas.get(name) or point
-    ]
     moved = (x for name in learned if point for row in entries[name] for x in row)
     return {
         "letters": letters(fields, needed),
         "steps": played(walked, fields),
         "point": [x for x in point.values() if isinstance(x, int | float)],
-        "derivatives": list(map(line, lines)),
         "updated": {f"at.{x.label}": repr(new[x]) for x in moved} or None,
     }
+
+
+def derivatives(fields: Fields) -> list[str]:
+    """A line for each parameter, or for each letter if there is none."""
+    needed = letters_needed(fields)
+    f, point = _graph_and_point(fields, needed)
+    shapes = frozen(shapes_given(fields)) if needed.root else None
+    formulas = _formulas(fields.text("f"), tuple(needed.sizes), shapes)
+    result, entries = View(f, "named").names[f], _entries(f, point)
+    gradients = gradients_of(f) if point else {}
+
+    def number(name: str) -> Math | None:
+        rows = [[Number(gradients.get(x, 0.0)) for x in row] for row in entries.get(name, ())]
+        return None if not rows else matrix(rows) if rows[1:] or rows[0][1:] else rows[0][0]
+
+    return [
+        line(equation(partial(result, name), formulas.get(name), number(name)))
+        for name in _parameters(fields, needed) or needed.sizes
+        if formulas.get(name) or point
+    ]
 
 
 def _entries(f: Value, point: dict[str, Any]) -> dict[str, list[list[Value]]]:

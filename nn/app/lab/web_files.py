@@ -83,6 +83,7 @@ def _opening() -> Reply:
             "examples": _worded(catalogue.CLASSICS),
             "first": first,
             "shown": formula_page.show(Fields(first)),
+            "derivatives": formula_page.derivatives(Fields(first)),
         },
         "network": {
             "examples": _worded(catalogue.STORIES),

@@ -89,8 +89,8 @@ def test_the_command_draws_steps_derives_checks_and_sets_it(row, tmp_path):
 def test_the_lab_shows_it_with_and_without_numbers_and_checks_it(row):
     shapes = {f"shape.{x}": "x".join(map(str, n)) for x, n in (row.shapes or {}).items()}
     fields = {"f": row.formula} | shapes
-    assert lab("formula.show", fields)["derivatives"]
-    assert lab("formula.show", fields | {"letters": "1"})["derivatives"]
+    assert lab("formula.derivatives", fields)
+    assert lab("formula.derivatives", fields | {"letters": "1"})
     names = {letter["title"]: letter["name"] for letter in lab("formula.letters", fields)}
     claims = {f"claim.{names[name]}": claim for name, claim in row.answers.items()}
     verdicts = lab("check.judge", fields | claims)["verdicts"]

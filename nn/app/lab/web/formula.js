@@ -41,6 +41,7 @@ export class FormulaPage extends Page {
     super.open();
     const { first } = this.catalogue;
     if (this.root.matches(".drawn") || Object.keys(first).some((name) => first[name] !== this.fields[name])) return;
+    this.#showDerivatives(this.catalogue.derivatives);
     this.#show(this.catalogue.shown, this.fields);
   }
 
@@ -56,21 +57,29 @@ export class FormulaPage extends Page {
   async draw() {
     const { fields } = this;
     this.#updated = null;
-    const reply = await this.ask("show", fields).catch(async (problem) => {
+    // Python works the derivatives out while the steps are being drawn.
+    const [shown, derivatives] = ["show", "derivatives"].map((call) => this.ask(call, fields));
+    derivatives.catch(() => {}); // a mistake is reported once
+    const reply = await shown.catch(async (problem) => {
       this.#list(await this.ask("letters", fields)); // the mistake may be mended in one of their fields
       throw problem;
     });
     if (!this.stale) this.#updated = reply.updated;
     this.#show(reply, fields);
+    this.#showDerivatives(await derivatives);
+  }
+
+  /** @param {string[]} lines */
+  #showDerivatives(lines) {
+    this.find(".derivatives").replaceChildren(...lines.map((line) => typeset(line)));
   }
 
   /**
    * @param {any} reply
    * @param {Fields} fields
    */
-  #show({ letters, steps, point, derivatives }, fields) {
+  #show({ letters, steps, point }, fields) {
     this.#list(letters);
-    this.find(".derivatives").replaceChildren(...derivatives.map((/** @type {any} */ line) => typeset(line)));
     this.root.querySelectorAll(".letter:has([type=range])").forEach((row, i) => {
       const slider = control(row, "[type=range]");
       if (i >= point.length || (slider === document.activeElement && slider.value === this.fields[control(row, "[name]").name])) return;

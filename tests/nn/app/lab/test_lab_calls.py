@@ -61,12 +61,12 @@ def weights(fields):
 def test_every_classic_plays(classic):
     shown = reply("formula.show", classic["fields"])
     assert "backward" in [step["kind"] for step in shown["steps"]["steps"]]
-    assert shown["derivatives"]
+    assert reply("formula.derivatives", classic["fields"])
 
 
 def test_each_derivative_has_its_formula_and_its_value():
-    shown = reply("formula.show", {"f": "x^3 y", "at.x": "2", "at.y": "1/2"})
-    by_x, by_y = (as_typed(from_mathml(line)) for line in shown["derivatives"])
+    lines = reply("formula.derivatives", {"f": "x^3 y", "at.x": "2", "at.y": "1/2"})
+    by_x, by_y = (as_typed(from_mathml(line)) for line in lines)
     assert by_x.startswith("∂f/∂x = 3x^{2}") and by_x.endswith("= 6")
     assert by_y == "∂f/∂y = x^{3} = 8"
 
@@ -102,7 +102,7 @@ def test_new_letters_start_where_the_formula_has_a_value(formula):
 def test_the_values_in_a_link_settle_names_that_are_in_doubt(values, names, slope):
     fields = {"f": "tab + a"} | values
     assert [letter["name"] for letter in reply("formula.letters", fields)] == names
-    by_a = reply("formula.show", fields)["derivatives"][1]
+    by_a = reply("formula.derivatives", fields)[1]
     assert as_typed(from_mathml(by_a)).endswith(f"= {slope}")
     assert (
         reply("check.judge", fields | {"claim.a": str(slope)})["verdicts"][0]["verdict"]

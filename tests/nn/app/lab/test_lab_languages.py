@@ -189,7 +189,7 @@ def test_one_server_answers_two_languages_at_once(home):
 
     def shown(lang):
         neurons = ask(lang, "network.look", NETWORK | {"inputs": "0.25 x1"})["neurons"]
-        formula = ask(lang, "formula.show", {"f": "0.25 x^2 + x/8"})["derivatives"][0]
+        formula = ask(lang, "formula.derivatives", {"f": "0.25 x^2 + x/8"})[0]
         return re.findall(r"0[.,]2?5", neurons[2]["name"] + formula)[:2]
 
     with ThreadPoolExecutor(4) as pool:
