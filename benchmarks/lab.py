@@ -75,14 +75,15 @@ def measure(playwright, command):
     page = browser.new_page(viewport={"width": 1920, "height": 1080})
     with started(*command) as url:
         start, found = perf_counter(), {}
-        sizes = []
-        page.on("response", lambda reply: sizes.append(int(reply.headers.get("content-length", 0))))
+        replies = []
+        page.on("response", lambda reply: reply.url.startswith(url) and replies.append(reply))
         page.goto(url)
         page.wait_for_selector(".player .shape")
         found["First picture, to step through (s)"] = perf_counter() - start
         page.wait_for_selector(IDLE)
         found["Python has answered (s)"] = perf_counter() - start
 
+        sizes = (int(reply.headers.get("content-length", 0)) for reply in replies)
         found["Fetched by then (MB)"] = sum(sizes) / 1e6
 
         def edits(selector, values):
