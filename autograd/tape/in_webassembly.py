@@ -16,7 +16,7 @@ from autograd.tape.machine import Array, CompileError
 from autograd.tape.on_floats import FloatMachine, Training
 from autograd.tape.program import Program
 
-MOST_WORK = 4000  # for one example; beyond it, translating takes longer than NumPy would lose
+MOST_WORK = 4000  # for one example; beyond it, translating would keep a page waiting
 PAGE = 2**16  # bytes, by which a memory grows
 
 FLOAT, NOTHING, CONSTANT, GET, SET, KEEP, CALL = 0x7C, 0x40, 0x44, 0x20, 0x21, 0x22, 0x10
@@ -33,7 +33,8 @@ IMPORTS = [name for name in FUNCTIONS if name != "fabs"]
 
 class WebAssemblyMachine(FloatMachine):
     def __init__(self, program: Program, rows: int) -> None:
-        if program.forward_length() == len(program.instructions) or program.work() > MOST_WORK:
+        trains = program.forward_length() < len(program.instructions)
+        if not trains or program.work() + program.trained > MOST_WORK:
             raise CompileError("Only the training of a small network repays translating.")
         super().__init__(program, rows)
 
