@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil, sqrt
 from typing import NamedTuple
 
@@ -101,11 +101,15 @@ class LiveNetwork:
         self.optimizer = OPTIMISERS[design.optimiser](
             self.parameters, weight_decay=design.weight_decay, l1=design.l1
         )
-        self.trainer = self._trainer(self.optimizer, self.batch)
         # AdaGrad at a rate of 0 moves nothing, and adds up the square of each gradient.
         self._gauge = self._trainer(AdaGrad(self.parameters, lr=0), batch=1)
         self.every_neuron = Outputs(self._every_neuron, width)
         self._loss = Outputs(lambda *row: self.loss_of([*row[:-1]], [row[-1]]), width + 1)
+
+    @cached_property
+    def trainer(self) -> TapeTrainer:
+        """It is made only when training starts, so that a new design is quick to show."""
+        return self._trainer(self.optimizer, self.batch)
 
     @property
     def weights(self) -> list[float]:

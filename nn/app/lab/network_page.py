@@ -109,6 +109,7 @@ def save(fields: Fields) -> str:
 
 def _advanced(network: LiveNetwork, seen: int, updates: int) -> int:
     """Train on the rows in their order, from where the last call left off. Returns rows seen."""
+    network.trainer.refresh()
     size, count, deadline = network.batch, len(network.data.training), perf_counter() + BURST
     while updates:
         start = seen % count
@@ -131,7 +132,6 @@ def _restored(fields: Fields) -> tuple[LiveNetwork, Progress]:
     optimizer.lr = rate = fields.between("rate", 0, 1000)
     if epochs := fields.whole("decay", 0, 10**6):
         optimizer.lr = LinearDecay(rate, rate / 100, epochs * network.updates_in_epoch)
-    network.trainer.refresh()
     return network, now
 
 
