@@ -144,7 +144,8 @@ def draw(
 def blank(root: Value, view: str | None = None) -> Picture:
     """The graph with only its names and given numbers, for a student to fill in."""
     chosen = choose_view(root, view)
-    readings = {box: Reading(GAP if box.incoming else box.values, GAP) for box in chosen.boxes}
+    asked = {box for box in chosen.boxes if box.incoming and not chosen.is_in_letters}
+    readings = {box: Reading(GAP if box in asked else shown_in(box), GAP) for box in chosen.boxes}
     maker = PartMaker(chosen, lambda box: [readings[box], Reading(ROOM, ROOM)], "sheet")
     drawing = Drawing(maker)
     scene = drawing.scene(drawing.filled(readings, labelled=False))

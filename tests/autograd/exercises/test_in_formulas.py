@@ -1,5 +1,7 @@
 """Exercises whose answers are formulas, and the kind on one layer's backward pass."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -104,3 +106,10 @@ def test_a_table_from_when_every_letter_was_a_number_keeps_its_sheets(formula, g
 def test_a_table_keeps_a_sheet_of_arrays():
     sheet = exercise("||Wx - y||^2", 3)
     assert len(sheet.given) > 3 and as_printed(sheet.kind, 3).given == sheet.given
+
+
+@pytest.mark.parametrize("kind", [*POSED, "||W x - y||^2"])
+def test_the_picture_to_fill_in_has_no_value_and_a_gap_for_each_gradient(kind):
+    for shape in exercise(kind, 1, formulas=True).picture().scene.shapes:
+        below = " ".join(label.text for label in shape.labels[1:])
+        assert re.fullmatch(r"(\d × \d ?)?" + ("" if shape.role == "target" else "∂ _+"), below)
