@@ -15,6 +15,13 @@ from nn.app.lab.steps_on_show import saved
 OWN = "formula"  # the kind that stands for a teacher's own
 LAST_SEED = 10**9
 
+_FOR_NUMBERS = tr_later(
+    "Type a number, or a calculation such as 2*exp(-1). It is marked when you stop typing."
+)
+_FOR_FORMULAS = tr_later(
+    "Type a formula, with ^ for a power and ^T for a transpose. It is marked when you stop typing."
+)
+
 # What a screen reader says, in place of the sign beside an answer.
 _SPOKEN = {
     "correct": tr_later("{name} is correct."),
@@ -42,6 +49,7 @@ def pose(fields: Fields) -> Reply:
     picture = sheet.picture()
     return {
         "statement": list(map(html_line, [*sheet.statement, sheet.request])),
+        "advice": tr(_FOR_FORMULAS if sheet.kind.startswith(FORMULAS) else _FOR_NUMBERS),
         "picture": picture.render("svg").decode(),
         "description": " ".join(picture.description),
         "questions": [

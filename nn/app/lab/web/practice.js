@@ -93,14 +93,15 @@ export class PracticePage extends Page {
 
   /**
    * @param {Fields} asked
-   * @param {{statement: string[], picture: string, description: string, questions: Question[]}} exercise
+   * @param {{statement: string[], advice: string, picture: string, description: string, questions: Question[]}} exercise
    */
-  #pose(asked, { statement, picture, description, questions }) {
+  #pose(asked, { statement, advice, picture, description, questions }) {
     const goOn = document.activeElement === this.find(".another");
     this.#asked = asked;
     this.#questions = questions;
     remember("exercise", asked);
     this.find(".prompt").replaceChildren(...statement.map(sentence));
+    write(this.find(".advice"), advice);
     const image = html("img", { alt: description, src: `data:image/svg+xml,${encodeURIComponent(picture)}` });
     image.onload = () => image.style.setProperty("--width", `${image.naturalWidth}`);
     this.find(".sheet").replaceChildren(image);

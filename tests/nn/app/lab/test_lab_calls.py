@@ -446,3 +446,10 @@ def test_a_claim_that_holds_only_here_is_told_where_it_fails():
 @pytest.mark.parametrize("formula", ["xye^z + x", "silu x", "h(x + 1)"])
 def test_a_formula_whose_names_are_in_doubt_is_refused(formula):
     assert "problem" in ask("formula.show", {"f": formula})
+
+
+@pytest.mark.parametrize(("kind", "start"), [("chain", "number"), ("formulas: chain", "formula")])
+def test_practice_says_what_sort_of_answer_to_type(kind, start):
+    assert reply("practice.pose", {"kind": kind, "seed": "1"})["advice"].startswith(
+        f"Type a {start}"
+    )
