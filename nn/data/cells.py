@@ -149,16 +149,21 @@ class Column:
         return np.fromiter(map(place.__getitem__, self.cells), np.int32)
 
     @cached_property
-    def _plain_mark(self) -> str:
-        return "," if "," in "".join(self.cells) else "."
+    def counts(self) -> dict[str, int]:
+        """How many rows hold each cell."""
+        return dict(zip(self.distinct, np.bincount(self.codes).tolist(), strict=True))
 
     @cached_property
-    def _plain(self) -> Array | None:
-        """The numbers, if every cell is a plain one or empty. That is many times quicker."""
-        if re.search(f"[^-+0-9eE{self._plain_mark}]", "".join(self.cells)):
+    def _plain(self) -> tuple[Array, str] | None:
+        """The numbers and their mark, if every cell is a plain one or empty: many times quicker."""
+        text = "".join(self.cells)
+        mark = "," if "," in text else "."
+        if re.search(f"[^-+0-9eE{mark}]", text):
             return None
+        is_ready = mark == "." and all(self.cells)
+        cells = self.cells if is_ready else [x.replace(",", ".") or "nan" for x in self.cells]
         try:
-            return np.array([cell.replace(",", ".") or "nan" for cell in self.cells], float)
+            return np.fromiter(map(float, cells), float), mark
         except ValueError:
             return None
 
@@ -181,15 +186,15 @@ class Column:
     @cached_property
     def marks(self) -> set[str]:
         """The marks that some cell proves to be decimal marks."""
-        possible = ".," if self._plain is None else self._plain_mark
+        possible = ".," if self._plain is None else self._plain[1]
         return {mark for mark in possible if any(proves(cell, mark) for cell in self.marked())}
 
     def read(self, mark: str) -> Contents:
-        if self._plain is not None and (mark == self._plain_mark or not any(self.marked())):
-            return Contents(self._plain, {})
+        if self._plain is not None and (mark == self._plain[1] or not any(self.marked())):
+            return Contents(self._plain[0], {})
         numbers = [reading(cell, mark) for cell in self.distinct]
-        found = zip(self.distinct, numbers, np.bincount(self.codes).tolist(), strict=True)
-        words = {cell: count for cell, x, count in found if x is None and not is_gap(cell)}
+        found = zip(self.counts.items(), numbers, strict=True)
+        words = {cell: count for (cell, count), x in found if x is None and not is_gap(cell)}
         return Contents(np.array(numbers, float)[self.codes], words)
 
 
@@ -197,7 +202,7 @@ class NumberColumn(Column):
     """Numbers that never were text. They are spelled out only to be shown, or to name classes."""
 
     def __init__(self, numbers: Array) -> None:
-        self._numbers, self._plain, self._plain_mark = numbers, numbers.astype(float), "."
+        self._numbers, self._plain = numbers, (numbers.astype(float), ".")
 
     @cached_property
     def cells(self) -> Sequence[str]:

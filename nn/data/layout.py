@@ -9,7 +9,7 @@ from itertools import chain, islice, pairwise, takewhile
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import listed, whole
 from nn.data.cells import folded, is_date, is_gap, is_number, reading
-from nn.data.footer import doubtful_total, totals_among, totals_of
+from nn.data.footer import Block, doubtful_total, totals_among, totals_of
 from nn.data.lines import Cells, Line
 from nn.data.options import Expected, Option, OptionError
 
@@ -107,14 +107,14 @@ class Layout:
         ]
         self.skip("a total", list(chain(*footers)))
         if given and not (expected and expected.every_row):
-            self.skip("a total", totals_among(self.rows)[0])
+            self.skip("a total", totals_among(Block(self.rows))[0])
 
     def _totals(self, rows: list[Line], expected: Expected | None) -> list[Line]:
-        totals = totals_of(rows, expected)
-        body = rows[: len(rows) - len(totals)]
+        block = Block(rows)
+        totals = totals_of(block, expected)
+        body = block.without(totals)
         inner, doubts = ([], []) if expected and expected.every_row else totals_among(body)
-        skipped = {number for number, _ in inner}
-        doubt = doubtful_total([line for line in body if line[0] not in skipped])
+        doubt = doubtful_total(body.without(inner))
         if doubts and not expected and not (doubt and doubt[0] <= doubts[0][0]):
             raise OptionError(
                 f"{self.source}, line {listed([n for n, _ in doubts], 10)}: "
@@ -199,6 +199,8 @@ class _Shape:
     def fitted(self, rows: list[Line]) -> list[Line]:
         """The rows, all of one width."""
         fitted, width, used = [], self.width, self.used
+        if used == slice(0, width) and all(len(cells) == width for _, cells in rows):
+            return rows
         for number, cells in rows:
             if len(cells) != width and (len(cells) < width or any(cells[width:])):
                 raise ValueError(

@@ -44,7 +44,7 @@ def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
     groups.pop(GAP, None)
     merged = [cells for cells in groups.values() if len(cells) > 1]
     if not trusted and groups.keys() not in _PAIRS:
-        counts = _counts(table.data[i])
+        counts = table.data[i].counts
         for cells in merged:
             # A slip is rare. Two spellings that are both common may be meant: Polish and polish.
             often = max(5, sum(counts[cell] for cell in cells) / 10)
@@ -59,10 +59,6 @@ def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
     if not merged:
         return []
     return [f"Took as one in {table.title(i)}: {listed([' = '.join(c) for c in merged], 4)}."]
-
-
-def _counts(column: Column) -> dict[str, int]:
-    return dict(zip(column.distinct, np.bincount(column.codes).tolist(), strict=True))
 
 
 def _surely_same(a: str, b: str) -> bool:
@@ -84,7 +80,7 @@ def _is_word(text: str) -> bool:
 
 def require_real_gaps(table: DataTable, i: int) -> None:
     """A row with no class is left out, so be sure that NA is not North America."""
-    counts = _counts(table.data[i])
+    counts = table.data[i].counts
     classes = [cell for cell in counts if cell not in GAPS]
     if all(map(is_number, classes)):
         return

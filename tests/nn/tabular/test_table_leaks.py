@@ -268,12 +268,37 @@ def test_a_total_is_no_example_wherever_it_stands(rows):
         [*NORTH, "n Ergebnis,15,10.75", *SOUTH, "s Ergebnis,26,13", "Gesamt,41,23.75"],
         [*NORTH, "Total,99,50", *SOUTH],
         ["Total,99,50", *NORTH, *SOUTH],
+        [*NORTH, "n,15,10.75", *SOUTH, "s,26,13"],
+        [*NORTH, "n,5,3.58", *SOUTH, "s,8.67,4.33"],
+        ["n,5,3.58", *NORTH, "s,8.67,4.33", *SOUTH],
+        [*NORTH, "Nord,15,10.75", *SOUTH, "Sud,26,13"],
+        [*NORTH, "Nord,15,10.75", *SOUTH, "Sud,26,13", "France,41,23.75"],
+        ["France,41,23.75", "Nord,15,10.75", *NORTH, "Sud,26,13", *SOUTH],
+        [*NORTH, *SOUTH, ",7,4"],
+        [*NORTH, *SOUTH, "Moyenne,7,4"],
+        [*(f"{g},{a}317,{b}" for g, a, b in (x.split(",") for x in NORTH + SOUTH)), ",7200,3.96"],
     ],
 )
 def test_a_row_that_may_sum_up_others_is_asked_about(rows):
     with pytest.raises(ValueError, match=r"may sum up .*footer=0"):
         read_table(saved("g,a,b", *rows))
     assert len(read_table("t.csv", footer=0)) == len(rows)
+
+
+def test_examples_in_groups_are_seldom_taken_for_totals():
+    rng, asked = np.random.default_rng(0), 0
+    for _ in range(200):
+        groups, size, top = rng.integers(2, 8), rng.integers(2, 8), rng.choice([2, 6, 100])
+        rows = [
+            f"g{k // size},{rng.integers(top)},{rng.integers(top)}" for k in range(groups * size)
+        ]
+        try:
+            assert len(read_table(saved("g,a,b", *rows))) == len(rows)
+        except ValueError:
+            asked += 1
+    assert asked <= 2
+    trials = [f"g{k // 3},{1 + k % 3},{'yes' if k % 2 else 'no'}" for k in range(60)]
+    assert len(read_table(saved("g,trial,y", *trials))) == 60
 
 
 def test_what_describe_adds_is_asked_about():
