@@ -171,7 +171,8 @@ class Value(Guarded):  # Guarded adds only helpful errors, for slips such as mat
     def __copy__(self) -> Value:
         """Another node, with the same number and the same parents."""
         twin = make_node(self.op, self.operands, self.parents, self.data, self.local_grads)
-        twin.grad, twin.label, twin.role = self.grad, self.label, self.role
+        twin.grad, twin.has_grad = self.grad, self.has_grad
+        twin.label, twin.role = self.label, self.role
         return twin
 
     def __repr__(self) -> str:

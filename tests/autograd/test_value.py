@@ -92,6 +92,13 @@ def test_nothing_recurses_on_depth():
     assert grad(grad(lambda x: sum(x * x for _ in range(3000))))(1.0) == 6000
 
 
+def test_a_copy_knows_that_its_gradient_of_0_was_worked_out():
+    x = Value(0.0)
+    assert not copy.copy(x).has_grad
+    (x * x).backward()
+    assert copy.copy(x).has_grad and copy.copy(x).grad == 0
+
+
 def test_a_chain_of_a_million():
     x = y = Value(1.0)
     for _ in range(1_000_000):
