@@ -51,8 +51,6 @@ def _require_self_contained(rule: Callable[..., Any], numbers: list[float]) -> N
     trace(attempt, 1)  # which notes any look at a Value, even one whose error was caught
 
 
-# ---- The table's operations and rules as plain calculations, with the needless ones left out
-
 Quantity = Any  # a float, or whatever stands for a result that is not known yet
 
 # These pass on any infinity or NaN that they are given. The operands of others must be checked.

@@ -235,7 +235,7 @@ class Backward:
             self._builder.emit(Collect(self.gradients(loose), [node.place for node in loose]))
 
 
-# ---- A traced graph, and the backward pass over it, as a program
+# ---- The stages in order, and the forward pass
 
 
 @collector_paused()

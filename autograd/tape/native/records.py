@@ -201,7 +201,7 @@ def _pieces(total: int, most: int, singly: bool = False) -> Iterator[tuple[int, 
             yield start, length, repeats
 
 
-# ---- Turning a schedule into records: for each, a routine's address, and then the words it reads
+# ---- The records for a whole schedule
 
 SLOW = {ops.exp, ops.log, ops.log1p, ops.tanh, ops.sigmoid, ops.softplus}
 SLOW |= {ops.one_minus_sigmoid, ops.one_minus_tanh_squared}

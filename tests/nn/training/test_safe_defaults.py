@@ -333,6 +333,15 @@ def test_a_schedule_is_asked_once_about_each_update():
     assert losses(scheduled, "tape") == approx(losses(scheduled, "eager"), rel=1e-9)
 
 
+@pytest.mark.parametrize("rows", [1, len(X)])
+def test_a_frozen_loss_is_refused_before_any_weight_moves(rows):
+    model = MLP(2, [3, 1], seed=0)
+    before = [p.data for p in model.parameters()]
+    with pytest.raises(NotRecordableError, match="after 0 updates"):
+        fit(model, X[:rows], Y[:rows] + 1, engine="tape", **by_type(model))
+    assert [p.data for p in model.parameters()] == before
+
+
 def test_the_audit_passes_a_gradient_that_is_only_rounding():
     """A shift of all the scores has a gradient of 0, and this rule goes by its sign alone."""
     model, shift = MLP(2, [3, 3], seed=0), Value(0.1)
