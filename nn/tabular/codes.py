@@ -8,9 +8,10 @@ import numpy as np
 
 from autograd.support.notation import short
 from nn.data.arrays import Array
-from nn.data.cells import is_gap
+from nn.data.cells import is_gap, reading
 from nn.data.tables import DataTable
-from nn.tabular.spellings import GAP, label
+from nn.tabular.spellings import GAP, has_symbols, is_spelling_of, label
+from nn.tabular.survey import COMMON, Survey
 
 RARE = "(rare)"  # the category that stands for all those with too few rows
 _NO_VALUE, _UNSEEN = -1, -2
@@ -94,6 +95,7 @@ class Categories:
     names: list[str]
     code: str
     exact: bool = False  # whether every spelling is a category of its own
+    symbols: bool = False  # whether CO is new to a model that knows Co. Yes is yes all the same
 
     def __post_init__(self) -> None:
         if len(self.labels) != len(self.names) or not all(
@@ -102,11 +104,9 @@ class Categories:
             raise ValueError(f"the categories of {self.column} do not match their names")
 
     @classmethod
-    def fit(
-        cls, table: DataTable, i: int, rows: Array, code: str, exact: bool, fewest: int = 1
-    ) -> Self:
-        """A category with under `fewest` rows gets no input of its own."""
-        column = table.data[i]
+    def fit(cls, table: DataTable, i: int, rows: Array, code: str, found: Survey) -> Self:
+        column, exact = table.data[i], i in found.exact
+        fewest = COMMON if i in found.pooled else 1  # rows, for an input of its own
         counts = np.bincount(column.codes[rows])
         names, totals = dict[str, str](), Counter[str]()
         for k in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
@@ -115,8 +115,9 @@ class Categories:
             totals[own] += counts[k]
         if rare := {own for own in names if totals[own] < fewest and own != GAP}:
             names = {own: name for own, name in names.items() if own not in rare} | {RARE: RARE}
-        order = sorted(names, key=lambda own: (len(own) if own.isdecimal() else 0, own))
-        return cls(table.names[i], order, [names[own] for own in order], code, exact)
+        order = sorted(names, key=_rank)
+        symbols = not exact and i not in found.merged and has_symbols(column)
+        return cls(table.names[i], order, [names[own] for own in order], code, exact, symbols)
 
     @property
     def _patterns(self) -> Array:
@@ -142,12 +143,13 @@ class Categories:
     def places(self, table: DataTable, i: int, rows: Array) -> Array:
         """Each row's place among the labels. It is negative if training had nothing like it."""
         known = {own: k for k, own in enumerate(self.labels)}
-        found = [
-            known.get(
-                label(cell, self.exact), known.get(GAP, _NO_VALUE) if is_gap(cell) else _UNSEEN
-            )
-            for cell in table.data[i].distinct
-        ]
+
+        def place(cell: str) -> int:
+            if (k := known.get(label(cell, self.exact))) is None:
+                return known.get(GAP, _NO_VALUE) if is_gap(cell) else _UNSEEN
+            return _UNSEEN if self.symbols and not is_spelling_of(self.names[k], cell) else k
+
+        found = list(map(place, table.data[i].distinct))
         return np.asarray(np.array(found)[table.data[i].codes[rows]])
 
     def unseen(self, table: DataTable, i: int, rows: Array) -> list[str]:
@@ -160,6 +162,12 @@ class Categories:
         mean = patterns.mean(0)
         unseen = patterns[self.labels.index(RARE)] if RARE in self.labels else mean
         return np.vstack([patterns, unseen, mean])[self.places(table, i, rows)]
+
+
+def _rank(own: str) -> tuple[bool, float, str]:
+    """Words in the order of the alphabet, and then numbers in the order of their size."""
+    number = reading(own)
+    return number is not None, number or 0.0, own
 
 
 Code = Numbers | Categories

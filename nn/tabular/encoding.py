@@ -19,7 +19,7 @@ from nn.losses import LOSSES
 from nn.tabular.codes import RARE, Categories, Code, Numbers
 from nn.tabular.recipe import Recipe
 from nn.tabular.spellings import label
-from nn.tabular.survey import COMMON, Survey
+from nn.tabular.survey import Survey
 
 MAX_CELLS = 250_000_000  # rows times inputs: 2 GB of floats
 
@@ -117,15 +117,14 @@ class Encoding:
                 f"There are {len(found.numbers)} number columns but {len(ramps)} ramp counts. "
                 "Give one, or one for each."
             )
-        codes: dict[int, Code] = {}
-        for i in found.categories:
-            fewest = COMMON if i in found.pooled else 1
-            codes[i] = Categories.fit(table, i, rows, recipe.categories, i in found.exact, fewest)
+        codes: dict[int, Code] = {
+            i: Categories.fit(table, i, rows, recipe.categories, found) for i in found.categories
+        }
         codes |= {
             i: Numbers.fit(table, i, rows, n) for i, n in zip(found.numbers, ramps, strict=True)
         }
         targets = [
-            Categories.fit(table, i, rows, "one-hot", i in found.exact)
+            Categories.fit(table, i, rows, "one-hot", found)
             if found.classifies
             else Numbers.fit(table, i, rows, unit=output != "linear")
             for i in found.targets
@@ -253,7 +252,8 @@ class Encoding:
 
     def to_json(self) -> dict[str, Any]:
         """The optional keys are left out where they say nothing."""
-        unsaid = [("exact", False), ("percent", False), ("text_encoding", None), ("sheet", None)]
+        unsaid: list[tuple[str, object]] = [(key, False) for key in ("exact", "symbols", "percent")]
+        unsaid += [("text_encoding", None), ("sheet", None)]
         return asdict(self, dict_factory=lambda pairs: dict(p for p in pairs if p not in unsaid))
 
     @classmethod

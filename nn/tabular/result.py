@@ -69,7 +69,7 @@ class Result(ShownAsTable, Run):
             rows.append(["error", *(f"{e:.2%}" for e in errors[0])])
         else:
             rows += [
-                [f"RMS error of {c.column}", *map(short, e)]
+                [f"RMS error of {encoding.title(c)}", *map(short, e)]
                 for c, e in zip(encoding.targets, errors, strict=True)
             ]
         above = "\n".join([*self.notes, self._how_trained(), ""])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import groupby
+from itertools import combinations, groupby, starmap
 
 import numpy as np
 
@@ -38,10 +38,7 @@ def labels_of(column: Column, exact: bool) -> tuple[list[str], Array]:
 
 def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
     """A note on what is merged. Unless `trusted`, a difference that may matter is an error."""
-    groups = defaultdict[str, list[str]](list)
-    for cell in table.data[i].distinct:
-        groups[label(cell, exact=False)].append(cell)
-    groups.pop(GAP, None)
+    groups = _groups(table.data[i])
     merged = [cells for cells in groups.values() if len(cells) > 1]
     if not trusted and groups.keys() not in _PAIRS:
         counts = table.data[i].counts
@@ -59,6 +56,30 @@ def merged_spellings(table: DataTable, i: int, trusted: bool) -> list[str]:
     if not merged:
         return []
     return [f"Took as one in {table.title(i)}: {listed([' = '.join(c) for c in merged], 4)}."]
+
+
+def has_symbols(column: Column) -> bool:
+    """Whether it has a label such as Co, whose case may have a meaning, and never in two cases."""
+    groups = _groups(column)
+    if groups.keys() in _PAIRS:
+        return False
+    met = (pair for cells in groups.values() for pair in combinations(cells, 2))
+    possible = ((x, other) for x, *_ in groups.values() for other in (x.lower(), x.upper()))
+    return all(starmap(is_spelling_of, met)) and not all(starmap(is_spelling_of, possible))
+
+
+def is_spelling_of(name: str, cell: str) -> bool:
+    """For two cells with one label: whether they differ in no more than the case of a word."""
+    return is_number(name) or name in GAPS or _surely_same(name, cell)
+
+
+def _groups(column: Column) -> dict[str, list[str]]:
+    """The spellings of each category."""
+    groups = defaultdict[str, list[str]](list)
+    for cell in column.distinct:
+        groups[label(cell, exact=False)].append(cell)
+    groups.pop(GAP, None)
+    return groups
 
 
 def _surely_same(a: str, b: str) -> bool:

@@ -42,6 +42,7 @@ _AT_ODDS = [
 class Survey:
     targets: list[int]
     exact: list[int]  # columns in which every spelling is a category of its own
+    merged: list[int]  # and those in which none is
     classifies: bool = False
     rows: Array = field(default_factory=lambda: np.arange(0))  # those that have a target
     numbers: list[int] = field(default_factory=list)
@@ -57,7 +58,7 @@ def survey(table: DataTable, recipe: Recipe) -> Survey:
             "parted by commas, semicolons or tabs."
         )
     named = _named_by_options(table, recipe)
-    found = Survey(named["target"], named["exact"])
+    found = Survey(named["target"], named["exact"], named["merge"])
     forced, kept = named["categorical"] + named["exact"], named["keep"]
     _survey_targets(table, found, recipe.task, forced)
     others = [i for i in range(len(table.names)) if i not in found.targets + named["ignore"]]
@@ -76,8 +77,8 @@ def survey(table: DataTable, recipe: Recipe) -> Survey:
     padded = [i for i in few if table.data[i].has_leading_zeros()]  # 1 and 01 may be two codes
     for i in padded + found.categories + (found.targets if found.classifies else []):
         if i not in found.exact + found.pooled:
-            found.notes += merged_spellings(table, i, trusted=i in named["merge"])
-    if found.classifies and found.targets[0] not in found.exact + named["merge"]:
+            found.notes += merged_spellings(table, i, trusted=i in found.merged)
+    if found.classifies and found.targets[0] not in found.exact + found.merged:
         require_real_gaps(table, found.targets[0])
     _find_rows(table, found)
     return found

@@ -115,6 +115,31 @@ def test_a_model_keeps_exact_categories_apart():
     assert predicted["y"] == pytest.approx([4.5, 1.5, 2.5], abs=0.01)
 
 
+def test_a_symbol_in_another_case_is_new_to_a_model():
+    file = saved("gas,y", *["Co,1.5", "Iron,2.5", ",4.5"] * 4)
+    model = Predictor.load(learn(file, hidden=0, epochs=1).model.save("m.json"))
+    with pytest.warns(UserWarning, match=r"gas has categories in 2 rows \(CO, Xe\)"):
+        y = model.predict([["Co"], ["CO"], ["Xe"], ["Iron"], ["IRON"], ["Co."], ["NA"], [""]])["y"]
+    assert y[0] == y[5] != y[1] == y[2] and y[3] == y[4] and y[6] == y[7]
+
+
+@pytest.mark.parametrize(("labels", "options"), [("Co Fe", {"merge": "g"}), ("Y N", {})])
+def test_a_model_merges_the_spellings_that_training_would(labels, options):
+    first, second = labels.split()
+    model = learn(saved("g,y", f"{first},1.5", f"{second},2.5"), epochs=1, **options).model
+    assert model.predict([[first.lower()]]) == model.predict([[first]])
+
+
+def test_categories_that_are_numbers_go_in_order_of_size():
+    file = saved("dose,y", *(f"{dose},{dose + 0.5}" for dose in (10, -1, 2.5, 1, -2)))
+    result = learn(file, categorical="dose", categories="level", epochs=0)
+    assert result.train.X[:, 0].tolist() == [1, 0.25, 0.75, 0.5, 0]
+
+
+def test_a_target_with_no_name_is_called_a_column():
+    assert "RMS error of column 2" in str(learn([[1, 1.5], [2, 2.5]], epochs=0))
+
+
 @pytest.mark.parametrize(
     "name", ["Id", "", "PassengerId", "S.No", "Unnamed: 0", "Student", "Roll No", "t"]
 )
