@@ -256,10 +256,12 @@ class Answers:
         return {text(n): example.sizes(x.counts) for x, n in self._counts.items() if x.counts}
 
     def _remarks(self, x: Value, form: Expression) -> Iterator[str]:
-        used = dict.fromkeys(letters_in(self.opened(form)))
+        used = dict.fromkeys(letters_in(form))
+        for signal, meaning in reversed(self.gradients.signals.items()):
+            used |= dict.fromkeys(letters_in(meaning) if signal in used else ())
         if any(letter.name == ONES for letter in used):
             yield tr("𝟏 is a vector of ones, so Aᵀ𝟏 is the sum of A's rows.")
-        for letter in used.keys() & self._counts.keys():
+        for letter in (letter for letter in used if letter in self._counts):
             array = next(y for y in self.order if y.label and letter.counts in shape_of(y))
             sentence = tr_later("{n} is the number of rows of {name}.")
             if shape_of(array).rows is not letter.counts:
@@ -287,19 +289,13 @@ class Answers:
 
     def definitions_for(self, math: Math) -> list[Math]:
         """The lines that define the names in an answer, and the names in those."""
-        lines, needed = [], set(walk(math))
         if self.is_plain:
             return []
+        lines, needed = [], _names_in(math)
         for line in reversed([*COMPACT.definitions(self.loss), *self.signal_lines()]):
-            defined = parts_of(line)[0]
-            if any(
-                isinstance(x, Name)
-                and spelling(text(defined))
-                in (spelling(text(x)), *dict(as_an_entry(spelling(text(x)))))
-                for x in needed
-            ):
+            if spelling(text(parts_of(line)[0])) in needed:
                 lines.append(line)
-                needed |= set(walk(line))
+                needed |= _names_in(line)
         return lines[::-1]
 
     def entries(self, x: Value, result: Value) -> tuple[Math, list[str]]:
@@ -334,6 +330,12 @@ class Answers:
         return self.written(multiply(shared, array)), [
             tr(remark, shape=f"{len(rows)} × {len(rows[0])}")
         ]
+
+
+def _names_in(math: Math) -> set[str]:
+    """With the array that each may be an entry of."""
+    names = {spelling(text(x)) for x in walk(math) if isinstance(x, Name)}
+    return names | {array for name in names for array, _ in as_an_entry(name)}
 
 
 def _slope_of(y: Scalar, x: Value) -> Expression:

@@ -278,11 +278,11 @@ def _expand_term(coefficient: Fraction, powers: dict[Base, Expression]) -> Expre
         return term(coefficient, powers)
     result = term(coefficient, {base: n for base, n in powers.items() if base not in sums})
     for inner in sums:
-        result = add(multiply(a, b) for a in _terms(result) for b in _terms(expand(inner)))
+        result = add(multiply(a, b) for a in terms_of(result) for b in terms_of(expand(inner)))
     return result
 
 
-def _terms(x: Expression) -> list[Expression]:
+def terms_of(x: Expression) -> list[Expression]:
     return [Expression({product: coefficient}) for product, coefficient in x.terms.items()]
 
 
@@ -292,7 +292,7 @@ def _factorise(x: Expression) -> Expression:
     if all(isinstance(base, Letter) and n.number is not None for base, n in common.items()):
         return x
     inverse = {base: scale(n, -1) for base, n in common.items()}
-    rest = add(multiply(part, term(Fraction(1), inverse)) for part in _terms(x))
+    rest = add(multiply(part, term(Fraction(1), inverse)) for part in terms_of(x))
     rest = _shortest(expand(rest), rest)
     shared = _common_number(rest)
     factored = multiply(number(shared), term(Fraction(1), common), scale(rest, 1 / shared))

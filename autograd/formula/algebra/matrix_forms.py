@@ -29,6 +29,7 @@ from autograd.formula.algebra.expressions import (
     shape_in,
     shape_of_factor,
     simplify,
+    terms_of,
 )
 from autograd.formula.expansion import Entries, numbers_in, of_entries
 from autograd.formula.function_symbols import primed
@@ -59,7 +60,11 @@ def _split(x: Expression) -> tuple[Expression, Expression]:
     """A term as a number times an array."""
     coefficient, factors = x.as_term()
     arrays = {base: n for base, n in factors.items() if shape_of_factor(base, n).rank}
+    if not arrays:
+        return x, ONE
     numbers = {base: n for base, n in factors.items() if base not in arrays}
+    if coefficient == 1 and not numbers:
+        return ONE, x
     return algebra.term(coefficient, numbers), algebra.term(Fraction(1), arrays)
 
 
@@ -115,6 +120,10 @@ def _ones(shape: Shape) -> Expression:
     return product(column, transposed(row))
 
 
+def _is_all_ones(x: Expression, shape: Shape) -> bool:
+    return all(letter.name == ONES for letter in letters_in(x)) and x == _ones(shape)
+
+
 def _count(shape: Shape) -> Expression:
     return multiply(*(alone(Letter(COUNT, counts=size)) for size in shape if size is not UNIT))
 
@@ -126,7 +135,7 @@ def filled(x: Expression, shape: Shape) -> Expression:
 
 def total(x: Expression, shape: Shape) -> Expression:
     """The sum of the entries of an array of this shape."""
-    terms = (_split(Expression({factors: c})) for factors, c in x.terms.items())
+    terms = map(_split, terms_of(x))
     return add(
         multiply(number, _count(shape) if array in (ONE, _ones(shape)) else _applied(SUM, array))
         for number, array in terms
@@ -216,7 +225,7 @@ class Gradients:
             parts = self._through_an_array(node, filled(upstream, shape_of(node)))
             return add(part for x, part in zip(node.parents, parts, strict=True) if x is parent)
         number, array = _split(upstream)
-        upstream = number if array == _ones(shape_of(node)) else upstream
+        upstream = number if _is_all_ones(array, shape_of(node)) else upstream
         edges = textbook_edges(node)
         if node.op is ops.sigmoid and self._writes_primes:
             edges = [(parent, primed(ops.sigmoid, "σ")(parent))]
@@ -276,7 +285,7 @@ def _is_an_activation(node: Value) -> bool:
 def tidied(x: Expression) -> Expression:
     """Simplified, and with Ax + Aᵀx as (A + Aᵀ)x."""
     x = simplify(x)
-    terms = [_split(Expression({factors: c})) for factors, c in x.terms.items()]
+    terms = list(map(_split, terms_of(x)))
     chains = [_arguments(array, MATMUL) for _, array in terms]
     if len(terms) > 1 and all(len(chain) == 2 and chain[1] == chains[0][1] for chain in chains):
         firsts = (
@@ -389,7 +398,7 @@ def jacobian_in(gradient: Expression, upstream: Letter) -> Expression:
     matrix = on_the_left(gradient)
     if matrix != ZERO and not shape_in(matrix).rank:
         return multiply(matrix, _identity(upstream))
-    return add(transposed(Expression({p: c})) for p, c in matrix.terms.items())
+    return add(map(transposed, terms_of(matrix)))
 
 
 def _identity(vector: Letter) -> Expression:
