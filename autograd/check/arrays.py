@@ -32,10 +32,10 @@ from autograd.check.slopes import (
     ladder,
     rung_at,
 )
+from autograd.check.user_state import ArrayOfValues
 from autograd.check.verdicts import TOLERANCE, ZERO, Verdict
 from autograd.derivatives import Edges, numeric_edges, sweep
 from autograd.functions import dot
-from autograd.support.borrowing import ArrayOfValues
 from autograd.support.faults import UndefinedError
 from autograd.support.language import tr
 from autograd.value import Value, data_of, topological_order

@@ -117,6 +117,8 @@ class UserClaim:
     def _flat(self, claimed: Any, xs: Sequence[Any]) -> list[Any]:
         if type(claimed) is float:
             return [claimed]
+        if type(claimed) is list and not self.subject.formula and {*map(type, claimed)} == {float}:
+            return claimed
         formula = self.subject.formula
         if formula and claimed is self.claimed and (claims := self._by_input(claimed)):
             return formula.derivatives(claims, xs, len(self.subject.outputs))

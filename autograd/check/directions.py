@@ -16,7 +16,7 @@ from autograd.check.judging import judge
 from autograd.check.measurer import Measurer
 from autograd.check.precise import FINE
 from autograd.check.slopes import RUNG, USUAL_STEP, Line, Slope, bending, ladder
-from autograd.check.verdicts import NO_SLOPE, TOLERANCE, ZERO, Finding, Verdict
+from autograd.check.verdicts import NO_SLOPE, TOGETHER, TOLERANCE, ZERO, Finding, Verdict
 from autograd.support.language import tr, tr_later, tr_plural
 from autograd.support.notation import short, whole
 
@@ -25,7 +25,6 @@ FINEST, COARSEST = 2.0**-29, 2.0**-8
 MOST_SETBACKS = 3  # after this many searches, a mismatch is left as it is
 SHARPER = 32  # the error bound is cautious, and a search that finds nothing costs only time
 
-TOGETHER = tr_later("checked together with others")
 UNSETTLED = tr_later("not settled by the check of many together")
 
 

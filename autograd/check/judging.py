@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from math import isfinite, ulp
+from math import inf, isfinite, ulp
 
 from autograd.check.measurer import Measurer
 from autograd.check.precise import DIGITS, FINE, Replay, nudged
@@ -98,8 +98,12 @@ def residue(measurer: Measurer, i: int, slope: Slope) -> float:
 
     Such a slope grows enormously when those numbers are moved in their ninth digit.
     """
-    least = min(abs(_nudged_slope(measurer, i, share)) for share in (NUDGE, -NUDGE)) / GROWTH
-    return least if abs(slope.value) <= least else 0.0
+    least = inf
+    for share in (NUDGE, -NUDGE):
+        least = min(least, abs(_nudged_slope(measurer, i, share)) / GROWTH)
+        if not abs(slope.value) <= least:
+            return 0.0
+    return least
 
 
 def _nudged_slope(measurer: Measurer, i: int, share: float) -> float:

@@ -34,8 +34,8 @@ from autograd.check.measurer import VariesError
 from autograd.check.report import Grids, Report
 from autograd.check.slopes import EPS, Line, Probe
 from autograd.check.subject import MAX_DERIVATIVES, argument_names, is_tensor, require_at_most
-from autograd.check.verdicts import VARIES, Finding, Verdict
-from autograd.support.borrowing import State
+from autograd.check.user_state import State
+from autograd.check.verdicts import TOGETHER, VARIES, Finding, Verdict
 from autograd.support.language import tr, tr_plural
 from autograd.support.notation import counted, listed, short, whole
 
@@ -518,7 +518,7 @@ def _finding(name: str, claim: Array, truth: Truth) -> Finding:
     finding.claimed, finding.measured = float(claim.flat[i]), float(truth.gradient.flat[i])
     finding.error = float(truth.error.flat[i])
     if finding.verdict is Verdict.CORRECT and not isfinite(finding.measured):
-        finding.error, finding.reason = float(truth.bound()), tr("checked together with others")
+        finding.error, finding.reason = float(truth.bound()), tr(TOGETHER)
     if finding.verdict is Verdict.INCONCLUSIVE:
         finding.reason = tr("rounding or a nearby kink hides the slope")
     return finding

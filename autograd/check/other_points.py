@@ -67,6 +67,7 @@ class _Trial:
         self.inputs = list(map(Value, measurer.point, subject.names))
         graphs = () if subject.in_place else claim.graphs(measurer, self.inputs) or ()
         self.graphs = {i: graph for i, graph in enumerate(graphs) if isinstance(graph, Value)}
+        self.has_known_rules = can_replay([x for x in measurer.order if not is_symbol(x.op)])
 
     def points(self) -> Iterator[tuple[Point, _Distance]]:
         here = self.measurer.point
@@ -103,10 +104,11 @@ class _Trial:
             raise
         except Exception:  # the user's code may refuse such a point in any way
             return
-        where = dict(zip(self.subject.names, point, strict=True))
-        is_luck = bool(failures) and self._is_same_piece(there, distance)
-        for i, (claimed, slope) in failures.items():
-            _amend(self.findings[i], Counterexample(where, claimed, slope), is_luck)
+        if failures:
+            where = dict(zip(self.subject.names, point, strict=True))
+            is_luck = self._is_same_piece(there, distance)
+            for i, (claimed, slope) in failures.items():
+                _amend(self.findings[i], Counterexample(where, claimed, slope), is_luck)
 
     def _failures(self, there: Measurer, pending: list[int]) -> dict[int, tuple[float, float]]:
         """What is claimed and what is measured, for each formula that fails there."""
@@ -117,10 +119,9 @@ class _Trial:
             return {i: (nan, s.value) for i, s in slopes.items() if isinstance(s, Slope)}
         # A plain number is a claim about one point.
         pending = [i for i in pending if i in self.graphs or numbers[i] != self.findings[i].claimed]
-        known = [node for node in there.order if not is_symbol(node.op)]
         # In code, a use of .data would show as another graph than at the point itself.
         is_whole = not self.subject.is_code or there.outline == self.measurer.outline
-        if is_whole and can_replay(known):  # so the engine can be trusted
+        if is_whole and self.has_known_rules:  # so the engine can be trusted
             pending = [i for i in pending if not isclose(numbers[i], there.engine[i])]
         found = judge_all(there, self.claim, numbers)[0] if pending else []
         wrong = (i for i in pending if found[i].verdict is Verdict.WRONG)

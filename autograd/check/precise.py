@@ -7,17 +7,19 @@ from types import SimpleNamespace
 from typing import Any
 
 from autograd import ops
-from autograd.check.slopes import BUILT_IN, EPS, Kink, Measurement, Obstacle, Slope
+from autograd.check.slopes import BUILT_IN, CORNERED, EPS, Kink, Measurement, Obstacle, Slope
 from autograd.check.verdicts import TOLERANCE
 from autograd.graph import fold
 from autograd.support.faults import UndefinedError
 from autograd.support.retarget import retarget
-from autograd.value import Value
+from autograd.value import Value, data_of
 
 DIGITS = 700
 FINE, COARSE = 2.0**-700, 2.0**-600  # two steps, so that we can see the slope settle
 NEARBY = 2.0**-42  # a kink well within this step is at the point, as far as floats can tell
 MAX_EDGES = 250_000
+_NOT_SMOOTH = {*CORNERED, ops.step, ops.sign, ops.equal, ops.sqrt, ops.pow, ops.asin, ops.acos}
+_NOT_SMOOTH |= {ops.log, ops.log10, ops.log_base, ops.log1p}  # exp(ln(x²)/2) is a root too
 
 
 def can_replay(order: Sequence[Value]) -> bool:
@@ -76,7 +78,8 @@ class Replay:
     def measure(self, x: Value) -> Measurement:
         step = FINE * (abs(x.data) or 1)
         try:
-            left, right = self._side(x, -1), self._side(x, 1)
+            right = self._side(x, 1)
+            left = self._side(x, -1, other_side=right)
         except (ArithmeticError, ValueError):
             return Obstacle.EDGE
         if math.isnan(left + right) and not math.isinf(left):
@@ -87,9 +90,11 @@ class Replay:
             return Obstacle.STEEP
         return self._kink_nearby(x) or Slope(right, EPS * abs(right), step, in_floats=False)
 
-    def _side(self, x: Value, sign: int) -> float:
+    def _side(self, x: Value, sign: int, other_side: float = math.nan) -> float:
         """Where the one-sided difference is heading as the step shrinks, or NaN if unclear."""
-        coarse, fine = self.quotient(x, sign * COARSE), self.quotient(x, sign * FINE)
+        if math.isclose(fine := self.quotient(x, sign * FINE), other_side, rel_tol=1e-12):
+            return fine
+        coarse = self.quotient(x, sign * COARSE)
         if math.isclose(coarse, fine, rel_tol=1e-12, abs_tol=1e-300):
             return fine
         if abs(fine) < abs(coarse) / 100:
@@ -98,9 +103,11 @@ class Replay:
 
     def _kink_nearby(self, x: Value) -> Kink | None:
         """|3x − 1| has its kink at 1/3, which lies between two floats."""
+        if not (x.data and any(map(_may_make_a_kink, self.order))):
+            return None
         try:
             left, right = self.quotient(x, -NEARBY), self.quotient(x, NEARBY)
-            if not x.data or math.isclose(left, right, rel_tol=TOLERANCE):
+            if math.isclose(left, right, rel_tol=TOLERANCE):
                 return None
             far_left, far_right = self.quotient(x, -64 * NEARBY), self.quotient(x, 64 * NEARBY)
         except (ArithmeticError, ValueError):
@@ -108,6 +115,13 @@ class Replay:
         if not math.isclose(far_right - far_left, right - left, rel_tol=0.02):
             return None
         return Kink(far_left, far_right, 64 * NEARBY * abs(x.data))
+
+
+def _may_make_a_kink(node: Value) -> bool:
+    """A root may, as in √(x²), and so may an inverse, as in asin(sin x)."""
+    if node.op is ops.power:
+        return bool(data_of(node.operands[1]) % 1)
+    return node.op in _NOT_SMOOTH
 
 
 @cache

@@ -61,7 +61,7 @@ def _inherited(node: Value, noise: dict[Value, float]) -> float:
     return total
 
 
-# ---- Measuring one slope by centred differences, from the function's values and nothing else
+# ---- The ladder
 # A small step drowns in rounding, and a large one sees the function bend. So we climb a ladder of
 # steps from the smallest there is, bound both errors on each rung, and stop once bending takes
 # over.

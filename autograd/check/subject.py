@@ -78,15 +78,15 @@ class Subject:
             raise ValueError("Compute the loss inside the function: lambda: loss(model(x), y).")
 
     def run(self, point: Sequence[float]) -> Graph:
-        with self.standing_at(point):
-            if isinstance(self.f, Value):
-                copies = rerun(self.f, dict(zip(self.given, point, strict=True)))
-                return [copies.get(x, x) for x in self.given], [copies[self.f]]
-            if self.in_place:
+        if isinstance(self.f, Value):
+            copies = rerun(self.f, dict(zip(self.given, point, strict=True)))
+            return [copies.get(x, x) for x in self.given], [copies[self.f]]
+        if self.in_place:
+            with self._lending(point):
                 inputs, result = self.given, self.f()
-            else:
-                inputs = list(map(Value, point, self.names))
-                result = self.call(self.f, point if self.opaque else inputs)
+        else:
+            inputs = list(map(Value, point, self.names))
+            result = self.call(self.f, point if self.opaque else inputs)
         return inputs, [y if isinstance(y, Value) else Value(y) for y in as_list(result)]
 
     def standing_at(self, point: Sequence[float]) -> AbstractContextManager[None]:

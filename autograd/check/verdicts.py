@@ -11,6 +11,7 @@ from autograd.support.language import tr, tr_later
 TOLERANCE = 1e-4  # "correct" means agreement to four digits
 ZERO = 1e-6  # or, since 0 has no digits to compare, to six decimal places
 NO_SLOPE = tr_later("the engine finds no finite slope here")
+TOGETHER = tr_later("checked together with others")
 VARIES = tr_later(
     "the function varies between calls at one point. Fix its random numbers, such as a dropout "
     "mask, outside it"

@@ -16,7 +16,7 @@ from autograd.ops import Op
 from autograd.support.language import tr
 from autograd.value import data_of
 
-Size = tuple[int, int]  # rows and columns
+Dimensions = tuple[int, int]  # rows and columns
 
 _LABEL = re.compile(r"(?:^|(?<=;))[^=;]*(?:/\s*[d∂](\S+?)|['′][^=;]*)\s*=")  # df/dy = or f'(x) =
 _FUNCTION = re.compile(r"((\w+)\((\w+)\)\s*=[^;\n]*)")
@@ -49,7 +49,7 @@ class ClaimedFormula:
     It may use the names that are `known`, or define them again.
     """
 
-    def __init__(self, text: str, known: Mapping[str, Any], size: Size) -> None:
+    def __init__(self, text: str, known: Mapping[str, Any], size: Dimensions) -> None:
         own = {spelling(name.strip()) for name in _DEFINED.findall(text)}
         self.text, self.size = text, size
         called = {spelling(name) for name in known if re.search(rf"{re.escape(name)}['′(]", text)}
@@ -70,7 +70,7 @@ class ClaimedFormula:
         return fitted(evaluate(self.text, known, [*others, last]), self.size, self.text)
 
 
-def fitted(claimed: Any, size: Size, text: str = "") -> Entries:
+def fitted(claimed: Any, size: Dimensions, text: str = "") -> Entries:
     """The rows of a claim, which must be of this size, unless it is 0."""
     rows = as_entries(text, claimed) if is_array(claimed) else [[claimed]]
     if (found := size_of(rows)) == (1, 1) and prod(size) > 1 and data_of(rows[0][0]) == 0:
@@ -82,7 +82,7 @@ def fitted(claimed: Any, size: Size, text: str = "") -> Entries:
     return rows
 
 
-def size_of(rows: Entries) -> Size:
+def size_of(rows: Entries) -> Dimensions:
     return len(rows), len(rows[0])
 
 
@@ -121,7 +121,7 @@ class FormulaPoint:
     def known(self, xs: Sequence[Any]) -> dict[str, Any]:
         return known_at(self.formula, self.values(xs))
 
-    def size_by(self, name: str, outputs: int) -> Size:
+    def size_by(self, name: str, outputs: int) -> Dimensions:
         """A gradient has the shape of its input, and a Jacobian a row for each output."""
         return size_of(self.inputs[name]) if outputs == 1 else (outputs, len(self.places[name]))
 

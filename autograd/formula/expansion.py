@@ -14,6 +14,7 @@ from autograd.graph import fold
 from autograd.ops import Op
 from autograd.support.faults import UndefinedError, number
 from autograd.support.language import marks, tr, tr_later
+from autograd.support.matrices import transpose
 from autograd.support.notation import exact, whole
 from autograd.value import Value, data_of, topological_order
 
@@ -76,7 +77,7 @@ def of_entries(op: Op, operands: Sequence[Entries]) -> Entries:
         case shapes.MATMUL | shapes.INNER:
             return reduce(_product, operands)
         case shapes.TRANSPOSE:
-            return _transposed(a)
+            return transpose(a)
         case shapes.SUM:
             return [[ops.total(*xs)]]
         case shapes.MEAN:
@@ -106,10 +107,6 @@ def _flat(rows: Entries) -> list[Any]:
     return [x for row in rows for x in row]
 
 
-def _transposed(rows: Entries) -> Entries:
-    return list(map(list, zip(*rows, strict=True)))
-
-
 def _product(a: Entries, b: Entries) -> Entries:
     def entry(row: list[Any], column: list[Any]) -> Any:
         for ones, terms in ((row, column), (column, row)):
@@ -117,7 +114,7 @@ def _product(a: Entries, b: Entries) -> Entries:
                 return ops.total(*terms) if terms[1:] else terms[0]
         return dot(row, column) if row[1:] else row[0] * column[0]
 
-    columns = _transposed(b)
+    columns = transpose(b)
     return [[entry(row, column) for column in columns] for row in a]
 
 

@@ -1,8 +1,7 @@
 """Reading mathematics as a teacher types it. The text is never executed."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache
 from itertools import dropwhile
@@ -28,7 +27,7 @@ from autograd.formula.expansion import (
 )
 from autograd.formula.function_symbols import primed
 from autograd.formula.read.cursor import Cursor
-from autograd.formula.read.grammar import Grammar, Instruction, written
+from autograd.formula.read.grammar import Grammar, Instruction, miscounted, written
 from autograd.formula.read.tokens import (
     FormulaError,
     Token,
@@ -56,7 +55,7 @@ from autograd.formula.shapes import (
 from autograd.graph import downstream, require_value
 from autograd.ops import Op
 from autograd.support.faults import UndefinedError
-from autograd.support.language import tr, tr_plural
+from autograd.support.language import tr
 from autograd.support.notation import numbered
 from autograd.value import Value, data_of, topological_order
 
@@ -307,8 +306,10 @@ def _at(
     result = [*wholes.values()][-1]
     upstream = leaves.get(upstream_name)
     if shape_of(result).rank and upstream is not None and upstream not in topological_order(result):
-        with _at_the_character(text, equations[-1].position):
+        try:
             wholes["L"] = result = with_upstream(result, upstream)
+        except ShapeError as error:
+            raise FormulaError(str(error), text, equations[-1].position, mismatch=True) from None
     name_the_parts(result, values, arrays_only=True)
     nodes = [x.named(with_subscript(x.label)) for x in wholes.values() if isinstance(x, Value)]
     try:
@@ -324,14 +325,6 @@ _HAS_A_LIST = re.compile(r"(?<!\w)\[[^]]*[,;]|matrix")
 def works_on_arrays(equations: Iterable[Equation], but: Container[Op] = ()) -> bool:
     whats = (instruction.what for equation in equations for instruction in equation.code)
     return any(isinstance(op, Op) and op in ON_ARRAYS and op not in but for op in whats)
-
-
-@contextmanager
-def _at_the_character(text: str, position: int) -> Iterator[None]:
-    try:
-        yield
-    except ShapeError as error:
-        raise FormulaError(str(error), text, position, mismatch=True) from None
 
 
 class OnNumbers:
@@ -387,14 +380,7 @@ class OnNumbers:
     def _call(self, op: Op, operands: list[Any], position: int, primes: int) -> Any:
         own = self._functions.get(op)
         if op.arity not in (None, len(operands)):
-            problem = tr_plural(
-                "{name} takes {n} argument, not {given}.",
-                "{name} takes {n} arguments, not {given}.",
-                op.arity or 0,
-                name=op.notation,
-                given=len(operands),
-            )
-            raise FormulaError(problem, self.text, position)
+            raise FormulaError(miscounted(op.notation, op, len(operands)), self.text, position)
         if not own:
             return self.apply(primed(op, op.notation, primes) if primes else op, operands, position)
         if primes:

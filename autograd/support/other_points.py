@@ -1,6 +1,7 @@
 """Other points at which to try a formula that holds at one. They are the same on every run."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from math import copysign
 from random import Random
 
@@ -34,10 +35,17 @@ def near_points(point: Sequence[float]) -> list[Point]:
 def scattered_points(point: Sequence[float]) -> Iterator[Point]:
     """One with every sign turned, and then some of any signs, with sizes from 0.03 to 30."""
     yield [-copysign(_size(i + 3), x) for i, x in enumerate(point)]
+    yield from map(list, _scattered(len(point)))
+
+
+@lru_cache(maxsize=16)
+def _scattered(inputs: int) -> list[Point]:
     rng = Random(0)
-    for turn in range(SCATTERED):
-        spread = 1.5 * (turn + 1) / SCATTERED  # the plainest first, since one will be shown
-        yield _rounded((rng.choice((-1, 1)) * 10 ** rng.uniform(-spread, spread) for _ in point), 3)
+    spreads = (1.5 * turn / SCATTERED for turn in range(1, SCATTERED + 1))
+    return [  # the plainest first, since one will be shown
+        _rounded((rng.choice((-1, 1)) * 10 ** rng.uniform(-s, s) for _ in range(inputs)), 3)
+        for s in spreads
+    ]
 
 
 def points_past_kinks(roots: Sequence[Value], inputs: Sequence[Value]) -> Iterator[Point]:

@@ -524,13 +524,7 @@ class Grammar:
             self.emit(op, token, 2)
             count -= 1
         if op.arity not in (None, count):
-            problem = tr_plural(
-                "{name} takes {n} argument, not {given}.",
-                "{name} takes {n} arguments, not {given}.",
-                op.arity or 0,
-                name=name,
-                given=count,
-            )
+            problem = miscounted(name, op, count)
             if re.search(r"\d,\d", self.cursor.since(token.position)):
                 problem += " " + tr("Write decimals with a point.")
             raise self.cursor.error(problem, token)
@@ -539,6 +533,17 @@ class Grammar:
             self.emit(float(base), token)
             self.emit(ops.log, token, 1)
             self.emit(ops.div, token, 2)
+
+
+def miscounted(name: str, op: Op, given: int) -> str:
+    """What to say when a function is given the wrong number of arguments."""
+    return tr_plural(
+        "{name} takes {n} argument, not {given}.",
+        "{name} takes {n} arguments, not {given}.",
+        op.arity or 0,
+        name=name,
+        given=given,
+    )
 
 
 def written(cursor: Cursor, start: int, stop: int) -> list[str]:
