@@ -18,7 +18,15 @@ from autograd.value import data_of
 
 Dimensions = tuple[int, int]  # rows and columns
 
-_LABEL = re.compile(r"(?:^|(?<=;))[^=;]*(?:/\s*[d∂](\S+?)|['′][^=;]*)\s*=")  # df/dy = or f'(x) =
+_LABEL = re.compile(
+    r"""(?:^|(?<=;)) [^=;]* (?:
+        /\s*(?:\\partial\s*|[d∂]) (\S{1,40}?)  # df/dy
+        | \}\s*\{\s*(?:\\partial|\\mathrm\{d\}|[d∂]) \s*([^=;]{1,40}?)\s*\}  # the same, as a \frac
+        | (?:∇|\\nabla)_ (?:\{([^=;]{1,40})\}|(\S{1,40})\s) [^=;{}]{0,40}  # ∇_y f
+        | ['′][^=;]*  # f'(y)
+    ) \s*=""",
+    re.VERBOSE,
+)
 _FUNCTION = re.compile(r"((\w+)\((\w+)\)\s*=[^;\n]*)")
 _DEFINED = re.compile(r"(?:^|[;\n])([^=;(\n]*)[^=;\n]*=")
 
@@ -26,7 +34,7 @@ _DEFINED = re.compile(r"(?:^|[;\n])([^=;(\n]*)[^=;\n]*=")
 def without_label(claim: str) -> tuple[str, str]:
     """The claim with no df/dy = in it, and the y of that."""
     label = _LABEL.search(claim)
-    return _LABEL.sub("", claim, count=1), (label and label[1]) or ""
+    return _LABEL.sub("", claim, count=1), next(filter(None, label.groups()), "") if label else ""
 
 
 def known_at(formula: str, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -392,7 +392,7 @@ class OnNumbers:
 
     def _derivative(self, function: Equation, primes: int, x: Any, position: int) -> Any:
         """g′(x), worked out, since it may depend on other letters than its argument."""
-        aside, v = copy(self), Whole(NUMBER)
+        aside, v = copy(self), self.argument_for(x)
         aside._calls = {}
         slope = aside._result(function.code, {function.arguments[0]: v})
         order = topological_order(slope) if isinstance(slope, Value) else []
@@ -408,7 +408,11 @@ class OnNumbers:
             return self.constant(CONSTANTS[y.name] if isinstance(y, Letter) else y)
 
         tidy = simplify(Expressions(node for node in order if node.birth <= v.birth).of(slope))
-        return Builder(leaf, lambda op, xs: self.apply(op, list(xs), position)).sum(tidy)
+        result = Builder(leaf, lambda op, xs: self.apply(op, list(xs), position)).sum(tidy)
+        if shape_of(x).rank > shape_of(result).rank:  # a constant slope, for each entry of x
+            ones = self.apply(ops.pow, [x, self.constant(0.0)], position)
+            return self.apply(ops.mul, [result, ones], position)
+        return result
 
     def _as_an_operation(self, function: Equation) -> Op:
         """For other formulas, such as a claim. In this one its calls are opened out instead."""
@@ -429,6 +433,10 @@ class OnNumbers:
     def constant(self, x: float) -> Any:
         return x
 
+    def argument_for(self, x: Any) -> Value:
+        """A new leaf, to differentiate a function by at x."""
+        return Value(data_of(x))
+
     def quantity(self, name: str) -> Any:
         return self.known[name] if name in self.known else self.constant(CONSTANTS[name])
 
@@ -448,6 +456,9 @@ class OnShapes(OnNumbers):
 
     def constant(self, x: float) -> Any:
         return constant(x)
+
+    def argument_for(self, x: Any) -> Value:
+        return Whole(NUMBER)
 
     def quantity(self, name: str) -> Any:
         found = None if name in self.known else self.entry_named(name)

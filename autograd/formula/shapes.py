@@ -28,12 +28,14 @@ def _operation(name: str) -> Op:
 TRANSPOSE, ONES, LIST = map(_operation, ("transpose", "ones", "list"))
 SUM, MEAN, NORM, SOFTMAX, DIAG = map(_operation, ("sum", "mean", "norm", "softmax", "diag"))
 DOT, EACH, COUNTED = map(_operation, ("·", "⊙", "counted"))  # COUNTED is given the n of Σ to n
+SERIES = _operation("Σ")  # the sum over an index: of a vector's entries, or of a matrix's rows
 SINGLE = _operation("single")  # says that its operand must be one number
 # What the shapes then turn those into. INNER is a product of matrices that comes to one number.
 MATMUL, INNER, ENTRY, LOGSUMEXP = map(_operation, ("matmul", "inner", "entry", "logsumexp"))
 
 TO_A_NUMBER = (SUM, MEAN, NORM, INNER, ENTRY, LOGSUMEXP)
-ON_ARRAYS = (*TO_A_NUMBER, TRANSPOSE, ONES, LIST, SOFTMAX, DIAG, MATMUL, EACH, COUNTED, SINGLE)
+_OF_A_SERIES = (SERIES, COUNTED, SINGLE)
+ON_ARRAYS = (*TO_A_NUMBER, TRANSPOSE, ONES, LIST, SOFTMAX, DIAG, MATMUL, EACH, *_OF_A_SERIES)
 
 UPSTREAM = "G"  # the letter for ∂L/∂Y, where a formula's result Y is not one number
 ONE_NUMBER_EACH = tr_later(
@@ -145,6 +147,10 @@ class Shaper:
             return ones
         if op is LIST:
             return _listed(int(xs[0].data), xs[1:])
+        if op is SERIES:
+            if UNIT in shape_of(xs[0]):
+                return self.apply(SUM, xs)
+            return self._product(self.apply(TRANSPOSE, xs), self.apply(ONES, []), False)
         if op is SINGLE:
             return self._single(xs[0])
         if op in (ops.mul, DOT):

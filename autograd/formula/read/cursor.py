@@ -90,7 +90,7 @@ class Cursor:
             )
             self.words.functions |= set(map(spelling, self.symbols))
         self.indices: list[str] = []  # of the sums that the place is inside, outermost first
-        self.summed_over: set[str] = set()  # the indices of every sum so far
+        self.summed_over: set[str] = set()  # the indices that names have had so far
         self.ranks: dict[str, int] = {}  # of the letters that have been seen with those indices
         if variable and spelling(variable) not in self._to_define:
             self._add_letter(variable)

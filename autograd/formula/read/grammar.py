@@ -258,8 +258,7 @@ class Grammar:
 
     def series(self, token: Token) -> None:
         """Σₖ takes the product that follows. That is worked out for every k at once, and summed."""
-        cursor, indexed = self.cursor, self.indexed
-        sign = token.text
+        cursor, sign = self.cursor, token.text
         if sign in ("Σ", "∑", r"\sum") and (index := NEXT_INDEX.match(cursor.text, token.end)):
             sign += index[1]
         sign = re.sub("[ᵢⱼₐ-ₜ]", lambda k: without_latex(k[0]), "".join(sign.split()))
@@ -269,10 +268,10 @@ class Grammar:
                 tr("Write Σ_k or Σ_{{k=1}}^n, and at most one inside another."), token
             )
         cursor.indices.append(found[1])
-        cursor.summed_over.add(found[1])
+        cursor.summed_over.discard(found[1])
         self.entry_by_entry()
         cursor.indices.pop()
-        if self.indexed == indexed:
+        if found[1] not in cursor.summed_over:
             raise cursor.error(tr("Nothing in this sum has the index {k}.", k=found[1]), token)
         if cursor.indices:  # the inner index runs along the rows of a matrix
             self.emit(shapes.TRANSPOSE, token, 1)
@@ -282,7 +281,7 @@ class Grammar:
         if cursor.indices:
             self.sum_of_rows(token)
         else:
-            self.emit(shapes.SUM, token, 1)
+            self.emit(shapes.SERIES, token, 1)
 
     def sum_of_rows(self, token: Token) -> None:
         """Aᵀ𝟏."""
@@ -294,6 +293,7 @@ class Grammar:
         """Inside Σᵢ Σⱼ each name is a matrix, with a row for each i and a column for each j."""
         self.emit(array, token)
         self.uses, self.indexed = self.uses + 1, self.indexed + 1
+        self.cursor.summed_over.update(indices)
         if len(indices) > len(set(indices)):
             raise self.cursor.error(
                 tr("Each index of {name} needs a Σ of its own.", name=token.text), token
@@ -449,8 +449,10 @@ class Grammar:
         else:
             count = 1
             self.bare_argument(token)
-        if token.text in OF_ARRAYS and not cursor.words.is_function(token.text):
+        is_of_arrays = token.text in OF_ARRAYS and not cursor.words.is_function(token.text)
+        if count == 1 and (is_of_arrays or token.text == "logsumexp"):
             self.require_whole(operand, token)
+        if is_of_arrays:
             self.apply_to_an_array(token, opener, operand.instructions, count)
         else:
             self.apply(token, count, primes)

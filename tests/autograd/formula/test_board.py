@@ -9,7 +9,17 @@ from board import BOARD, NETWORK
 from evaluator import Untrue, check_steps_in_letters
 from in_process import command
 
-from autograd import FormulaError, derivative, draw, exercise, gradcheck, ops, parse, steps
+from autograd import (
+    FormulaError,
+    derivative,
+    draw,
+    exercise,
+    gradcheck,
+    ops,
+    parse,
+    primitive,
+    steps,
+)
 from autograd.check.formula_check import FormulaCheck
 from autograd.graph import find
 from autograd.typeset.tree import Transpose, parts_of, rewritten
@@ -204,6 +214,34 @@ def test_a_prime_on_a_defined_function_keeps_the_other_letters_in_it(primes):
         slope = pytest.approx(float(mp.diff(f, (0.7, 0.4), orders)))
         assert find(graph, name).grad == slope
         assert parse(derivative(formula, name).text, a=0.7, x=0.4).data == slope
+
+
+def test_a_prime_on_a_defined_function_is_for_each_entry_and_takes_a_primitive():
+    assert parse("g(v) = 2v; sum(g′(x))", x=[0, 5, 7]).data == 6
+    cube = primitive("cube", lambda x: x**3, lambda x, y: (3 * x**2,))
+    assert parse("g(v) = cube(v); g′(x)", x=2, cube=cube).data == 12
+
+
+def test_a_sum_over_one_index_of_a_matrix_is_that_of_its_rows():
+    G = np.array([[1.0, 2], [3, 5], [7, 11]])
+    assert [x.data for x in parse("Σ_i A_i", A=G)] == list(G.sum(axis=0))
+    assert FormulaCheck("𝐘 = 𝐗𝐖 + 𝐛", {}, ["dL/db = Σ_i G_i"]).report
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        r"\frac{\partial f}{\partial w_1}",
+        r"\dfrac{\partial f}{\partial \mathbf{w}_{1}}",
+        r"\frac{df}{dw_1}",
+        r"\partial f/\partial w_1",
+        r"\nabla_{w_{1}} f",
+        "∇_w₁ f",
+    ],
+)
+def test_a_claim_may_be_labelled_as_on_the_board(label):
+    check = FormulaCheck("w_1ᵀx", {}, [rf"{label} = \frac{{2x}}{{2}}"])
+    assert check.report and list(check.findings) == ["w1"]
 
 
 def test_a_function_is_nothing_to_differentiate_by():

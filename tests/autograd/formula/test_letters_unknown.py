@@ -121,6 +121,8 @@ def test_an_exercise_is_on_the_tree_or_is_refused():
         ("Σ_i x_i + y_i", "x", "no Σ runs over"),
         ("ℓ = -u_y + ln Σ_j e^{u_j}", "u", "no Σ runs over"),
         ("Σ_i (y_i - wᵀx_i)^2", "w", "rows of a matrix"),
+        ("Σ_i Σ_j x_i", "x", "has the index j"),
+        ("Σ_i logsumexp(x_i)", "x", "rows of a matrix"),
         ("Σ_i x_iᵀw", "w", "rows of a matrix"),
         ("Σ_i ‖x_i - μ‖", "μ", "rows of a matrix"),
         ("ᵗx A x", "x", "xᵀ"),
