@@ -58,9 +58,10 @@ class InLetters:
 
     def label(self, link: Link) -> Math | None:
         """What the gradient is multiplied by on its way back, or else what becomes of ∂."""
-        if link.source.role == "target" or (passed := self._passed(link)) is None:
-            return None
         upstream = self._upstream(link.target)
+        passed = self._passed(link, None if upstream.shape.rank else ONE)
+        if link.source.role == "target" or passed is None:
+            return None
         label = self.answers.written(without(passed, upstream), {upstream: Symbol("∂")})
         return label if size(label) <= LONGEST_LABEL else None
 

@@ -190,7 +190,9 @@ class View:
         longest: dict[Box, list[Box]] = {}
         for box in self.boxes:
             paths = [longest[link.source] for link in box.incoming]
-            best = max(paths, key=lambda path: (len(path), _is_like_an_input(path[0])), default=[])
+            best = max(
+                paths, key=lambda path: (len(path), _likeness_to_an_input(path[0])), default=[]
+            )
             longest[box] = [*best, box]
         return longest[self.box_of[self.root]]
 
@@ -236,9 +238,9 @@ class View:
         return sum(sum(own) - len(own) * (min(own) - 1) for own in ends if own)
 
 
-def _is_like_an_input(box: Box) -> bool:
-    """A formula does not say which letters are weights, but the board calls them w and b."""
-    return box.role == "input" and box.name[0] not in "wWbθ"
+def _likeness_to_an_input(box: Box) -> tuple[bool, bool]:
+    """A formula does not say, but the board calls its weights w and b, and its input x."""
+    return box.role == "input" and box.name[0] not in "wWbθ", box.name[0] in "xX"
 
 
 def as_a_graph(f: Any, shapes: Shapes | None = None) -> Any:

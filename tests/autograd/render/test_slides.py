@@ -109,3 +109,14 @@ def test_a_gradient_in_letters_is_set_apart_in_its_box_and_given_in_words():
     assert {"∂: −cos(u)", "∂: −3cos(u)"} <= {label.replace("3 cos", "3cos") for label in labels}
     assert "u = 3x. Derivative: −cos(u)." in board.description(len(walked))
     assert "u = 3x." in board.description(1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "slope"),
+    [("u = α·g(x) + β·h(x); f = σ(u)", "αg′(x)+βh′(x)"), ("xᵀAx", "(A+Aᵀ)x")],
+)
+def test_the_line_starts_at_x_and_an_edge_into_a_number_has_its_local_derivative(typed, slope):
+    scene = draw(typed).scene
+    first = min(scene.shapes, key=lambda shape: shape.x)
+    (wire,) = (wire for wire in scene.wires if wire.source == first.id)
+    assert (first.labels[0].text, wire.label.text.replace(" ", "")) == ("x", slope)
