@@ -1,6 +1,9 @@
 """Living with code that goes wrong: stopping it when it loops, and saying where it stopped."""
 
+import gc
+import os
 import signal
+import sysconfig
 import threading
 import traceback
 from _thread import interrupt_main
@@ -15,6 +18,7 @@ class TimeLimitError(BaseException):
     """It is no `Exception`, so that a student's `except Exception` does not go on with the loop."""
 
 
+LONGEST_COLLECTION = 0.5  # seconds of garbage collection, which must not pass for a loop
 ACCIDENTS = (Exception, SystemExit, TimeLimitError)
 
 
@@ -29,6 +33,9 @@ def time_limit(seconds: float, *, by_the_clock: bool = False) -> Iterator[None]:
     Processor time is counted where the system can, since a busy computer does not change it.
     """
     with ExitStack() as undo:
+        if seconds < LONGEST_COLLECTION and gc.isenabled():
+            undo.callback(gc.enable)
+            gc.disable()
         if threading.current_thread() is not threading.main_thread():
             pass
         elif hasattr(signal, "setitimer"):
@@ -45,13 +52,16 @@ def time_limit(seconds: float, *, by_the_clock: bool = False) -> Iterator[None]:
         yield
 
 
-def described(error: BaseException) -> str:
-    """The error in one line, with the place in the student's code."""
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = Path(__file__).parent
-    theirs = [f for f in frames if Path(f.filename).parent != ours and "<frozen" not in f.filename]
+def described(error: BaseException, known: tuple[str, int] | None = None) -> str:
+    """The error in one line, with the place in the student's code unless that is `known`."""
+    libraries = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib")))
+    theirs = [
+        (Path(frame.filename).name, frame.lineno)
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(("<frozen", *(folder + os.sep for folder in libraries)))
+    ]
     what = f"{type(error).__name__}{f': {error}'[:300] if str(error) else ''}"
-    if not theirs:
+    if not theirs or theirs[-1] == known:
         return what
-    line, file = theirs[-1].lineno, Path(theirs[-1].filename).name
+    file, line = theirs[-1]
     return tr("{error} (line {line} of {file})", error=what, line=line, file=file)

@@ -234,7 +234,8 @@ def _load(
             with nullcontext() if is_needed else time_limit(allowed, by_the_clock=True):
                 exec(compile(tree, source.path, "exec", lazy), work.names)
         except (*ACCIDENTS, KeyboardInterrupt) as error:
-            remarks.append(_skipped(statement.lineno, source.path, described(error)))
+            said = described(error, (source.path.name, statement.lineno))
+            remarks.append(_skipped(statement.lineno, source.path, said))
         else:
             if isinstance(statement, ast.ClassDef | ast.FunctionDef):
                 defined[statement.name] = work.names[statement.name]

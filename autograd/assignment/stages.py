@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from autograd.assignment.accidents import ACCIDENTS, time_limit
+from autograd.assignment.accidents import ACCIDENTS, TimeLimitError, time_limit
 from autograd.assignment.bugs import Bug, Stage
 from autograd.assignment.examination import (
     ACTIVATIONS,
@@ -90,9 +90,12 @@ def _value_bug(exam: Examination, form: Form, trial: Trial) -> Bug:
 def check_local(exam: Examination) -> None:
     forms = exam.simple()
     # A product shows most of the backward pass, and a sum least.
-    probe = min(forms, key=lambda form: (form != MUL, form.symbol == "+"), default=None)
-    if probe and (trial := first_failure(exam.engine, alone(probe))):
-        _mend_the_start(exam, trial)
+    probes = sorted(forms, key=lambda form: (form != MUL, form.symbol == "+"))
+    for form in probes[:3]:  # the first may have a bug of its own as well
+        trial = first_failure(exam.engine, alone(form))
+        if not trial or isinstance(trial.got.error, TimeLimitError) or _mend_the_start(exam, trial):
+            break
+    probe = next(iter(probes), None)
     if not exam.has("backward"):
         exam.faults.append(Fault(Stage.LOCAL, Bug.NOT_WRITTEN, "backward"))
         exam.blocked_at = exam.blocked_at or Stage.LOCAL
@@ -103,7 +106,7 @@ def check_local(exam: Examination) -> None:
     exam.blame(Stage.LOCAL, forms, failures)
 
 
-def _mend_the_start(exam: Examination, trial: Trial) -> None:
+def _mend_the_start(exam: Examination, trial: Trial) -> bool:
     """Name a fault that would hide every rule, if one small change lets the rules be tested."""
     engine: Any = exam.engine
     original: Any = getattr(engine, "backward", None)
@@ -120,9 +123,7 @@ def _mend_the_start(exam: Examination, trial: Trial) -> None:
         ("backward", seeding, Bug.NOT_SEEDED, "backward"),
         ("__init__", flagged, Bug.NEEDS_FLAG, "__init__"),
     ]
-    for name, method, bug, place in mends:
-        if exam.mend(name, method, Stage.LOCAL, bug, place, trial):
-            return
+    return any(exam.mend(name, new, Stage.LOCAL, bug, at, trial) for name, new, bug, at in mends)
 
 
 def _check_recursion(exam: Examination, stage: Stage, trial: Trial) -> None:

@@ -1,6 +1,7 @@
 """Part marks. Set STUDENTS=200 for the long run."""
 
 import ast
+import gc
 import os
 import re
 from random import Random
@@ -9,6 +10,7 @@ import pytest
 from student_engines import BRIEF, SOURCES, STYLES, changed, engine, student
 
 from autograd import check_engine
+from autograd.assignment.accidents import time_limit
 
 RIGHT = SOURCES["closures"]
 WALK = RIGHT[RIGHT.index("        order, seen") : RIGHT.index("    def __neg__")]
@@ -96,3 +98,18 @@ def test_the_real_cause_is_named(swaps, said, least):
 
 def test_an_endless_backward_pass_leaves_stage_1():
     assert report_on(changed("closures", ("visit(self)", "while True: pass")), 1)
+
+
+def test_a_missing_seed_is_mended_even_if_the_product_is_wrong_too():
+    seed, rule = ("self.grad = 1.0", "pass"), ("+= factor.data *", "+= self.data *")
+    both, *apart = (report_on(changed("closures", *x)) for x in ([seed, rule], [seed], [rule]))
+    assert 7 - both.score <= sum(7 - report.score for report in apart)
+    assert "not seeded" in both.summary() and "__mul__: wrong rule" in both.summary()
+
+
+def test_collecting_garbage_is_not_taken_for_an_endless_loop():
+    with time_limit(0.4):
+        before = gc.get_stats()
+        kept = [[] for _ in range(5000)]
+        assert kept and gc.get_stats() == before
+    assert gc.isenabled()
