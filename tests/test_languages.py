@@ -100,13 +100,13 @@ class TestNoEnglishIsLeft:
         filled = [["Яна", *rows[0][1:3], "1", "x)", "3", "", "5", "6"], ["Ян", *rows[1][1:]]]
         (tmp_path / "a.csv").write_text("\n".join(map(",".join, [header, *filled])), "utf-8")
         marked = command("grade", "a.csv", "--feedback", "back")
-        marks = marked.stdout.partition("\n")[2].partition("Wrote")[0]  # after the reader's note
+        marks = marked.stdout.partition("\n")[2]  # after the reader's note
         pages = [page.read_text("utf-8") for page in tmp_path.rglob("*.html")]
         bank = ElementTree.parse("s.xml").getroot()
         pages += [text.text for text in bank.iterfind("question[@type='cloze']/*/text")]
         assert len(pages) > 6
         assert not english_in(" ".join(map(visible, pages)), ["NUMERICAL"])
-        assert not english_in(marks, ["update"])
+        assert not english_in(marks, ["update", "back"])
 
     def test_in_gradient_reports(self):
         def forward(x, w):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 from autograd.support.language import tr, tr_later
-from autograd.support.notation import printable, short
+from autograd.support.notation import clauses, printable, short
 from autograd.support.writing import PathLike, write_whole
 
 
@@ -65,7 +65,7 @@ class Report:
 
     def summary(self) -> str:
         """What is wrong, in one line."""
-        return self.problem or "; ".join(self.findings())
+        return self.problem or clauses(self.findings())
 
     def __repr__(self) -> str:
         lines = [tr("Not marked. {problem}", problem=self.problem)]

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import count
 from math import copysign, inf, isfinite, nextafter
 
-from autograd.support.language import marks
+from autograd.support.language import marks, tr
 
 SUBSCRIPTS = str.maketrans("0123456789j", "₀₁₂₃₄₅₆₇₈₉ⱼ")
 SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
@@ -121,6 +121,12 @@ def listed(items: Sequence[object], most: int) -> str:
     shown = list(map(str, items if len(items) <= most else [*items[:most], "…"]))
     has_numbers = any(_WITH_A_NUMBER.search(item) for item in shown)
     return (marks().between if has_numbers else ", ").join(shown)
+
+
+def clauses(items: Iterable[str]) -> str:
+    """'a; b; c', with the language's own space before a semicolon."""
+    first, *others = [*items] or [""]
+    return reduce(lambda a, b: tr("{first}; {next}", first=a, next=b), others, first)
 
 
 def whole(n: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from math import isclose
+from string import digits
 from typing import Any, Literal, NamedTuple
 
 from autograd import ops
@@ -120,7 +121,7 @@ class Feedback(ShownAsTable):
         return tr("{mark} of {total}", mark=self.credited, total=len(self.marks))
 
 
-# ---- Marking: a wrong answer is explained, and real work that follows from it is credited
+# ---- One student's sheet
 
 CLOSE = 0.05  # of the right answer
 MOST_SLIPS = 2  # with more, so many hidden ones could be supposed that a guess would fit
@@ -164,10 +165,12 @@ class Marker:
                     "{name} has no value here. Give a number, or a calculation such as 2/3.",
                     name=word,
                 )
+                if len(word.rstrip(digits)) > 1 and word not in self.routes[0]:  # it is prose
+                    problem = tr("Give a number, or a calculation such as 2/3.")
             return unreadable(question, answer, problem)
         for number in numbers:
             if status := self._credit(question, number):
-                problem = self._is_copied(question, answer, number)
+                problem = self._why_copied(question, answer, number)
                 if problem := problem or where_it_fails(self.draft, question, answer):
                     return Mark(question, "wrong", number, problem=problem)
                 return Mark(question, status, number)
@@ -179,7 +182,7 @@ class Marker:
             return Mark(question, "unreadable", problem=problem)
         return self._wrong(question, numbers[0])
 
-    def _is_copied(self, question: Question, answer: Any, number: float) -> str:
+    def _why_copied(self, question: Question, answer: Any, number: float) -> str:
         """A sentence for a value that is given in letters, as the question gives it, or ""."""
         with suppress(ValueError):
             if isinstance(question, Gradient) or number in readings(answer, self.draft.words):

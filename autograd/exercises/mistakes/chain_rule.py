@@ -90,10 +90,10 @@ def local_alone(p: Problem) -> Answers:
 
 
 def power_rule(p: Problem) -> Answers:
-    powers = [(n, n.parents[0].data, data_of(n.operands[1])) for n in p.nodes if n.op is ops.power]
-    kept = ((p.mention(n), n, changed(n, 0, k * n.data)) for n, _, k in powers)
+    powers = [(n, data_of(n.operands[1])) for n in p.nodes if n.op is ops.power]
+    kept = ((p.mention(n), n, changed(n, 0, k * n.data)) for n, k in powers)
     yield from p.under(kept, tr_later("In {place}, the exponent was not lowered by one."))
-    left = ((p.mention(n), n, changed(n, 0, n.local_grads[0] / k)) for n, _, k in powers if k)
+    left = ((p.mention(n), n, changed(n, 0, n.local_grads[0] / k)) for n, k in powers if k)
     yield from p.under(left, tr_later("In {place}, the exponent was not brought down as a factor."))
 
 

@@ -23,6 +23,7 @@ from nn.app.cli.graph_options import (
     point,
     refuse,
     shapes_in,
+    wrote,
 )
 from nn.app.cli.graph_subject import Subject, on_a_subject
 
@@ -50,7 +51,7 @@ def draw(
         if not subject.is_in_letters:
             f.backward()
         picture = autograd.draw(f, view, digits=digits or 4)
-    print("Wrote", picture.save(out))
+    wrote(picture.save(out))
 
 
 @on_a_subject
@@ -88,7 +89,10 @@ def steps(
         walkthrough.play()
     else:
         first, *rest = walkthrough.save(out)
-        print("Wrote", f"{first} to {rest[-1]}" if rest else first)
+        if rest:
+            print(tr("Wrote {first} to {last}", first=first, last=rest[-1]))
+        else:
+            wrote(first)
 
 
 MOST_INPUTS = 10
@@ -130,9 +134,9 @@ def paths(
     if out is None:
         print(text)
     elif out.suffix.lower() == ".txt":
-        print("Wrote", write_whole(out, f"{text}\n"))
+        wrote(write_whole(out, f"{text}\n"))
     else:
-        print("Wrote", write_whole(out, document("paths.html", tables=tables, remarks=remarks)))
+        wrote(write_whole(out, document("paths.html", tables=tables, remarks=remarks)))
 
 
 def derive(
@@ -181,5 +185,5 @@ def check(
     result = FormulaCheck(formula, values, claim, shapes_in(shape))
     print(result)
     if plot:
-        print("Wrote", result.report.plot().save(plot))
+        wrote(result.report.plot().save(plot))
     raise Exit(EXIT_STATUS[result.report.verdict])

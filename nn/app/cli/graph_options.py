@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -63,6 +64,10 @@ def with_language(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([*own, lang])  # type: ignore[attr-defined]
     run.__annotations__ = {**command.__annotations__, "lang": Language}
     return run
+
+
+def wrote(path: Path) -> None:
+    print(tr("Wrote {file}", file=path))
 
 
 def assignments(at: list[str] | None, option: str = "--at") -> dict[str, str]:

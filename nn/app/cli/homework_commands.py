@@ -27,6 +27,7 @@ from nn.app.cli.graph_options import (
     point,
     refuse,
     shapes_in,
+    wrote,
 )
 from nn.app.homework import grading, handing_back
 from nn.app.homework.answer_table import AnswerTable, blank_table, read_answers, read_class
@@ -115,7 +116,7 @@ def exercise(
         for part in (part for paper in papers for part in paper.parts):
             _quiz(part.sheet)
     elif out.suffix.lower() == ".xml":
-        print("Wrote", write_whole(out, question_bank(papers, week.title or out.stem)))
+        wrote(write_whole(out, question_bank(papers, week.title or out.stem)))
     else:
         _print(papers, out)
 
@@ -131,14 +132,18 @@ def _print(papers: list[Paper], out: Path) -> None:
         )
     format: Format = "tex" if out.suffix.lower() == ".tex" else "html"
     pages, key = worksheets(papers, format), answer_key(papers, format)
-    print("Wrote", write_whole(out, pages))
-    print("Wrote", write_whole(out.with_stem(f"{out.stem}-key"), key))
+    wrote(write_whole(out, pages))
+    wrote(write_whole(out.with_stem(f"{out.stem}-key"), key))
     if format == "tex" and "{[}U+" in pages:
-        print("pdflatex lacks some of these letters, and prints their codes. Use .html for them.")
+        print(
+            tr("pdflatex lacks some of these letters, and prints their codes. Use .html for them.")
+        )
     if in_use:
-        print(f"Kept {answers}, which is filled in. Add a row to it for any new seed.")
+        print(
+            tr("Kept {file}, which is filled in. Add a row to it for any new seed.", file=answers)
+        )
     else:
-        print("Wrote", save_csv(answers, blank_table(papers)))
+        wrote(save_csv(answers, blank_table(papers)))
 
 
 def _quiz(sheet: Exercise) -> None:
@@ -205,7 +210,7 @@ def grade(
     grades.notes = list(map(with_flags, grades.notes))
     print(grades)
     if out:
-        print("Wrote", save_csv(out, grades.csv()))
+        wrote(save_csv(out, grades.csv()))
     for line in handing_back.hand_back(grades.results(), feedback, form):
         print(line)
 
@@ -227,8 +232,11 @@ def assignment(
     if topic not in TOPICS:
         raise ValueError(f"There is no topic {topic!r}. Choose from: {', '.join(TOPICS)}.")
     for path, written in TOPICS[topic].hand_out(folder).items():
-        print(f"Wrote {path}" if written else f"Kept {path}, which was already there")
-    print(f"Start with {folder / 'README.md'}.")
+        if written:
+            wrote(path)
+        else:
+            print(tr("Kept {file}, which was already there", file=path))
+    print(tr("Start with {file}.", file=folder / "README.md"))
 
 
 PICTURES = (".svg", ".png", ".pdf")
@@ -260,9 +268,9 @@ def check_engine(
     marks = check_code(ENGINE, files, stage, require, timeout, table, feedback, worksheet)
     first = marks.reports[0]
     if picture and isinstance(first, EngineReport) and any(f.snippet for f in first.faults):
-        print("Wrote", first.picture().save(picture))
+        wrote(first.picture().save(picture))
     elif picture:
-        print(f"No expression failed, so {picture} was not drawn.")
+        print(tr("No expression failed, so {file} was not drawn.", file=picture))
     raise Exit(0 if all(marks.reports) else 1)
 
 
@@ -299,7 +307,7 @@ def check_code(
     marks = mark_code(topic, files, stage, require, timeout)
     print(marks)
     if out:
-        print("Wrote", save_csv(out, marks.csv()))
+        wrote(save_csv(out, marks.csv()))
     for line in handing_back.hand_back(marks.results(), feedback, form):
         print(line)
     return marks

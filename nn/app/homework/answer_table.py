@@ -11,15 +11,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.exercise import Exercise
 from autograd.exercises.marking.answers import ascii_name, is_blank, plain_name
 from autograd.exercises.setting import as_printed, exercise, full_kind
 from autograd.exercises.sheets.paper import Paper
+from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed
 from nn.data.cells import as_number, to_csv
 from nn.data.lines import SPREADSHEETS, decoded
@@ -53,6 +56,7 @@ class Script:
     student: str
     sheet: Exercise
     id: str = ""
+    line: str = ""
     part: str = ""
     points: float | None = None
     dealt: str = ""
@@ -70,7 +74,9 @@ def blank_table(papers: Sequence[Paper]) -> str:
     """A CSV file with an empty row for each exercise of each paper."""
     sheets = [part.sheet for paper in papers for part in paper.parts]
     if not (papers[0].title or papers[0].student):
-        names = list(dict.fromkeys(ascii_name(x) for sheet in sheets for x in sheet.solution))
+        # Where the sheets ask for different things, as for another entry, a blank has its number.
+        asked = enumerate(zip_longest(*(sheet.solution for sheet in sheets)), 1)
+        names = [ascii_name(own[0]) if len(set(own)) == 1 else f"Q{i}" for i, own in asked]
         ours = ("student", "kind", "seed")
         header = [f"{i}. {x}" if x.casefold() in ours else x for i, x in enumerate(names, 1)]
         rows: list[list[object]] = [["", s.kind, s.seed, *[""] * len(names)] for s in sheets]
@@ -176,7 +182,7 @@ class AnswerTable:
 
     def cell(self, role: str, row: int) -> str:
         cell = self.table.columns[self.places[role]][row] if role in self.places else ""
-        return "" if cell == _NO_CELL else cell.removeprefix("'")
+        return "" if cell == _NO_CELL else normalize("NFC", cell.removeprefix("'"))
 
     def full_name(self, row: int) -> str:
         names = self.cell("first", row), self.cell("last", row)
@@ -228,7 +234,7 @@ class AnswerTable:
             student = self.student(row)
             try:
                 sheet = self._sheet(row)
-                script = Script(student or f"line {line}", sheet, self.id(row))
+                script = Script(student or f"line {line}", sheet, self.id(row), str(line))
                 script.part, script.dealt = self.cell("part", row), self.cell("dealt", row)
                 script.points = self._points(row)
                 if "question" in self.places:
@@ -258,33 +264,45 @@ class AnswerTable:
         return sheet.asking(map(str.strip, asked.split(";"))) if asked and not whole else sheet
 
     def _points(self, row: int) -> float | None:
-        if not (cell := self.cell("points", row)):
+        if "points" not in self.places:
             return None
+        cell = self.cell("points", row)
         if (points := as_number(cell.replace(",", "."), ".")) is None or points <= 0:
-            raise ValueError(f"The points are {cell!r}. Give a number above 0.")
+            raise ValueError(tr("The points are '{cell}'. Give a number above 0.", cell=cell))
         return points
 
     def _seed(self, cell: str) -> int:
         text = re.sub(r"^[^\W\d]{3,}(\sn°)?", "", cell).strip(" :#\u00a0").replace(",", ".")
         number = self.seed if is_blank(cell) else as_number(text, ".")
         if number is None or number % 1:
-            found = "There is no seed" if is_blank(cell) else f"The seed is {cell!r}"
-            raise ValueError(f"{found}. Copy the whole number from the top of the worksheet.")
+            found = (
+                tr("There is no seed.")
+                if is_blank(cell)
+                else tr("The seed is '{cell}'.", cell=cell)
+            )
+            raise ValueError(
+                f"{found} {tr('Copy the whole number from the top of the worksheet.')}"
+            )
         return int(number)
 
     def _across(self, sheet: Exercise, row: int) -> dict[str, str]:
         """The answers of a row with a column for each question."""
-        columns = {i: name for i in self.others if (name := sheet.name_of(self.table.names[i]))}
+        numbered = {f"Q{i}": x for i, x in enumerate(sheet.solution, 1) if "dealt" in self.places}
+        headings = {i: self.table.names[i] for i in self.others}
+        named = {i: numbered.get(x) or sheet.name_of(x) for i, x in headings.items()}
+        columns = {i: name for i, name in named.items() if name}
         if "answer" in self.places:
             columns[self.places["answer"]] = sheet.questions[-1].name
         cells = [(name, self.table.columns[i][row]) for i, name in columns.items()]
         if lacking := [name for name, cell in cells if cell == _NO_CELL]:
-            raise ValueError(f"This row ends before {lacking[0]}. Give it a cell for each column.")
+            raise ValueError(
+                tr("This row ends before {name}. Give it a cell for each column.", name=lacking[0])
+            )
         if "dealt" in self.places:
             spare = [i for i in self.others if re.fullmatch(r"Q\d+", self.table.names[i])]
             self._used.update(spare)
             if any(self.table.columns[i][row] not in ("", _NO_CELL) for i in {*spare} - {*columns}):
-                raise ValueError(f"This part has only {len(columns)} blanks. Start at Q1.")
+                raise ValueError(tr("This part has only {n} blanks. Start at Q1.", n=len(columns)))
         self._used |= columns.keys()
         answers = dict.fromkeys(columns.values(), "")
         for whole, text in cells:
@@ -292,7 +310,10 @@ class AnswerTable:
                 if not is_blank(cell):
                     if answers.get(name, "") not in ("", cell):
                         raise ValueError(
-                            f"Two columns answer {name}. Keep one, or rename the other."
+                            tr(
+                                "Two columns answer {name}. Keep one, or rename the other.",
+                                name=name,
+                            )
                         )
                     answers[name] = cell
         return answers
@@ -305,8 +326,11 @@ class AnswerTable:
         self.has_parts = True
         if len(answers := pieces[1::2]) != len(sheet.solution):
             raise ValueError(
-                f"This response has {len(answers)} parts, but the exercise has "
-                f"{len(sheet.solution)}. Check the kind."
+                tr(
+                    "This response has {n} parts, but the exercise has {asked}. Check the kind.",
+                    n=len(answers),
+                    asked=len(sheet.solution),
+                )
             )
         return list(zip(sheet.solution, answers, strict=True))
 
@@ -315,19 +339,26 @@ class AnswerTable:
         name = script.sheet.name_of(question)
         if name is None:
             asked = ", ".join(script.sheet.solution)
-            raise ValueError(f"There is no question {question}. They are {asked}.")
+            raise ValueError(
+                tr("There is no question {name}. They are {names}.", name=question, names=asked)
+            )
         if name in script.answers:
-            raise ValueError(f"This student has answered {question} already. Keep one answer.")
+            raise ValueError(
+                tr("This student has answered {name} already. Keep one answer.", name=question)
+            )
         script.answers[name] = self.cell("answer", row)
 
     def notes(self, scripts: list[Script]) -> list[str]:
         """How the table was read, and what in it or in the options went unused."""
         notes = list(self.table.notes)
         if ignored := [self.table.names[i] for i in self.others if i not in self._used]:
-            notes.append(f"Not marked, since no question has that name: {listed(ignored, 12)}.")
+            note = tr_later("Not marked, since no question has that name: {names}.")
+            notes.append(tr(note, names=listed(ignored, 12)))
             asked = {name for script in scripts for name in script.sheet.solution}
             if absent := sorted(asked.difference(*(script.answers for script in scripts))):
-                notes.append(f"No column is named {', '.join(map(ascii_name, absent))}. Rename it.")
+                names = ", ".join(map(ascii_name, absent))
+                notes.append(tr("No column is named {names}. Rename it.", names=names))
         if self.kind and (own := sorted(self.kinds() - {self.kind})):
-            notes.append(f"Rows that name their kind are marked by it, not by --kind: {own[0]}")
+            note = tr_later("Rows that name their kind are marked by it, not by --kind: {kind}")
+            notes.append(tr(note, kind=own[0]))
         return notes

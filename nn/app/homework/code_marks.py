@@ -1,6 +1,6 @@
 """Checking a class's code, and the table of their marks: one row for each student."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,16 +22,16 @@ class CodeMarks:
         self.stages = list(reports[0].stages)
         self.left = left  # the files that are no student's
 
-    def _credits(self, report: Report) -> list[str]:
+    def _credits(self, report: Report, written: Callable[[float], str]) -> list[str]:
         """The total, and then each stage's part of it. Work that is not marked has none."""
         numbers = [report.score, *(report.credit.get(stage, 0) for stage in self.stages)]
-        return ["" if report.problem else short(round(x, 2), 3) for x in numbers]
+        return ["" if report.problem else written(round(x, 2)) for x in numbers]
 
     def __repr__(self) -> str:
         if len(self.reports) == 1:
             return repr(self.reports[0])
         numbers = [str(number) for number in range(1, len(self.stages) + 1)]
-        rows = [[s.student, *self._credits(r), r.summary()] for s, r in self.rows]
+        rows = [[s.student, *self._credits(r, short), r.summary()] for s, r in self.rows]
         unmarked = sum(bool(report.problem) for report in self.reports)
         below = [
             ", ".join(f"{n} {tr(stage)}" for n, stage in zip(numbers, self.stages, strict=True)),
@@ -52,7 +52,7 @@ class CodeMarks:
     def csv(self) -> str:
         rows: list[list[object]] = [[*FIRST_COLUMNS, *self.stages, "faults", "remarks"]]
         for s, r in self.rows:
-            mark, *parts = self._credits(r)
+            mark, *parts = self._credits(r, "{:g}".format)  # the same in every language
             words = r.summary(), " ".join(r.remarks)
             rows.append([s.student, s.id, r.file, mark, len(self.stages), *parts, *words])
         return to_csv(rows)

@@ -9,10 +9,10 @@ from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.marking.marker import Feedback, Mark
 from autograd.formula.parse import likely_letters
 from autograd.support.language import tr, tr_later
-from autograd.support.notation import exact, listed
+from autograd.support.notation import clauses, exact, listed
 from autograd.support.text_table import ShownAsTables, Table
 from nn.app.homework.answer_table import AnswerTable, Script, Unmarked, read_answers
-from nn.app.homework.handing_back import Result, name_key
+from nn.app.homework.handing_back import MarkedPart, Result, name_key
 from nn.data.cells import to_csv
 
 # A file has these as they stand, for programs to read.
@@ -39,11 +39,15 @@ class _Paper(NamedTuple):
     def marks(self) -> list[Mark]:
         return [mark for _, feedback in self.parts for mark in feedback.marks]
 
-    def total(self) -> tuple[float, float]:
-        """The mark, and what it is out of. A part's points are shared equally among its blanks."""
+    def worth(self) -> list[tuple[float, float]]:
+        """Each part's mark and points. The points are shared equally among its blanks."""
         worth = [(script.points or len(f.marks), f) for script, f in self.parts]
-        mark = sum(points * f.credited / len(f.marks) for points, f in worth)
-        return _tidy(mark), _tidy(sum(points for points, _ in worth))
+        return [(points * f.credited / len(f.marks), points) for points, f in worth]
+
+    def total(self) -> tuple[float, float]:
+        """The mark, and what it is out of."""
+        marks, points = zip(*self.worth(), strict=True)
+        return _tidy(sum(marks)), _tidy(sum(points))
 
     def each(self, said: Callable[[list[Mark]], str]) -> str:
         """What there is to say of each part, after its number if there are several."""
@@ -66,16 +70,26 @@ class Grades(ShownAsTables):
         self, marked: list[tuple[Script, Feedback]], unmarked: list[Unmarked], notes: list[str]
     ) -> None:
         self.sheets = [(script.student, script.sheet, feedback) for script, feedback in marked]
-        self.unmarked, self.notes = [list(row[:3]) for row in unmarked], notes
+        self.notes = notes
         self.mistakes = Counter(
             name
             for _, feedback in marked
             for name in dict.fromkeys(x.name for mark in feedback.marks for x in mark.made)
         )
-        self._papers, self._left = _papers(marked), unmarked
-        # A student with one part unmarked has no total, rather than one that is too low.
-        spoilt = {(row.student, row.id) for row in unmarked if any(s.part for s, _ in marked)}
-        self._papers = [p for p in self._papers if (p.student, p.id) not in spoilt]
+        # A student with one part unmarked or absent has no total, rather than a wrong one.
+        papers, parts = _papers(marked), {script.part for script, _ in marked} - {""}
+        spoilt = {_who(row.student, row.id) for row in unmarked if parts}
+        self._papers, self._left = list[_Paper](), list(unmarked)
+        for paper in (p for p in papers if _who(p.student, p.id) not in spoilt):
+            if absent := parts - {script.part for script, _ in paper.parts}:
+                reason = tr(
+                    "There is no row for exercise {n} under this name. Add one, even if empty.",
+                    n=min(absent),
+                )
+                self._left.append(Unmarked(paper.student, paper.parts[0][0].line, reason, paper.id))
+            else:
+                self._papers.append(paper)
+        self.unmarked = [list(row[:3]) for row in self._left]
 
     def _rows(self) -> list[list[Any]]:
         rows = []
@@ -89,30 +103,26 @@ class Grades(ShownAsTables):
 
     def results(self) -> list[Result]:
         """A paper that is empty, or has an answer to mark by hand, is handed back with no mark."""
-        results = [Result(row.student, row.id, None, 1, row.reason) for row in self._left]
+        left = {(row.student or row.line, row.id): row for row in reversed(self._left)}
+        results = [Result(row.student, row.id, None, 1, row.reason) for row in left.values()][::-1]
         for paper in self._papers:
             statuses, (mark, out_of) = {m.status for m in paper.marks}, paper.total()
             final = None if "unreadable" in statuses or statuses == {"missing"} else mark
-            sheets = [(script.sheet, feedback) for script, feedback in paper.parts]
+            parts = [
+                MarkedPart(script.part, script.sheet, feedback, *worth)
+                for (script, feedback), worth in zip(paper.parts, paper.worth(), strict=True)
+            ]
             results.append(
-                Result(paper.student, paper.id, final, out_of, paper.each(_losses), sheets=sheets)
+                Result(paper.student, paper.id, final, out_of, paper.each(_losses), parts=parts)
             )
         return results
 
     def csv(self) -> str:
-        left = [
-            [
-                student,
-                "",
-                "",
-                "",
-                "",
-                tr("not marked, line {line}: {reason}", line=line, reason=reason),
-                "",
-            ]
-            for student, line, reason in self.unmarked
-        ]
-        return to_csv([COLUMNS, *self._rows(), *left])
+        rows = self._rows()
+        for student, line, reason in self.unmarked:
+            why = tr("not marked, line {line}: {reason}", line=line, reason=reason)
+            rows.append([student, "", "", "", "", why, ""])
+        return to_csv([COLUMNS, *rows])
 
     def _tables(self) -> list[Table]:
         unreadable = [
@@ -137,8 +147,7 @@ def _papers(marked: list[tuple[Script, Feedback]]) -> list[_Paper]:
     papers: list[_Paper] = []
     latest: dict[tuple[str, str], _Paper] = {}
     for script, feedback in marked:
-        # Rows with no name go by their line, and are one paper until a part comes again.
-        key = ("" if re.fullmatch(r"line \d+", script.student) else script.student, script.id)
+        key = _who(script.student, script.id)
         paper = latest.get(key) if script.part else None
         if paper is None or any(other.part == script.part for other, _ in paper.parts):
             paper = latest[key] = _Paper(script.student, script.id, [])
@@ -147,8 +156,13 @@ def _papers(marked: list[tuple[Script, Feedback]]) -> list[_Paper]:
     return papers
 
 
+def _who(student: str, id: str) -> tuple[str, str]:
+    """Rows with no name go by their line, and are one paper until a part comes again."""
+    return "" if re.fullmatch(r"line \d+", student) else name_key(student), id.casefold()
+
+
 def _follow_on(marks: list[Mark]) -> str:
-    return "; ".join(mark.question.title for mark in marks if mark.status == "follows")
+    return clauses(mark.question.title for mark in marks if mark.status == "follows")
 
 
 def _losses(marks: list[Mark]) -> str:
@@ -157,7 +171,7 @@ def _losses(marks: list[Mark]) -> str:
     if any(mark.status == "guessed" for mark in marks):
         return tr("one number in every blank")
     lost = (mark for mark in marks if not mark.credited)
-    return "; ".join(tr("{name}: {why}", name=m.question.title, why=_why(m)) for m in lost)
+    return clauses(tr("{name}: {why}", name=m.question.title, why=_why(m)) for m in lost)
 
 
 def _why(mark: Mark) -> str:
@@ -202,7 +216,8 @@ def grade(
     notes = table.notes(scripts)
     handed_in = Counter((s.student, s.id, s.sheet.kind, s.part or s.sheet.seed) for s in scripts)
     if twice := [student for (student, *_), count in handed_in.items() if count > 1]:
-        notes.append(f"Handed in more than once, and marked each time: {listed(twice, 12)}.")
+        note = tr_later("Handed in more than once, and marked each time: {students}.")
+        notes.append(tr(note, students=listed(twice, 12)))
     given = AnswerTable(read_answers(dealt)).scripts()[0] if dealt is not None else []
     return Grades(marked, unmarked, [*notes, *_doubts_about_seeds(scripts, given)])
 
@@ -237,10 +252,8 @@ def _require_the_same_sheets(marked: list[tuple[Script, Feedback]], fix: str) ->
     results = []
     for script, feedback in marked:
         answered = [mark for mark in feedback.marks if mark.answer is not None]
-        own = [mark for mark in answered if mark.question.name == script.sheet.f.label] or answered[
-            -1:
-        ]
-        results += [mark.status == "correct" for mark in own]
+        own = [mark for mark in answered if mark.question.name == script.sheet.f.label]
+        results += [mark.status == "correct" for mark in own or answered[-1:]]
     wrong = sum(mark.status == "wrong" for *_, feedback in marked for mark in feedback.marks)
     if wrong > 1 and sum(results) < FEWEST_THAT_FIT * len(results):
         sheet = marked[0][0].sheet

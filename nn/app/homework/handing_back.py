@@ -20,6 +20,14 @@ from autograd.support.writing import write_whole
 from nn.data.cells import save_csv
 
 
+class MarkedPart(NamedTuple):
+    number: str  # on a week's sheet
+    sheet: Exercise
+    feedback: Feedback
+    mark: float
+    points: float
+
+
 class Result(NamedTuple):
     """One student's mark, which is None if their work could not be marked."""
 
@@ -29,7 +37,7 @@ class Result(NamedTuple):
     out_of: float
     comment: str
     report: Report | None = None
-    sheets: Sequence[tuple[Exercise, Feedback]] = ()
+    parts: Sequence[MarkedPart] = ()
 
 
 def hand_back(
@@ -38,7 +46,7 @@ def hand_back(
     """Write what was asked for, and say what was done."""
     if folder:
         _write_pages(results, folder)
-        yield f"Wrote a page for each student in {folder}"
+        yield tr("Wrote a page for each student in {folder}", folder=folder)
     if worksheet:
         yield from worksheet.fill(results)
 
@@ -68,7 +76,7 @@ class GradingWorksheet:
             self.delimiter = max(",;\t", key=text.partition("\n")[0].count)
             csv.field_size_limit(max(len(text), csv.field_size_limit()))  # for long online text
             lines = csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter)
-            self.header, *self.rows = filter(any, lines)
+            self.header, *self.rows = (cells for cells in lines if "".join(cells).strip())
             columns = list(zip(self.header, *self.rows, strict=True))
         except (ValueError, csv.Error):
             raise ValueError(f"{path} is not a whole CSV file in UTF-8. {advice}") from None
@@ -79,12 +87,15 @@ class GradingWorksheet:
             if re.fullmatch(r"[1-9]\d*[.,]\d+|.+(\r?\n.+)+", cells[0].strip())
             or columns[i][0].casefold() == "maximum grade"
         ]
+        if not all(row[0].strip()[-1:].isdecimal() for row in self.rows):
+            raise ValueError(f"{path} does not start with each participant's number. {advice}")
         if not tops:
             raise ValueError(f"{path} has no column with the maximum grade. {advice}")
         is_filled_in = tops[0] + 1 in tops  # everyone has the same grade already
         self.grade = tops[0] if is_filled_in else tops[0] - 1
-        is_comment = re.compile(r"(?i)feedback|[ck]omm?ent|отзыв").search(self.header[-1])
-        self.comment = len(self.header) - 1 if is_comment else None
+        is_comment = re.compile(r"(?i)feedback|[ck]omm?ent|отзыв").search
+        later = range(self.grade + 2, len(self.header))
+        self.comment = max((i for i in later if is_comment(self.header[i])), default=None)
 
     def fill(self, results: Sequence[Result]) -> Iterator[str]:
         """Write a copy with the marks in it, and say who is left to be entered by hand."""
@@ -111,7 +122,12 @@ class GradingWorksheet:
         text = io.StringIO()
         csv.writer(text, delimiter=self.delimiter).writerows([self.header, *self.rows])
         target = save_csv(self.path.with_stem(f"{self.path.stem}-marked"), text.getvalue())
-        yield f"Wrote {target}, with a grade for {len(filled)} of its {len(self.rows)} students"
+        yield tr(
+            "Wrote {file}, with a grade for {n} of its {total} students",
+            file=target,
+            n=len(filled),
+            total=len(self.rows),
+        )
         if left:
             yield tr(
                 "Enter these by hand, since they have no mark, or no row of their own: {students}.",
@@ -124,7 +140,7 @@ def name_key(name: str) -> str:
     name = normalize("NFKC", name).casefold().strip()
     if "@" in name or name.startswith("#"):
         return name
-    return " ".join(sorted(re.findall(r"[^\W_]+", name.replace("'", ""))))
+    return " ".join(sorted(re.findall(r"[^\W_]+", re.sub("['’]", "", name))))
 
 
 def _on_scale(share: float, top: str) -> str:

@@ -11,6 +11,7 @@ from math import floor, isfinite
 from pathlib import Path
 from random import Random
 from typing import Any
+from unicodedata import normalize
 
 from autograd.exercises.draws.ahead import drawn_ahead
 from autograd.exercises.exercise import Exercise
@@ -157,7 +158,7 @@ def read_week(path: Path) -> Week:
     if path.stat().st_size > MOST_BYTES:
         raise ValueError(f"{path} is over {MOST_BYTES // 1000} kB, which is too long for a sheet.")
     try:
-        text = path.read_text("utf-8-sig")
+        text = normalize("NFC", path.read_text("utf-8-sig"))
         data = tomllib.loads(text)
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not in UTF-8. Save it in that encoding.") from None

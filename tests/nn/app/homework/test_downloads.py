@@ -127,3 +127,13 @@ def test_the_worksheet_is_filled_in_on_its_own_scale(top, grades):
     assert "overwritten" in rows[1]["Feedback als Kommentar"]
     pages = [page.read_text("utf-8") for page in sorted(Path("pages").iterdir())]
     assert len(pages) == 3 and "6.83 of 7" in pages[1] and "f.backward()" in pages[1]
+
+
+def test_marks_are_numbers_in_any_language_and_a_remark_names_only_the_students_lines():
+    source = (
+        changed("closures", ("factor.grad +=", "factor.grad =")) + "\nimport json\njson.loads('')"
+    )
+    (row,) = marked({"A/engine.py": source}, "--lang", "fr").values()
+    assert row["mark"] == "6.83"
+    assert "JSONDecodeError" in row["remarks"] and "decoder.py" not in row["remarks"]
+    assert row["remarks"].count("engine.py") == 1

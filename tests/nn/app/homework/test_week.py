@@ -180,3 +180,66 @@ def test_seeds_with_huge_numbers_are_passed_over():
     rows = read("w-answers.csv")
     assert len(rows) == 12
     assert all(exercise(formula, int(row["seed"])).solution["f"] < 1e100 for row in rows)
+
+
+@pytest.mark.parametrize("name", ["Zoe\u0301 A X", "Zoé\xa0A X", "ZOÉ A X", "X, Zoé A"])
+def test_a_name_that_is_retyped_in_one_row_is_still_one_student(name):
+    fill_in(rows := dealt())
+    rows[1]["student"] = name
+    save(rows)
+    assert [result.mark for result in grade("week-answers.csv").results()] == [18, 18, 18]
+
+
+@pytest.mark.parametrize("spoil", ["deleted", "no points", "two seeds lost"])
+def test_a_student_is_never_marked_out_of_less_than_the_others(spoil):
+    fill_in(rows := dealt())
+    if spoil == "deleted":
+        del rows[0]
+    elif spoil == "no points":
+        rows[0]["points"] = ""
+    else:
+        rows[0]["seed"] = rows[1]["seed"] = ""
+    save(rows)
+    results = grade("week-answers.csv").results()
+    assert [(r.student[0], r.mark) for r in results] == [("Z", None), ("B", 18), ("C", 18)]
+
+
+def test_a_quantity_may_be_named_like_a_column_of_answers():
+    week = 'version = 1\n[[exercise]]\nkind = "Q2 = 3x; Q1 = Q2^2"\nask = ["Q2", "Q1"]'
+    Path("week.toml").write_text(week, "utf-8")
+    for row in (rows := dealt()):
+        x = exercise(row["kind"], int(row["seed"])).given["x"]
+        row.update(Q1=3 * x, Q2=9 * x * x)
+    save(rows)
+    assert [result.mark for result in grade("week-answers.csv").results()] == [2, 2, 2]
+
+
+def test_the_worksheet_is_known_by_its_columns_and_a_curly_apostrophe_by_its_name():
+    write("a.csv", [["student", "kind", "seed", "g"], ["A D’B", "paths", 1, -1]])
+    header = ["Identifier", "Full name", "Grade", "Maximum Grade", "Feedback comments", ""]
+    rows = [header, [" "], ["Participant 1", "A D'B", "", "10.00", "", ""]]
+    command("grade", "a.csv", "--worksheet", write("moodle.csv", rows))
+    (row,) = read("moodle-marked.csv")
+    assert row["Grade"] == "2.00" and "missing" in row["Feedback comments"]
+    said = command("grade", "a.csv", "--worksheet", write("turned.csv", [r[::-1] for r in rows]))
+    assert said.returncode == 2 and "participant's number" in said.stderr
+
+
+def test_feedback_in_french_fits_a_phone(browser):  # noqa: F811
+    command("exercise", "matrix", "--count", 6, "-o", "m.html")
+    header = list((rows := read("m-answers.csv"))[0])
+    assert len(header) == 3 + 7
+    answers = solve("matrix", repr(exercise("matrix", 1)))
+    write("m.csv", [header, ["A", "matrix", rows[0]["seed"], "je ne sais pas", 77, *answers[2:]]])
+    said = command("grade", "m.csv", "--feedback", "pages", "--lang", "fr").stdout
+    assert "illisible\xa0; " in said and "Wrote" not in said and "je n’a pas" not in said
+    page = browser.new_page(viewport={"width": 390, "height": 844})
+    page.set_content(Path("pages/A.html").read_text("utf-8"))
+    assert "5 sur 7" in page.inner_text("body")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator("td", has_text="Impossible de lire").bounding_box()["width"] > 350
+    assert page.evaluate(
+        "[...document.querySelectorAll('td')].every(x => x.scrollWidth <= x.clientWidth + 1)"
+    )
+    for line in page.locator("p .line").all():
+        assert line.evaluate("x => x.getClientRects().length") == 1
