@@ -114,14 +114,11 @@ def _difference(formulas: Formulas, link: Link, rule: Rule) -> Math | None:
 
 
 def _times(rule: Rule, factor: Math, delta: Math) -> Math:
-    match rule.side:
-        case "before":
-            return row(factor, "·", delta)
-        case "each":
-            return row(factor, "⊙", delta)
-        case "after":
-            return row(delta, "·", factor)
-    return row(_transposed(delta), "·", factor)
+    if rule.side == "each":
+        return row(factor, "⊙", delta)
+    if rule.side.endswith("transposed"):
+        delta = _transposed(delta)
+    return row(factor, "·", delta) if rule.side.startswith("before") else row(delta, "·", factor)
 
 
 def _transposed(math: Math) -> Math:

@@ -3,9 +3,10 @@
 from autograd.explain import softmax_forms as forms
 from autograd.explain.scalar_formulas import Scalars
 from autograd.explain.symbols import Symbols, twin_number
-from autograd.explain.vector_formulas import VectorRules, small_matrix
+from autograd.explain.vector_formulas import Rule, VectorRules, small_matrix
 from autograd.explain.views import Box, Link, View
-from autograd.support.matrices import agree, can_multiply, product, transpose
+from autograd.formula.algebra.printer import ONES
+from autograd.support.matrices import Rows, agree, can_multiply, product, transpose
 from autograd.typeset.tree import WHOLE, Math, Matrix, joined, operand, row, size, transposed
 
 LONGEST_LABEL = 10  # names, numbers and symbols on an edge
@@ -78,9 +79,11 @@ class Formulas:
             if rule and rule.partner:
                 pair = frozenset((link.source, rule.partner))
                 if pair not in products:
-                    if not (term := self._product(box, link.source, rule.partner, in_numbers)):
+                    if not (term := self._product(link, rule.partner, in_numbers)):
                         return None
                     products[pair] = term
+            elif rule and rule.factor == ONES:
+                biases.append(self._repeated(link.source, rule, in_numbers))
             elif link.source.shape == box.shape and all(d == 1 for *_, d in link.entries):
                 biases.append((self._written(link.source, in_numbers), link.source.values))
             else:
@@ -94,24 +97,40 @@ class Formulas:
         return line if is_small or not in_numbers else None
 
     def _product(
-        self, box: Box, a: Box, b: Box, in_numbers: bool
+        self, link: Link, partner: Box, in_numbers: bool
     ) -> tuple[Math, list[float]] | None:
-        """The product of two boxes that has the shape of a third: W·x, wᵀ·x, or X·Wᵀ in a batch."""
-        weights, inputs = sorted((a, b), key=lambda x: (x.role != "parameter", -len(x.shape)))
-        w, x = weights.as_rows(weights.values), inputs.as_rows(inputs.values)
-        w_math, x_math = self._written(weights, in_numbers), self._written(inputs, in_numbers)
-        w_transposed = self.symbols.array(transpose(w)) if in_numbers else transposed(w_math)
-        if len(inputs.shape) == 2:
-            orders = [(x_math, x, w_transposed, transpose(w)), (x_math, x, w_math, w)]
-        else:
-            orders = [(w_math, w, x_math, x), (w_transposed, transpose(w), x_math, x)]
-        wanted = box.as_rows(box.values)
-        for left_math, left, right_math, right in orders:
-            shape = len(left), len(right[0])
-            if can_multiply(left, right) and shape == (len(wanted), len(wanted[0])):
-                numbers = [y for entries in product(left, right) for y in entries]
+        """The product of the link's source and its partner: W·x, wᵀ·x, or X·Wᵀ in a batch."""
+        term = dict.fromkeys(link.target.members, 0.0)
+        for source, target, local in link.entries:
+            term[target] += local * source.data
+        numbers = list(term.values())
+        weights, inputs = sorted(
+            (link.source, partner), key=lambda x: (x.role != "parameter", -len(x.shape))
+        )
+        (w, wT), (x, xT) = self._both_ways(weights, in_numbers), self._both_ways(inputs, in_numbers)
+        in_a_batch = [(x, wT), (x, w)] if len(inputs.shape) == 2 else []
+        orders = [*in_a_batch, (w, x), (wT, x), (w, xT), (xT, w)]
+        for (left_math, left), (right_math, right) in orders:
+            if can_multiply(left, right) and agree(
+                product(left, right), link.target.as_rows(numbers)
+            ):
                 return row(left_math, "·", right_math), numbers
         return None
+
+    def _both_ways(self, box: Box, in_numbers: bool) -> list[tuple[Math, Rows]]:
+        """The box and its transpose, each as it is written and as numbers."""
+        math, rows = self._written(box, in_numbers), box.as_rows(box.values)
+        turned = self.symbols.array(transpose(rows)) if in_numbers else transposed(math)
+        return [(math, rows), (turned, transpose(rows))]
+
+    def _repeated(self, bias: Box, rule: Rule, in_numbers: bool) -> tuple[Math, list[float]]:
+        """𝟏·bᵀ, which has b in each row, or b·𝟏ᵀ, which has it in each column."""
+        factors = [(ONES, rule.numbers), (operand(bias.name), bias.as_rows(bias.values))]
+        (left_name, left), (right_name, right) = factors[::-1] if rule.side == "after" else factors
+        math = row(left_name, "·", transposed(right_name))
+        if in_numbers:
+            math = row(self.symbols.array(left), "·", self.symbols.array(transpose(right)))
+        return math, [y for entries in product(left, transpose(right)) for y in entries]
 
     def _written(self, box: Box, in_numbers: bool) -> Math:
         return self.symbols.factor(box.as_rows(box.values)) if in_numbers else operand(box.name)

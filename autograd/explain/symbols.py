@@ -9,6 +9,7 @@ from functools import cached_property
 
 from autograd import ops
 from autograd.explain.views import Box, Link, View
+from autograd.formula.algebra.printer import ONES
 from autograd.graph import is_on_a_kink, region
 from autograd.support.language import tr, tr_later
 from autograd.support.matrices import Rows
@@ -17,6 +18,7 @@ from autograd.typeset.text import text
 from autograd.typeset.tree import (
     Brackets,
     Math,
+    Name,
     Number,
     Subscript,
     Symbol,
@@ -30,11 +32,12 @@ from autograd.value import Value
 
 _MEANINGS: dict[Math, str] = {
     Symbol("⊙"): tr_later("⊙ multiplies entry by entry."),
+    ONES: tr_later("𝟏 is a vector of ones, so Aᵀ𝟏 is the sum of A's rows."),
     Word("step"): tr_later("step(u) is 1 where u > 0, and 0 elsewhere."),
     Word("sign"): tr_later("sign(u) is 1 where u > 0, and −1 where u < 0."),
     Word("diag"): tr_later("diag puts a vector on the diagonal of a matrix."),
 }
-_EXPLAINED = (Symbol, Word, Subscript)
+_EXPLAINED = (Symbol, Word, Subscript, Name)
 _CHOICES = {
     ops.maximum: tr_later("max follows its larger input: its derivative is 1 there, else 0."),
     ops.minimum: tr_later("min follows its smaller input: its derivative is 1 there, else 0."),

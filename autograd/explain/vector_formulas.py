@@ -15,7 +15,7 @@ from autograd.explain import softmax_forms as forms
 from autograd.explain.scalar_formulas import Scalars, Style
 from autograd.explain.symbols import Symbols
 from autograd.explain.views import Box, Link
-from autograd.formula.algebra.printer import Term
+from autograd.formula.algebra.printer import ONES, Term
 from autograd.support.matrices import Rows, agree, can_multiply, product, transpose
 from autograd.typeset.tree import (
     WHOLE,
@@ -35,8 +35,8 @@ from autograd.value import Value
 
 MOST_IN_A_CELL = 9  # names, numbers and symbols in one entry of a matrix of formulas
 
-# With δ for the upstream gradient and F for the factor: F·δ, δ·F, δᵀ·F and F ⊙ δ.
-Side = Literal["before", "after", "after transposed", "each"]
+# With δ for the upstream gradient and F for the factor: F·δ, δ·F, F·δᵀ, δᵀ·F and F ⊙ δ.
+Side = Literal["before", "after", "before transposed", "after transposed", "each"]
 
 
 @dataclass
@@ -52,10 +52,8 @@ class Rule:
 
     def gives(self, upstream: Rows, result: Rows) -> bool:
         """Whether, from this upstream gradient, the rule gives this result."""
-        if self.side == "before":
-            a, b = self.numbers, upstream
-        else:
-            a, b = upstream if self.side == "after" else transpose(upstream), self.numbers
+        delta = transpose(upstream) if self.side.endswith("transposed") else upstream
+        a, b = (self.numbers, delta) if self.side.startswith("before") else (delta, self.numbers)
         return can_multiply(a, b) and agree(product(a, b), result)
 
 
@@ -80,7 +78,7 @@ class VectorRules:
             probe = [2 + cos(i * i) for i in range(1, len(link.target.members) + 1)]
             upstream = link.target.as_rows(probe)
             right = link.source.as_rows(passed_back(link, probe))
-            patterns = (*self._softmax(link), *self._products(link))
+            patterns = (*self._softmax(link), *self._products(link), *_biases(link))
             proved = next((rule for rule in patterns if rule.gives(upstream, right)), None)
             self._found[link] = proved or self._elementwise(link) or self._jacobian(link)
         return self._found[link]
@@ -142,7 +140,7 @@ class VectorRules:
             label, rows = operand(partner.name), partner.as_rows(partner.values)
             yield Rule(transposed(label), transpose(rows), "before", partner=partner)
             yield Rule(transposed(label), transpose(rows), "after", partner=partner)
-            for side in ("before", "after", "after transposed"):
+            for side in ("before", "after", "after transposed", "before transposed"):
                 yield Rule(label, rows, side, partner=partner)
 
     def _elementwise(self, link: Link) -> Rule | None:
@@ -202,6 +200,14 @@ class VectorRules:
             for x in source.members
         ]
         return Rule(factor, numbers, "before", entries=small_matrix(cells))
+
+
+def _biases(link: Link) -> Iterator[Rule]:
+    """For a vector that is added to each row of a matrix, or to each column: δᵀ·𝟏 and δ·𝟏."""
+    if len(link.source.shape) == 1 and len(link.target.shape) == 2:
+        height, width = link.target.shape
+        yield Rule(ONES, [[1.0]] * height, "after transposed")
+        yield Rule(ONES, [[1.0]] * width, "after")
 
 
 def small_matrix(cells: Sequence[Sequence[Math | None]]) -> Math | None:

@@ -421,7 +421,21 @@ class Reader:
                 continue
         raise Untrue(f"no one-hot {letter} makes it true")
 
+    def with_any_ones(self, math, check):
+        """Run a check. Each 𝟏 in the mathematics may be of any length that fits."""
+        sizes = {n for nodes in self.graph.named.values() for n in nodes.shape} - {1}
+        *others, last = product(sizes, repeat=repr(math).count("𝟏"))
+        for self.ones in others:
+            self.ones_read = count()
+            with suppress(Untrue):
+                return check()
+        self.ones, self.ones_read = last, count()
+        return check()
+
     def line(self, math):
+        return self.with_any_ones(math, lambda: self.line_as_it_is(math))
+
+    def line_as_it_is(self, math):
         line = printed(math)
         try:
             with np.errstate(all="ignore"):
@@ -454,12 +468,12 @@ def check_label(graph, link, label):
     def check():
         f, slack = reader.read(label), np.max(reader.rounding(tokens(label))) * delta.sum()
         ways = [f * delta] if f.shape == delta.shape or f.size == 1 else []
-        pairs = ((f, delta), (delta, f), (delta.T, f))
+        pairs = ((f, delta), (delta, f), (delta.T, f), (f, delta.T))
         ways += [a @ b for a, b in pairs if a.shape[1] == b.shape[0]]
         ways += [f * delta] if delta.size == 1 else []
         require(any(close(way, right, slack) for way in ways), f"the label {text(label)} is wrong")
 
-    return reader.with_any_class(check)
+    return reader.with_any_ones(label, lambda: reader.with_any_class(check))
 
 
 def check_picture(view, graph=None):
@@ -498,22 +512,9 @@ def check_script(script):
 
 
 def check_steps_in_letters(script):
-    """Every line, with δs kept from step to step. Each 𝟏 may be of any length that fits."""
+    """Every line, with δs kept from step to step."""
     reader = Reader(GraphInLetters(script.view))
-    sizes = {n for nodes in reader.graph.named.values() for n in nodes.shape} - {1}
-
-    def holds(line, ones):
-        reader.ones, reader.ones_read = ones, count()
-        with suppress(Untrue):
-            reader.line(line)
-            return True
-        return False
-
     lines = [line for step in script if step.kind != "given" for line in step.lines]
     for line in lines:
-        if uses := text(printed(line)).count("𝟏"):
-            ways = product(sizes, repeat=uses)
-            require(any(holds(line, ones) for ones in ways), text(printed(line)))
-        else:
-            reader.line(line)
+        reader.line(line)
     return len(lines)

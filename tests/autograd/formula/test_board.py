@@ -6,7 +6,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from board import BOARD, NETWORK
-from evaluator import Untrue, check_steps_in_letters
+from evaluator import Untrue, check_script, check_steps_in_letters
 from in_process import command
 
 from autograd import (
@@ -15,6 +15,7 @@ from autograd import (
     draw,
     exercise,
     gradcheck,
+    named_array,
     ops,
     parse,
     primitive,
@@ -24,7 +25,9 @@ from autograd.check.formula_check import FormulaCheck
 from autograd.graph import find
 from autograd.typeset.tree import Transpose, parts_of, rewritten
 from nn import reference_network
+from nn.app.lab import formula_page
 from nn.app.lab.calls import answer
+from nn.app.lab.fields import Fields
 
 every_row = pytest.mark.parametrize("row", BOARD, ids=[row.formula[:24] for row in BOARD])
 
@@ -62,6 +65,35 @@ def test_the_form_is_the_textbook_s(formula, name, shown):
 @every_row
 def test_every_line_of_the_steps_in_letters_is_true(row):
     assert check_steps_in_letters(steps(row.formula, shapes=row.shapes).script) > 2
+
+
+@every_row
+def test_every_line_of_the_steps_at_a_point_is_true(row):
+    shapes = {f"shape.{x}": "x".join(map(str, n)) for x, n in (row.shapes or {}).items()}
+    for script in formula_page.walk(Fields({"f": row.formula} | shapes)).script.alternatives():
+        check_script(script)
+
+
+@pytest.mark.parametrize(
+    ("width", "layer", "forward", "backward"),
+    [
+        (4, lambda A, X, b: A @ X + b, "Y = A·X + 𝟏·bᵀ", "∂f/∂b = (∂f/∂Y)ᵀ·𝟏"),
+        (2, lambda A, X, b: A @ X + b[:, None], "Y = A·X + b·𝟏ᵀ", "∂f/∂b = ∂f/∂Y·𝟏"),
+    ],
+)
+def test_a_bias_in_each_row_or_column_has_its_formulas(width, layer, forward, backward):
+    sizes, rng = {"A": (2, 3), "X": (3, 4), "b": (width,)}, np.random.default_rng(0)
+    Y = layer(*(named_array(name, rng.normal(size=size)) for name, size in sizes.items()))
+    walked = steps((named_array("Y", Y) ** 2).sum(), "layers")
+    check_script(walked.script)
+    assert f"{forward} = " in repr(walked) and f"{backward} = " in repr(walked)
+
+
+@pytest.mark.parametrize("product", ["A·B", "B·A", "Aᵀ·B", "A·Bᵀ", "Bᵀ·A", "B·Aᵀ"])
+def test_a_product_of_square_matrices_is_written_as_it_was_typed(product):
+    f = parse(f"Y = {product}; f = sum(Y^2)", A=[[1, 2], [3, 5]], B=[[7, 1], [4, 2]])
+    check_script((walked := steps(f, "layers")).script)
+    assert f"Y = {product} = " in repr(walked)
 
 
 def test_a_step_that_loses_a_transpose_is_caught():
