@@ -100,7 +100,8 @@ def _check(work: Work, stages: int, require: str) -> EngineReport:
         raise UnmarkableError(tr("The file has no class named Value."))
     _, engine = max(engines, key=lambda pair: pair[0])
     core = [name for name in ("backward", "__add__", "__mul__") if hasattr(engine, name)]
-    work.require_own(*(getattr(engine, name) for name in core))
+    inherited = (vars(kind)["backward"] for kind in engine.__mro__ if "backward" in vars(kind))
+    work.require_own(*(getattr(engine, name) for name in core), *inherited)
     return check_engine(engine, stages, require=require)
 
 

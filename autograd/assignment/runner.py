@@ -220,13 +220,14 @@ def _skipped(line: int, path: Path, error: str) -> str:
 def _load(
     source: _Source, own: list[Path], folder: Path, seconds: float, remarks: list[str]
 ) -> Work:
-    """Run the file as an import does, so that code under `if __name__ == "__main__"` does not."""
+    """Run the file as an import does: with no code under `__main__`, unless a class is there."""
     _enter(source.path, folder)
     module = sys.modules["submitted"] = ModuleType("submitted")
     module.__file__ = str(source.path)
-    work, defined, allowed = Work(vars(module), own), {}, seconds / 10
+    module.__package__, module.__path__ = "submitted", [str(source.path.parent)]  # for `from .x`
+    work, defined, allowed = Work(vars(module), own), dict[str, object](), seconds / 10
     remarks += source.errors
-    for statement in _statements(source.tree):
+    for statement in _statements(source.tree.body):
         is_needed = isinstance(statement, ast.Import | ast.ImportFrom | ast.ClassDef)
         start = time.monotonic()
         try:
@@ -238,12 +239,20 @@ def _load(
             remarks.append(_skipped(statement.lineno, source.path, said))
         else:
             if isinstance(statement, ast.ClassDef | ast.FunctionDef):
+                if _is_a_draft(work.names[statement.name], defined.get(statement.name)):
+                    work.names[statement.name] = defined[statement.name]
                 defined[statement.name] = work.names[statement.name]
         if not is_needed:  # a few slow demonstrations must leave time for the tests
             allowed = max(allowed - (time.monotonic() - start) / 2, seconds / 100)
     # A later line may take the name for a library's class, to compare the two.
     work.names.update({n: x for n, x in defined.items() if not work.is_own(work.names.get(n))})
     return work
+
+
+def _is_a_draft(later: object, earlier: object) -> bool:
+    """Whether a class is only a part of an earlier one, as in a notebook's cell left at the end."""
+    is_class = isinstance(later, type) and isinstance(earlier, type)
+    return is_class and set(dir(later)) < set(dir(earlier))
 
 
 def _enter(file: Path, folder: Path) -> None:
@@ -257,10 +266,17 @@ def _enter(file: Path, folder: Path) -> None:
         del sys.modules[name]
 
 
-def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
+def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """`import a, b` counts as two, so that b does not go missing with a."""
-    for statement in tree.body:
+    for statement in body:
         if isinstance(statement, ast.Import):
             yield from (ast.copy_location(ast.Import([x]), statement) for x in statement.names)
+        elif isinstance(statement, ast.If) and _hides_a_class(statement):
+            yield from _statements(statement.body)
         else:
             yield statement
+
+
+def _hides_a_class(branch: ast.If) -> bool:
+    has_class = any(isinstance(statement, ast.ClassDef) for statement in branch.body)
+    return has_class and "__main__" in ast.unparse(branch.test)

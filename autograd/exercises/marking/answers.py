@@ -65,7 +65,7 @@ def worked_out(answer: str, given: Mapping[str, Value]) -> Value | float:
 
 
 def _without_label(answer: str) -> str:
-    return re.sub(r"^[^=≈;]*[=≈]|^['~]|(?i:^rule)|(?<=[0-9])\.$", "", answer.strip()).strip()
+    return re.sub(r"^[^;]*[=≈]|^['~]|(?i:^rule|^règle)|(?<=[0-9])\.$", "", answer.strip()).strip()
 
 
 def _as_formula(text: str) -> str:

@@ -64,3 +64,11 @@ def test_a_slip_in_matrix_form_is_named():
 def test_a_number_between_those_that_rounding_gives_is_wrong(answer, status):
     # ŷ = 1/1.0273 = 0.9734, or 0.973, or 1/1.03 = 0.971. Nothing gives 0.972.
     assert exercise("neuron", seed=11).check({"dL/dyhat": answer}).marks[2].status == status
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "name", "answer"),
+    [("paths", 1, "g", "g = 3 - 2x = 3 - 4 = -1"), ("bug", 3, "rule", "Règle 3")],
+)
+def test_an_answer_may_come_with_its_working_or_its_word(kind, seed, name, answer):
+    assert exercise(kind, seed).check({name: answer}).credited == 1

@@ -4,6 +4,7 @@ import csv
 import os
 from pathlib import Path
 from random import Random
+from textwrap import indent
 
 import pytest
 from in_process import command
@@ -137,3 +138,19 @@ def test_marks_are_numbers_in_any_language_and_a_remark_names_only_the_students_
     assert row["mark"] == "6.83"
     assert "JSONDecodeError" in row["remarks"] and "decoder.py" not in row["remarks"]
     assert row["remarks"].count("engine.py") == 1
+
+
+def test_the_class_is_found_wherever_it_stands_but_a_wrapper_is_no_work():
+    calls = "".join(
+        f"    def {name}(*xs): return Theirs.{name}(*xs)\n"
+        for name in ("__add__", "__mul__", "backward")
+    )
+    files = {
+        "guarded/e.py": "if __name__ == '__main__':\n" + indent(RIGHT, "    "),
+        "draft/e.py": RIGHT + "\nclass Value:\n    def __add__(self, other): pass",
+        "package/my/e.py": RIGHT.replace("import math", "from .tools import math"),
+        "package/my/tools.py": "import math",
+        "wrapper/e.py": f"from autograd import Value as Theirs\nclass Value(Theirs):\n{calls}",
+    }
+    marks = {student: row["mark"] for student, row in marked(files).items()}
+    assert marks == {"guarded": "7", "draft": "7", "package": "7", "wrapper": ""}
