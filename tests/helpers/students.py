@@ -42,7 +42,7 @@ def python(text):
     """A printed formula as a Python expression."""
     text = re.sub("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda m: f"**({m[0].translate(RAISED)})", text)
     text = text.translate(PLAIN).replace("^", "**").replace("√", "sqrt").strip()
-    text = re.sub(r"(?<![\w.])([0-9.]+(?:e-?[0-9]+)?+)(?=[^\W\d]|\()", r"\1*", text)
+    text = re.sub(r"(?<![\w.])([0-9.]+(?:e-?[0-9]+)?+) ?(?=[^\W\d]|\()", r"\1*", text)
     return ast.parse(text.replace(")(", ")*("), mode="eval").body
 
 
