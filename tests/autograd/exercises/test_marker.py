@@ -72,3 +72,23 @@ def test_a_number_between_those_that_rounding_gives_is_wrong(answer, status):
 )
 def test_an_answer_may_come_with_its_working_or_its_word(kind, seed, name, answer):
     assert exercise(kind, seed).check({name: answer}).credited == 1
+
+
+@pytest.mark.parametrize(
+    ("seed", "answer", "names"), [(0, 0.46, []), (1, 0.429, ["inner_forgotten"])]
+)
+def test_a_mistake_is_named_only_as_far_off_as_rounding_moves_this_answer(seed, answer, names):
+    # Each is 1.5% from what the mistake gives. Only the second sheet has so much to round.
+    assert [x.id for x in exercise("chain", seed).check({"df/dx": answer}).marks[-1].made] == names
+
+
+def test_a_guess_is_not_explained_by_a_pair_of_mistakes():
+    marks = exercise("gradient", seed=1).check([-1.6, 0.61, -1.84, -1.96]).marks
+    marks += exercise("paths", seed=2).check({"df/dx": -10.3}).marks
+    assert not any(mark.together or mark.credited for mark in marks)
+
+
+def test_a_mistake_that_a_slip_did_not_cause_still_costs_its_mark():
+    # g is miscalculated, and then the exponent inside it is not lowered.
+    marks = exercise("chain", seed=0).check([2.62, 2.2, 0.659, -1.24]).marks
+    assert [mark.status for mark in marks] == ["wrong", "follows", "follows", "wrong"]
