@@ -29,7 +29,7 @@ class Scalars:
     """Each formula is None where there is none short enough to read."""
 
     def __init__(self, view: View) -> None:
-        self.view, self.printer = view, Printer(view.digits)
+        self.view, self.printer = view, Printer(view.digits).among(view.order)
         self._slopes: dict[Value, dict[Value, list[Expression]]] = {}
 
     def by_name(self, node: Value) -> Term:
