@@ -5,7 +5,7 @@ import typer
 from nn.app.cli.errors import guarded, run
 from nn.app.cli.first_commands import demo, lab
 from nn.app.cli.graph_commands import check, derive, draw, paths, steps
-from nn.app.cli.graph_options import with_language
+from nn.app.cli.graph_options import CommandWithAFormula, with_language
 from nn.app.cli.help import CommandWithSections
 from nn.app.cli.homework_commands import assignment, check_engine, check_layers, exercise, grade
 from nn.app.cli.table_commands import compare, predict, train
@@ -35,7 +35,8 @@ FOR_LEARNERS = (
 )
 
 for command in (demo, *FOR_LEARNERS, train, predict, compare):
-    app.command(cls=CommandWithSections)(
+    has_formula = command in (steps, draw, paths, derive, check, exercise)
+    app.command(cls=CommandWithAFormula if has_formula else CommandWithSections)(
         with_language(guarded(command)) if command in FOR_LEARNERS else guarded(command)
     )
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from autograd.formula.parse import evaluate, value_of
 from autograd.formula.read.functions import is_named_like_a_function
 from autograd.support.language import language, tr, tr_later
 from autograd.value import data_of
+from nn.app.cli.help import CommandWithSections
 
 At = Annotated[
     list[str] | None,
@@ -45,6 +47,23 @@ Language = Annotated[
     str | None,
     Option(metavar="fr", help="The learners' language: en, fr, or a .po file of your own."),
 ]
+
+
+class CommandWithAFormula(CommandWithSections):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A formula such as -ln(p) would be taken for an option, so it gets a real minus sign."""
+        takes_a_value = {
+            name: not getattr(option, "is_flag", True)
+            for option in self.get_params(ctx)
+            for name in option.opts
+        }
+
+        def is_a_formula(before: str, word: str) -> bool:
+            is_an_option = word in takes_a_value or takes_a_value.get(word[:2], False)
+            return bool(re.match("-[^-]", word)) and not (is_an_option or takes_a_value.get(before))
+
+        pairs = pairwise(["", *args])
+        return super().parse_args(ctx, [f"−{x[1:]}" if is_a_formula(a, x) else x for a, x in pairs])
 
 
 def with_language(command: Callable[..., None]) -> Callable[..., None]:

@@ -111,3 +111,11 @@ def test_a_row_of_a_table_is_shown_and_the_table_is_never_overwritten():
     assert re.search(r"x +mass +12,5", out) and "true: dog; predicted: " in out
     result = command("steps", "pets.json", "--data", "d.txt", "--row", 1, "-o", "d.txt")
     assert result.returncode == 2 and Path("d.txt").read_text("utf-8") == table
+
+
+def test_a_formula_may_start_with_a_minus():
+    assert "∂f/∂p = −1/p" in printed("derive -ln(p)") == printed("derive --by p -ln(p)")
+    assert "correct" in printed("check -h^2 --at h=-1 --claim -2h")
+    printed("draw -tanh(x) -of.svg")
+    assert "−tanh" in Path("f.svg").read_text("utf-8")
+    assert "Usage" in printed("derive -h")
