@@ -9,7 +9,7 @@ from autograd.explain.views import View, as_a_graph
 from autograd.formula.algebra.derivative import Answers, derivative
 from autograd.formula.algebra.expressions import TooLongError
 from autograd.formula.expansion import as_entries, labelled
-from autograd.formula.in_letters import as_a_loss, in_letters, letters_of
+from autograd.formula.in_letters import as_a_loss, how_to_get_matrices, in_letters, letters_of
 from autograd.formula.parse import parse, without_a_point
 from autograd.graph import require_value
 from autograd.ops import Op
@@ -71,6 +71,7 @@ def show(fields: Fields) -> Reply:
     moved = (x for name in learned if point for row in entries[name] for x in row)
     return {
         "letters": letters(fields, needed),
+        "advice": "" if needed.root else " ".join(how_to_get_matrices(walked.view.root)),
         "steps": played(walked, fields),
         "point": [x for x in point.values() if isinstance(x, int | float)],
         "updated": {f"at.{x.label}": repr(new[x]) for x in moved} or None,

@@ -1,6 +1,6 @@
 // The Formula page: a field and a slider for each letter, the steps, and the derivatives.
 
-import { control, html, set } from "./dom.js";
+import { control, html, set, write } from "./dom.js";
 import { fieldOf, gridOf, outline, wordsOf } from "./letters.js";
 import { forScreen } from "./numbers.js";
 import { Page } from "./page.js";
@@ -78,7 +78,8 @@ export class FormulaPage extends Page {
    * @param {any} reply
    * @param {Fields} fields
    */
-  #show({ letters, steps, point }, fields) {
+  #show({ letters, advice, steps, point }, fields) {
+    write(this.find(".advice"), advice);
     this.#list(letters);
     this.root.querySelectorAll(".letter:has([type=range])").forEach((row, i) => {
       const slider = control(row, "[type=range]");

@@ -453,3 +453,11 @@ def test_practice_says_what_sort_of_answer_to_type(kind, start):
     assert reply("practice.pose", {"kind": kind, "seed": "1"})["advice"].startswith(
         f"Type a {start}"
     )
+
+
+def test_a_plain_product_of_capitals_comes_with_the_way_to_matrices():
+    def advice(formula, **fields):
+        return reply("formula.show", {"f": formula} | fields)["advice"]
+
+    assert "X ∈ ℝ^(m×n)" in advice("Y = XW + b") == advice("Y = XW + b", letters="1")
+    assert not (advice("X ∈ ℝ^(m×n); Y = XW + b") or advice("y = w x + b"))
