@@ -4,7 +4,7 @@ Teachers mark by kind and seed, so what this file accepts must never change. Tha
 list of mistakes of its own, and reads only names from the table that marking uses.
 """
 
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from math import isclose
 
 from autograd.derivatives import gradients_of, sweep
@@ -12,7 +12,7 @@ from autograd.exercises.draws.draft import Draft, leaves
 from autograd.exercises.draws.old_sheets import with_tan_as_a_quotient
 from autograd.exercises.mistakes import chain_rule as chain
 from autograd.exercises.mistakes import networks as network
-from autograd.exercises.mistakes.table import MISTAKES
+from autograd.exercises.mistakes.table import MISTAKES, Rule
 from autograd.exercises.questions import Question, gradient_name
 from autograd.graph import rerun
 from autograd.support.language import translated
@@ -101,7 +101,10 @@ def _by_chance(
     moved = rerun(f, moves)[f]
     gradients_of(moved)  # a draw at the edge of where the derivative exists is refused here
     for i, (found, twin) in enumerate(zip(clashes, draft.ask(moved), strict=True)):
-        there = _answers(twin) if found else {}
+        names = {rule for pair in found for rule, _ in pair}
+        there = (
+            _answers(twin, [rule for rule in STEERING if rule.__name__ in names]) if found else {}
+        )
         for a, b in found:
             if not isclose(there.get(a, 0), there.get(b, 0), rel_tol=1e-9, abs_tol=1e-14):
                 yield i, (a, b)
@@ -114,8 +117,8 @@ def _is_handy(question: Question, draft: Draft) -> bool:
     return SMALLEST <= value <= LARGEST and question.size <= MOST_CANCELLED * value
 
 
-def _answers(question: Question) -> dict[_Key, float]:
-    return {_RIGHT: question.value, **dict(question.steering(STEERING))}
+def _answers(question: Question, rules: Iterable[Rule] = STEERING) -> dict[_Key, float]:
+    return {_RIGHT: question.value, **dict(question.steering(rules))}
 
 
 def _nearly(x: float, y: float) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from math import prod
 from typing import NamedTuple
 
@@ -205,16 +205,17 @@ class Problem:
         by_formula: dict[Hashable, Mention] = {}
 
         def mention(node: Value, operands: list[str | Mention | float]) -> str | Mention:
-            new = Mention(len(by_formula), lambda: self._formula(node))
+            new = Mention(len(by_formula), partial(_formula, node, self.names))
             return by_formula.setdefault((node.op, *operands), new)
 
         return fold(self.graph, mention, dict(self.names))
 
-    def _formula(self, node: Value) -> str:
-        term = Printer(3).formula(node, self.names, lambda x: Term(name(self.names[x])))
-        if term:
-            return text(term.math)
-        return tr("the {operation} that gives {number}", operation=node.op, number=short(node.data))
+
+def _formula(node: Value, names: Mapping[Value, str]) -> str:
+    term = Printer(3).formula(node, names, lambda x: Term(name(names[x])))
+    if term:
+        return text(term.math)
+    return tr("the {operation} that gives {number}", operation=node.op, number=short(node.data))
 
 
 def _composed(node: Value, first: Edges, second: Edges) -> Edges:

@@ -41,7 +41,7 @@ def _flag(option: Option) -> str:
 OUTPUTS = ("out", "save", "report", "plot")
 
 _TABLES = (".csv", ".tsv", ".data", ".arff", *SPREADSHEETS)
-_NEVER_TABLES = (".json", ".html", ".htm", ".svg", ".png", ".pdf", ".gif", ".dot", ".tex", ".py")
+_NEVER_TABLES = ".json .html .htm .xml .svg .png .pdf .gif .dot .tex .py"
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -61,6 +61,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             writes_a_table = name == "out" and path.suffix.lower() == ".csv"
             if not writes_a_table and _holds_a_table(path):
                 raise ValueError(f"Writing {path} would replace a table. Choose another name.")
+        gc.freeze()  # so that no search for cycles goes through the modules that are loaded
         with sparing(inputs):
             command(**given)
 
@@ -69,7 +70,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 def _holds_a_table(path: Path) -> bool:
     suffix = path.suffix.lower()
-    if suffix in _NEVER_TABLES or not path.is_file():
+    if suffix in _NEVER_TABLES.split() or not path.is_file():
         return False
     if suffix in _TABLES:
         return True
