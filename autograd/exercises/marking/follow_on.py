@@ -26,7 +26,7 @@ MOST_DOUBT = 0.25  # an unasked step that an answer fixes less closely than this
 MOST_ITERATIONS = 12  # of Newton's method
 NEAR = 0.01  # further off than this, an answer must be reached by real working to three digits
 MOST_TERMS = 8  # of a sum or a product, that are put in another order
-WORKINGS = 160  # how many of those are tried
+FEWEST_WORKINGS, WORKINGS = 16, 160  # how many of those are tried: the rest only if one came near
 SPARE = 0.003  # of a result, for the workings that were not tried
 
 
@@ -63,9 +63,16 @@ def leads_to(route: Route, name: str, work: Work, answer: float, widest: float =
         return False
     if not Estimate(value, min(radius, widest)).admits(answer):
         return False
-    towards = {step: slope * (answer - value) for step, slope in slopes.items()}
-    results = (found[name] for found in workings(route, [name], work, WORKINGS, towards))
-    return agrees(answer, value, NEAR) or any(abs(answer - x) <= leeway(x) for x in results)
+    if agrees(answer, value, NEAR):
+        return True
+    towards, nearest = {step: slope * (answer - value) for step, slope in slopes.items()}, inf
+    for tried, found in enumerate(workings(route, [name], work, WORKINGS, towards), 1):
+        if (gap := abs(answer - found[name])) <= leeway(found[name]):
+            return True
+        nearest = min(nearest, gap)
+        if tried >= FEWEST_WORKINGS and nearest > max(NEAR * abs(answer), radius / 3):
+            break
+    return False
 
 
 def leeway(result: float) -> float:
