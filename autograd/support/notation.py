@@ -15,7 +15,7 @@ _HARMLESS = "\u00a0\u202f\u200c\u200d"  # spaces and joiners, which names in som
 _INDEXED = re.compile(r"(.+)\[([0-9]+(?:,[0-9]+)*)\]")
 _ONE_NAME = re.compile(r"\\?[^\W\d]([\w′'⁽⁾{}\u0300-\u036f]|_\{\w+[-+]\w+\})*(\[[\w,]+\])?")
 _WITH_A_NUMBER = re.compile(r"(?:^|= )[-−]?[0-9]")
-_NUMBERED = re.compile(r"([^\W\d_])([0-9]*)(⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|)")
+_NUMBERED = re.compile(r"([^\W\d_])(?:_(?=[0-9]))?([0-9]*)(⁽[⁰¹²³⁴⁵⁶⁷⁸⁹]+⁾|)")
 
 
 def short(x: float, digits: int = 3) -> str:
@@ -93,7 +93,7 @@ def split_name(label: str) -> tuple[str, str, str]:
 def pretty(label: str) -> str:
     """A label with real subscripts.
 
-    >>> pretty("x1"), pretty("u1[2]"), pretty("W1[1,2]"), pretty("w_{1}")
+    >>> pretty("x_1"), pretty("u1[2]"), pretty("W1[1,2]"), pretty("w_{1}")
     ('x₁', 'u₁,₂', 'W₁[1,2]', 'w_{1}')
     """
     letter, subscript, rest = split_name(label)
