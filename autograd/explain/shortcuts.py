@@ -76,8 +76,9 @@ def softmax_gradient(
     k = forms.true_class(numbers, view.root.data, [gradients[u] for u in scores])
     if k is None or (box.shape and {*box.members} != {*scores}):
         return [], ""
-    y = symbols.spare("y", "t")
-    note = _on_one_hot(y)
+    given = _given_target(view, len(scores), k)
+    y = given or symbols.spare("y", "t")
+    note = "" if given else _on_one_hot(y)
     probabilities = dict(zip(scores, forms.probabilities(numbers), strict=True))
     p_numbers = symbols.shown(box, [probabilities[u] for u in box.members])
     y_numbers = symbols.shown(box, [float(u is scores[k]) for u in box.members])
@@ -110,10 +111,20 @@ def one_hot_target(formulas: Formulas) -> tuple[list[Math], str]:
         return [], ""
     scores, gradients = totals[0].parents, gradients_of(view.root)
     k = forms.true_class([u.data for u in scores], view.root.data, [gradients[u] for u in scores])
-    if k is None:
+    if k is None or _given_target(view, len(scores), k):
         return [], ""
     y, one_hot = symbols.spare("y", "t"), [[float(j == k)] for j in range(len(scores))]
     return [row(name(y), "=", symbols.array(one_hot))], _on_one_hot(y)
+
+
+def _given_target(view: View, classes: int, k: int) -> str:
+    """The name of a given vector that is 1 for class k and 0 for the others, if there is one."""
+    one_hot = {str(j + 1): float(j == k) for j in range(classes)}
+    for family in view.families:
+        numbers = {index: x.data for index, x in family.members.items() if not x.parents}
+        if numbers == one_hot and family.name[0] in "yt":
+            return family.name
+    return ""
 
 
 def _on_one_hot(y: str) -> str:
