@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from autograd import ops
 from autograd.explain.example import Reading
 from autograd.explain.formulas import Formulas
-from autograd.explain.remarks import on_example, on_merging, on_vectors
+from autograd.explain.remarks import on_example, on_merging, on_rounding, on_vectors
 from autograd.explain.shortcuts import one_hot_target
 from autograd.explain.steps import Step, title_of, together
 from autograd.explain.views import Box
@@ -103,7 +103,7 @@ def unwritten_note(formulas: Formulas, boxes: list[Box]) -> str:
 def forward(formulas: Formulas, stages: list[list[Box]]) -> Iterator[Step]:
     view = formulas.view
     for boxes in stages:
-        notes = [unwritten_note(formulas, boxes)]
+        notes = [unwritten_note(formulas, boxes), on_rounding(view, boxes)]
         if view.root in boxes[-1].members:
             notes.append(on_example(view))
         yield Step(

@@ -1,7 +1,9 @@
 """What has to be said in words, beside a picture or a step."""
 
 from math import isclose
+from operator import mul
 
+from autograd import ops
 from autograd.derivatives import gradients_of
 from autograd.explain.views import Box, View
 from autograd.formula.in_letters import remarks_on
@@ -9,9 +11,11 @@ from autograd.graph import is_stale, region
 from autograd.support.faults import has_gradient
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed, pretty, printable, split_index, whole
-from autograd.value import Value
+from autograd.value import Value, data_of
 
 MANY_MERGED = 8  # operations in one box; with fewer, its formula speaks for itself
+NOISE = 1e-15  # of a sum's largest term: a few units in its last place
+_SUMS = (ops.add, ops.sub, ops.total, ops.dot)
 
 
 def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
@@ -21,7 +25,7 @@ def for_picture(view: View) -> tuple[dict[Value, float] | None, list[str]]:
     """
     if view.is_in_letters:
         return None, list(filter(None, [" ".join(remarks_on(view.root))]))
-    notes = [on_example(view), on_merging(view, view.boxes)]
+    notes = [on_example(view), on_merging(view, view.boxes), on_rounding(view, view.boxes)]
     if is_stale(view.order):
         notes.append(tr("Some data has changed since this graph was computed."))
     reached = [root for root in view.roots if has_gradient(root)]
@@ -70,6 +74,28 @@ def on_vectors(view: View) -> str:
             held = listed(list(map(pretty, names)), 6)
             return tr("{name} holds only {members}.", name=pretty(box.name), members=held)
     return ""
+
+
+def on_rounding(view: View, boxes: list[Box]) -> str:
+    """A word on a sum such as −0.3 + 0.2 + 0.1, which floats do not bring to exactly 0."""
+    for member in (member for box in boxes for member in box.members):
+        for node in region(member, view.names) if member.parents else ():
+            if node.op in _SUMS and 0 < abs(node.data) < NOISE * _largest_term(node):
+                return tr(
+                    "In {name}, terms cancel, and {number} is within the computer's rounding "
+                    "error. By hand, take it as 0.",
+                    name=pretty(view.names[member]),
+                    number=view.show(node.data),
+                )
+    return ""
+
+
+def _largest_term(total: Value) -> float:
+    terms = list(map(data_of, total.operands))
+    if total.op is ops.dot:
+        weights, inputs, bias = ops.dot_parts(terms)
+        terms = [*map(mul, weights, inputs), *bias]
+    return max(map(abs, terms))
 
 
 def on_merging(view: View, boxes: list[Box], fewest: int = MANY_MERGED) -> str:

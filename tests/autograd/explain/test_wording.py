@@ -297,3 +297,29 @@ def test_a_half_rounds_away_from_zero():
 
 def test_the_closing_formula_has_the_digits_of_the_steps():
     assert said(script(parse("0.123456789 sin(2x)", x=0)))[-1] == "∂f/∂x = 0.2469 cos(2x) = 0.2469"
+
+
+@pytest.mark.parametrize(
+    ("formula", "point", "is_noise"),
+    [
+        ("u = a + b + c", {"a": -0.3, "b": 0.2, "c": 0.1}, True),
+        ("u = tanh(a·b - c)", {"a": 0.1, "b": 3, "c": 0.3}, True),
+        ("u = wᵀx", {"w": [0.1, 0.1, -0.3], "x": [1, 2, 1]}, True),
+        ("u = a + b + c", {"a": -3e-17, "b": 2e-17, "c": 2e-17}, False),
+        ("u = a + b + c", {"a": -0.5, "b": 0.25, "c": 0.25}, False),
+    ],
+)
+def test_a_sum_that_is_0_by_hand_and_not_in_floats_says_so(formula, point, is_noise):
+    f = parse(f"{formula}; f = u + 1", **point)
+    said = [repr(script(f)), " ".join(for_picture(choose_view(f))[1])]
+    assert ["In u, terms cancel" in words for words in said] == [is_noise] * 2
+
+
+def test_a_one_hot_target_that_is_given_keeps_its_own_name():
+    steps = script(parse("p = softmax(z); L = -Σ_k y_k ln p_k", z=[1, 2, 4], y=[0, 1, 0]), "layers")
+    check_script(steps)
+    assert "∂L/∂z = p − y = " in repr(steps) and "t = " not in repr(steps)
+
+
+def test_a_subscript_that_is_typed_with_an_underscore_is_shown_as_one():
+    assert "f = w₁·x₁₂ = " in repr(script(parse("w_1 x_12", w_1=2, x_12=3)))
