@@ -213,7 +213,7 @@ def remarks_on(root: Value) -> list[str]:
 
 def how_to_get_matrices(root: Value) -> list[str]:
     """For the author of a plain Wx or XW, who may not have meant single numbers."""
-    products = (node.parents for node in topological_order(root) if node.op is ops.mul)
+    products = (x.parents for x in topological_order(root) if x.op is ops.mul and x.parents[1:])
     firsts = (a.label for a, b in products if not a.parents and (b.label or a.label[:1] == "W"))
     names = [pretty(label) for label in firsts if label.startswith(tuple("AUVWX"))]
     if not names or has_arrays(root):
