@@ -1,9 +1,9 @@
 """A formula with no point: its graph in letters, and examples of it in numbers."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, pairwise
 from numbers import Integral
 from random import Random
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from autograd.formula.expansion import (
     small_sizes,
 )
 from autograd.formula.function_symbols import is_symbol, symbol
-from autograd.formula.parse import OnShapes, read_alone, works_on_arrays
+from autograd.formula.parse import Equation, OnShapes, read_alone, works_on_arrays
 from autograd.formula.read.cursor import Cursor
 from autograd.formula.read.tokens import (
     BOLD_LETTER,
@@ -46,7 +46,7 @@ def in_letters(text: str, given: Shapes | None = None, variable: str = "") -> Va
     """The graph of a formula whose letters stand for any numbers, vectors or matrices.
 
     A letter has the shape that it is given. Failing that, a bold small letter is a vector and a
-    bold capital a matrix. If none is bold, they are what the formula needs them to be, as in xᵀAx.
+    bold capital a matrix. The others are what the formula needs them to be, as in xᵀAx.
     """
     sizes = {
         name: _sizes(name, x) for name, x in {**declared_shapes(text), **(given or {})}.items()
@@ -62,10 +62,11 @@ def in_letters(text: str, given: Shapes | None = None, variable: str = "") -> Va
     ranks = bold | cursor.ranks
     if spelling(variable) in entries.keys() - used:  # by the vector x, in a formula of x₁ and x₂
         ranks[spelling(variable)] = len(entries[spelling(variable)])
-    may_guess = not bold and (any(sizes.values()) or works_on_arrays(equations))
+    may_guess = bool(bold) or any(sizes.values()) or works_on_arrays(equations)
     guessed: dict[str, int] = {}
     while True:
-        runner = _InLetters(text, cursor, sizes, ranks, guessed, may_guess)
+        unlikely = _likely_numbers(cursor, equations, bold, guessed)
+        runner = _InLetters(text, cursor, sizes, ranks, guessed, may_guess, unlikely)
         try:
             root = require_value([*runner.run(equations).values()][-1])
         except GuessError as guess:
@@ -80,6 +81,24 @@ def in_letters(text: str, given: Shapes | None = None, variable: str = "") -> Va
                 node.shape = Shape(*(size.root for size in node.shape))
                 _require_no_matrix_power(text, node)
         return root
+
+
+def _likely_numbers(
+    cursor: Cursor,
+    equations: Sequence[Equation],
+    bold: Mapping[str, int],
+    guessed: Mapping[str, int],
+) -> set[str]:
+    """N, a capital that divides, and a plain small letter where the vectors are bold: 𝐗𝐰 + b.
+
+    One bold letter is no such habit, and a plain letter that must be a vector shows there is none.
+    """
+    steps = (pair for equation in equations for pair in pairwise(equation.code))
+    divisors = {x.what for x, after in steps if after.what is ops.div}
+    letters = set(map(spelling, cursor.letters))
+    marked = [bold[name] for name in letters if name in bold]
+    vectors_are_bold = len(marked) > 1 and 1 in marked and 1 not in guessed.values()
+    return {x for x in letters if (x in {"N", *divisors} if x[0].isupper() else vectors_are_bold)}
 
 
 def _require_no_matrix_power(text: str, node: Whole) -> None:
@@ -123,9 +142,10 @@ class _InLetters(OnShapes):
         ranks: Mapping[str, int],
         guessed: Mapping[str, int],
         may_guess: bool,
+        unlikely: Container[str],
     ) -> None:
         labels = {spelling(name): name for name in cursor.letters}
-        self._guessed, self._may_guess = guessed, may_guess
+        self._ranks, self._guessed, self._may_guess = ranks, guessed, may_guess
         unsized = {name: (None,) * {**ranks, **guessed}.get(x, 0) for x, name in labels.items()}
         leaves = {name: Whole(Shape.of(*each), name) for name, each in {**unsized, **sizes}.items()}
         self._numbers = {
@@ -137,6 +157,12 @@ class _InLetters(OnShapes):
         super().__init__(
             text, arrays | {name: symbol(with_subscript(name)) for name in cursor.symbols}
         )
+        self.shaper.unlikely = {x for name, x in self._numbers.items() if name in unlikely}
+
+    def named(self, result: Any, name: str) -> Value:
+        if spelling(name) in self._ranks:  # as in 𝐳 = Wx + b
+            self.shaper.expect_arrays([result])
+        return super().named(result, name)
 
     def quantity(self, name: str) -> Any:
         if name in self._numbers and name not in self.known:

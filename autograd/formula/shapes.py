@@ -135,10 +135,14 @@ class GuessError(Exception):
 
 
 class Shaper:
-    """Makes each node with its shape. The letters that are `open` may turn out to be arrays."""
+    """Makes each node with its shape. The letters that are `open` may turn out to be arrays.
+
+    Those that are also `unlikely` to be do so only where a number makes no sense, as in xᵀ or Wx.
+    """
 
     def __init__(self) -> None:
         self.open: set[Value] = set()
+        self.unlikely: set[Value] = set()
 
     def apply(self, op: Op, xs: Sequence[Value]) -> Value:
         if op is ONES:
@@ -159,7 +163,7 @@ class Shaper:
             op = LOGSUMEXP
         if op not in ON_ARRAYS or op is EACH:
             return self._entry_by_entry(op, xs)
-        self._expect_arrays(xs[:1])
+        self.expect_arrays(xs[:1], surely=op not in TO_A_NUMBER)
         x, shape = xs[0], shape_of(xs[0])
         if op is COUNTED:
             _fit(shape.rows, fixed(int(xs[1].data)), xs[0], Whole(Shape.of(int(xs[1].data))))
@@ -181,19 +185,20 @@ class Shaper:
     def _single(self, x: Value) -> Value:
         if shape_of(x).rank:
             raise ShapeError(tr(ONE_NUMBER_EACH))
-        while letters := set(self._guesses(x)):
+        while letters := set(self._guesses(x, True)):
             self.open -= letters
         return x
 
     def _product(self, a: Value, b: Value, is_dot: bool) -> Value:
         left, right = shape_of(a), shape_of(b)
         if is_dot and 1 in (left.rank, right.rank):
-            self._expect_arrays([x for x in (a, b) if x.label.isascii()])
+            self.expect_arrays([x for x in (a, b) if x.label.isascii()])
         if left.rank == 2:
-            self._expect_arrays([b])
-        if right.rows is not UNIT and not left.rank:
-            last = a.parents[-1] if a.op in (ops.mul, ops.neg) and not a.label else a
-            self._expect_arrays([last] if last.label[:1].isupper() and not last.op else [])
+            self.expect_arrays([b], surely=True)
+        if right.rows is not UNIT:
+            self.expect_arrays(self._capitals(a))
+        if left.rank:
+            self.expect_arrays(self._capitals(b))
         if not (left.rank and right.rank):
             return Whole(left if left.rank else right, "", ops.mul, a, b)
         if is_dot and left.rank == right.rank == 1:
@@ -211,7 +216,7 @@ class Shaper:
     def _entry_by_entry(self, op: Op, xs: Sequence[Value]) -> Value:
         shapes = [shape for shape in map(shape_of, xs) if shape.rank]
         if op is EACH or (shapes and op in (ops.add, ops.sub)):
-            self._expect_arrays(xs)
+            self.expect_arrays(xs)
         if op is ops.pow and shape_of(xs[0]).rank == 2 and xs[1].op is ops.neg:
             raise ShapeError(
                 tr("A formula has no inverse of a matrix. For each entry's, write 1/A.")
@@ -236,27 +241,47 @@ class Shaper:
             raise ShapeError(tr(problem, left=matrix, right=shape))
         return self._product(self.apply(ONES, []), row, False)
 
-    def _expect_arrays(self, xs: Sequence[Value]) -> None:
-        if ranks := {x.label: 1 + x.label[0].isupper() for each in xs for x in self._guesses(each)}:
+    def expect_arrays(self, xs: Sequence[Value], surely: bool = False) -> None:
+        letters = (x for each in xs for x in self._guesses(each, surely))
+        if ranks := {x.label: 1 + x.label[0].isupper() for x in letters}:
             raise GuessError(ranks)
 
-    def _guesses(self, x: Value, seen: set[Value] | None = None) -> Iterator[Value]:
+    def _capitals(self, x: Value) -> list[Value]:
+        """The letters of a factor that is written as a matrix is: W, 2W or A − B, but not 1 − C."""
+        found, terms, seen = [], [x] if self.open else [], set[Value]()
+        while terms:
+            if (term := terms.pop()) in seen:
+                continue
+            seen.add(term)
+            if term.op in (ops.add, ops.sub, ops.mul, ops.neg):
+                terms += term.parents if term.op in (ops.add, ops.sub) else term.parents[-1:]
+            elif term in self.open and term.label[0].isupper():
+                found.append(term)
+            else:
+                return []
+        return found
+
+    def _guesses(self, x: Value, surely: bool, seen: set[Value] | None = None) -> Iterator[Value]:
         """The letters that would make this an array, if it is a number now."""
         seen = set() if seen is None else seen
         if not self.open or x in seen or shape_of(x).rank or x.op in TO_A_NUMBER:
             return
         seen.add(x)
         if x in self.open and x.label[0] not in _ALWAYS_NUMBERS:
-            yield x
+            if surely or x not in self.unlikely:
+                yield x
         elif x.op is ops.mul:
-            yield from [*self._guesses(x.parents[1], seen)] or self._guesses(x.parents[0], seen)
+            a, b = x.parents
+            follows_a_matrix = not self.unlikely.issuperset(self._capitals(a))
+            last = [*self._guesses(b, surely or follows_a_matrix, seen)]
+            yield from last or self._guesses(a, surely, seen)
         else:
             for parent in (
                 x.parents[:1]
                 if x.op in (ops.div, ops.pow) and x.parents[0].role != "constant"
                 else x.parents
             ):
-                yield from self._guesses(parent, seen)
+                yield from self._guesses(parent, surely, seen)
 
 
 def entry(array: Value, indices: Sequence[int]) -> Value:
