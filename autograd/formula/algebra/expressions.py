@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import starmap
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from autograd import ops
 from autograd.formula import shapes
@@ -248,19 +248,20 @@ def simplify(x: Expression) -> Expression:
     if x.size > LONGEST:
         return x
     try:
+        x = shortest(x, _cancelled(x))
         if len(x.terms) > 1:
             expanded = expand(x)
             if expanded == x:
                 return _factorise(x)
-            return _shortest(_factorise(x), expanded, _factorise(expanded))
+            return shortest(_factorise(x), expanded, _factorise(expanded))
         # −(1 − x) and (2x + 2)/2 are opened out, but −6(5 − 3x) shows the chain rule best as it is.
         coefficient, _ = x.as_term()
-        return _shortest(x, expand(x)) if coefficient == -1 or coefficient.denominator > 1 else x
+        return shortest(x, expand(x)) if coefficient == -1 or coefficient.denominator > 1 else x
     except TooLongError:
         return x
 
 
-def _shortest(*forms: Expression) -> Expression:
+def shortest(*forms: Expression) -> Expression:
     return min(forms, key=lambda form: form.size)
 
 
@@ -289,14 +290,82 @@ def terms_of(x: Expression) -> list[Expression]:
 def _factorise(x: Expression) -> Expression:
     """eˣ + xeˣ as eˣ(1 + x), and a sum of fractions over one denominator. 3x² + 4x stays."""
     common = _common_factors(x) if 1 < len(x.terms) <= MOST_TERMS else {}
-    if all(isinstance(base, Letter) and n.number is not None for base, n in common.items()):
+    if not common or (_are_letters(common) and _is_best_in_powers(x, common)):
         return x
-    inverse = {base: scale(n, -1) for base, n in common.items()}
-    rest = add(multiply(part, term(Fraction(1), inverse)) for part in terms_of(x))
-    rest = _shortest(expand(rest), rest)
+    rest = _divided(x, common)
+    return shortest(_times(common, shortest(expand(rest), rest)), x)
+
+
+def _are_letters(powers: Mapping[Base, Expression]) -> bool:
+    return all(isinstance(base, Letter) and n.number is not None for base, n in powers.items())
+
+
+def _is_best_in_powers(x: Expression, letters: Mapping[Base, Expression]) -> bool:
+    """A polynomial is, and so is 2x sin x + x² cos x, in which an x would be left behind."""
+    return all(_are_letters(product.powers) for product in x.terms) or any(
+        product.powers.get(letter) != n for product in x.terms for letter, n in letters.items()
+    )
+
+
+def _divided(x: Expression, factors: Mapping[Base, Expression]) -> Expression:
+    inverse = term(Fraction(1), {base: scale(n, -1) for base, n in factors.items()})
+    return add(multiply(part, inverse) for part in terms_of(x))
+
+
+def _times(factors: Mapping[Base, Expression], rest: Expression) -> Expression:
     shared = _common_number(rest)
-    factored = multiply(number(shared), term(Fraction(1), common), scale(rest, 1 / shared))
-    return _shortest(factored, x)
+    return multiply(number(shared), term(Fraction(1), factors), scale(rest, 1 / shared))
+
+
+def _cancelled(x: Expression) -> Expression:
+    """Without each sum below the line that divides what is above it: (p − p²)/(1 − p) is p."""
+    if not _divides_by_a_sum(x) or not 1 < len((expanded := expand(x)).terms) <= MOST_TERMS:
+        return x
+    common = _common_factors(expanded)
+    numerator = rest = expand(_divided(expanded, common))
+    for base in common:
+        while _is_a_divisor(base, common[base]) and (quotient := _quotient(rest, expand(base))):
+            rest, common[base] = quotient, add([common[base], ONE])
+    return x if rest is numerator else _times(common, _factorise(rest))
+
+
+def _is_a_divisor(base: Base, exponent: Expression) -> TypeGuard[Expression]:
+    return isinstance(base, Expression) and (exponent.number or 0) <= -1
+
+
+def _divides_by_a_sum(x: Expression) -> bool:
+    return any(
+        _divides_by_a_sum(base) if n == ONE else _is_a_divisor(base, n)
+        for product in x.terms
+        for base, n in product.powers.items()
+        if isinstance(base, Expression)
+    )
+
+
+def _quotient(x: Expression, divisor: Expression) -> Expression | None:
+    """Long division, if it leaves no remainder. Both are polynomials in a base of the divisor."""
+
+    def degree(product: Product, base: Base) -> Fraction:
+        return product.powers.get(base, ZERO).number or Fraction(0)
+
+    def leading(y: Expression, base: Base) -> tuple[Fraction, Expression]:
+        top = max(degree(product, base) for product in y.terms)
+        return top, Expression({p: c for p, c in y.terms.items() if degree(p, base) == top})
+
+    bases = (base for product in divisor.terms for base in product.powers)
+    base = next((b for b in bases if len(leading(divisor, b)[1].terms) == 1), None)
+    if base is None or not x.terms:
+        return None
+    (own, first), parts = leading(divisor, base), list[Expression]()
+    lowest = min(degree(p, base) for p in x.terms) - min(degree(p, base) for p in divisor.terms)
+    while x.terms:
+        top, highest = leading(x, base)
+        if top - own < lowest or len(parts) > MOST_TERMS:
+            return None
+        new = [multiply(part, power(first, MINUS_ONE)) for part in terms_of(highest)]
+        x = add([x, *(scale(multiply(a, b), -1) for a in new for b in terms_of(divisor))])
+        parts += new
+    return add(parts)
 
 
 def common_factor(xs: Sequence[Expression]) -> Expression:

@@ -153,6 +153,9 @@ class MatrixExpressions(Expressions):
         return filled(self.of(node), shape_of(node))
 
     def _of_node(self, node: Value, operands: Sequence[Expression | float]) -> Expression:
+        if node.op in (ops.add, ops.sub):  # 𝟏 − p is 1 − p
+            ones = _ones(shape_of(node))
+            operands = [ONE if x == ones else x for x in operands]
         if node.op is None or node.op not in shapes.ON_ARRAYS:
             return super()._of_node(node, operands)
         xs = list(map(self.array, node.parents))
@@ -226,11 +229,11 @@ class Gradients:
             return add(part for x, part in zip(node.parents, parts, strict=True) if x is parent)
         number, array = _split(upstream)
         upstream = number if _is_all_ones(array, shape_of(node)) else upstream
-        edges = textbook_edges(node)
-        if node.op is ops.sigmoid and self._writes_primes:
-            edges = [(parent, primed(ops.sigmoid, "σ")(parent))]
-        local = add(self.expressions.of(d) for x, d in edges if x is parent)
+        local = add(self.expressions.of(d) for x, d in textbook_edges(node) if x is parent)
         each = multiply(upstream, simplify(local))
+        if node.op is ops.sigmoid and self._writes_primes:  # σ′, unless σ(1 − σ) cancels
+            prime = self.expressions.of(primed(ops.sigmoid, "σ")(parent))
+            each = algebra.shortest(multiply(upstream, prime), simplify(each))
         return (
             total(each, shape_of(node))
             if shape_of(node).rank and not shape_of(parent).rank
