@@ -25,7 +25,7 @@ from autograd.formula.expansion import (
     of_scalars,
     small_sizes,
 )
-from autograd.formula.function_symbols import primed
+from autograd.formula.function_symbols import is_symbol, primed
 from autograd.formula.read.cursor import Cursor
 from autograd.formula.read.grammar import Grammar, Instruction, miscounted, written
 from autograd.formula.read.tokens import (
@@ -39,6 +39,7 @@ from autograd.formula.read.unclear import require_clear
 from autograd.formula.read.vocabulary import CONSTANTS, FUNCTIONS, as_an_entry
 from autograd.formula.shapes import (
     DOT,
+    DOT_STAR,
     NORM,
     NUMBER,
     ON_ARRAYS,
@@ -55,7 +56,7 @@ from autograd.formula.shapes import (
 from autograd.graph import downstream, require_value
 from autograd.ops import Op
 from autograd.support.faults import UndefinedError
-from autograd.support.language import tr
+from autograd.support.language import cached_by_language, tr
 from autograd.support.notation import numbered
 from autograd.value import Value, data_of, topological_order
 
@@ -142,7 +143,7 @@ def likely_letters(text: str) -> list[str]:
     return cursor.letters
 
 
-@lru_cache(maxsize=32)
+@cached_by_language(32)
 def read_alone(
     text: str, names: tuple[str, ...], functions: tuple[str, ...], variable: str, are_numbers: bool
 ) -> tuple[Cursor, list[Equation]]:
@@ -186,7 +187,7 @@ def _require_text(text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=32)  # a check or a slider runs one formula at many points
+@cached_by_language(32)  # a check or a slider runs one formula at many points
 def _read(
     text: str, names: tuple[str, ...], functions: tuple[str, ...], has_arrays: bool
 ) -> list[Equation]:
@@ -319,6 +320,7 @@ def _at(
     return {name: as_given(found[x]) if isinstance(x, Value) else x for name, x in wholes.items()}
 
 
+_ON_NUMBERS = {DOT: ops.mul, DOT_STAR: ops.mul, NORM: ops.abs}
 _HAS_A_LIST = re.compile(r"(?<!\w)\[[^]]*[,;]|matrix")
 
 
@@ -379,6 +381,15 @@ class OnNumbers:
 
     def _call(self, op: Op, operands: list[Any], position: int, primes: int) -> Any:
         own = self._functions.get(op)
+        if is_symbol(op) and operands[1:]:
+            problem = tr(
+                "{name} is not defined, and an unknown function may have only one argument. "
+                "Define it first, as in {name}({arguments}) = {example}.",
+                name=op.notation,
+                arguments=", ".join(names := [f"u{i}" for i, _ in enumerate(operands, 1)]),
+                example=" + ".join(f"{u}^2" for u in names),
+            )
+            raise FormulaError(problem, self.text, position)
         if op.arity not in (None, len(operands)):
             raise FormulaError(miscounted(op.notation, op, len(operands)), self.text, position)
         if not own:
@@ -441,7 +452,7 @@ class OnNumbers:
         return self.known[name] if name in self.known else self.constant(CONSTANTS[name])
 
     def apply(self, op: Op, operands: list[Any], position: int) -> Any:
-        return of_scalars(ops.mul if op is DOT else ops.abs if op is NORM else op, operands)
+        return of_scalars(_ON_NUMBERS.get(op, op), operands)
 
     def named(self, result: Any, name: str) -> Value:
         return named(result, name)
@@ -470,7 +481,7 @@ class OnShapes(OnNumbers):
         return next(fitting, None)
 
     def apply(self, op: Op, operands: list[Any], position: int) -> Any:
-        if op not in (*ON_ARRAYS, DOT) and not isinstance(operands[-1], Whole):
+        if op not in (*ON_ARRAYS, *_ON_NUMBERS) and not isinstance(operands[-1], Whole):
             of_scalars(op, [1.0 if isinstance(x, Whole) else x.data for x in operands])  # as x/0
         node = self.shaper.apply(op, operands)
         if isinstance(node, Whole):

@@ -28,6 +28,7 @@ def _operation(name: str) -> Op:
 TRANSPOSE, ONES, LIST = map(_operation, ("transpose", "ones", "list"))
 SUM, MEAN, NORM, SOFTMAX, DIAG = map(_operation, ("sum", "mean", "norm", "softmax", "diag"))
 DOT, EACH, COUNTED = map(_operation, ("·", "⊙", "counted"))  # COUNTED is given the n of Σ to n
+DOT_STAR = _operation(".*")  # as in MATLAB: ⊙, but no sign by itself that there are arrays
 SERIES = _operation("Σ")  # the sum over an index: of a vector's entries, or of a matrix's rows
 SINGLE = _operation("single")  # says that its operand must be one number
 # What the shapes then turn those into. INNER is a product of matrices that comes to one number.
@@ -155,6 +156,9 @@ class Shaper:
             if UNIT in shape_of(xs[0]):
                 return self.apply(SUM, xs)
             return self._product(self.apply(TRANSPOSE, xs), self.apply(ONES, []), False)
+        if op is DOT_STAR:
+            is_by_a_number = any(x.role == "constant" and not shape_of(x).rank for x in xs)
+            return self.apply(ops.mul if is_by_a_number else EACH, xs)
         if op is SINGLE:
             return self._single(xs[0])
         if op in (ops.mul, DOT):
@@ -206,7 +210,9 @@ class Shaper:
         if not left.columns.join(right.rows):
             problem = tr("These cannot be multiplied: {left} and {right}.", left=left, right=right)
             if left.rank == right.rank == 1:
-                problem += " " + tr("Write aᵀb for the inner product, or a ⊙ b entry by entry.")
+                problem += " " + tr(
+                    "Write a^T b for the inner product. Entry by entry, write a ⊙ b or a .* b."
+                )
             else:
                 problem += " " + tr("The first needs a column for each row of the second.")
             raise ShapeError(problem)

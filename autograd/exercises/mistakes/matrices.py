@@ -12,7 +12,7 @@ from autograd.formula.claimed import ClaimedFormula
 from autograd.formula.expansion import numbers_in
 from autograd.formula.parse import Equation
 from autograd.formula.read.grammar import Instruction
-from autograd.formula.shapes import DOT, EACH, TRANSPOSE
+from autograd.formula.shapes import DOT, DOT_STAR, EACH, TRANSPOSE
 from autograd.support.language import tr, tr_later
 from autograd.support.matrices import Rows, agree
 
@@ -106,14 +106,14 @@ def _changes(code: Code) -> Iterator[tuple[MatrixMistake, Code]]:
         before, after = code[:i], code[i + 1 :]
         if instruction.what is TRANSPOSE:
             yield TRANSPOSE_TOO_MANY, before + after
-        if instruction.what in (ops.mul, DOT, EACH):
+        if instruction.what in (ops.mul, DOT, DOT_STAR, EACH):
             second = _start(code, i - 1)
             first = _start(code, second - 1)
             turn, rest = Instruction(TRANSPOSE, 0, 1), code[i:]
             yield TRANSPOSE_MISSING, [*before, turn, *rest]
             yield TRANSPOSE_MISSING, [*code[:second], turn, *code[second:]]
             yield ORDER, code[:first] + code[second:i] + code[first:second] + rest
-            other = ops.mul if instruction.what is EACH else EACH
+            other = ops.mul if instruction.what in (EACH, DOT_STAR) else EACH
             yield KIND_OF_PRODUCT, [*before, instruction._replace(what=other), *after]
         elif instruction.what in (ops.add, ops.sub):
             yield TRANSPOSE_MISSING, [*before, Instruction(TRANSPOSE, 0, 1), *code[i:]]

@@ -14,6 +14,7 @@ from autograd.formula.read.functions import (
     uses,
 )
 from autograd.formula.read.tokens import (
+    A_DERIVATIVE_SIGN,
     CLOSERS,
     OPERAND_STARTS,
     FormulaError,
@@ -36,6 +37,9 @@ from autograd.support.language import tr, tr_later
 
 MAX_NESTING = 60
 _UPRIGHT = re.compile(r"\\(?:math(?:rm|it|sf)|text(?:rm|it)?|operatorname)\s*\{\s*\w+\s*\}")
+_D = r"(?:d|\\(?:mathrm|text|operatorname)\s*\{d\})"
+# dz/du, d/du or the same as a \frac, from its first d on.
+_D_OVER_D = re.compile(rf"{_D}[^/+=;-]{{0,30}}?(?:/[\s(]*|\}}\s*\{{\s*){_D}[ (]*(\\|\w+)")
 _PLAIN_T = re.compile(r"(?<![\^{\w\\])(?<![\^{] )(?<!sf )(?<!rm )T\b")
 
 
@@ -268,6 +272,18 @@ class Cursor:
         one_name = self.peek(2).kind == "word" and self.peek(3).kind in (")", ",")
         return self.find_letters and (one_name or word.text in ("f", "g", "φ", "ϕ", "ψ"))
 
+    def _is_a_derivative_sign(self, word: Token) -> bool:
+        """As in dz/du, but not in dist/duration."""
+        if found := _D_OVER_D.match(self.text, word.position):
+            return found[1] == "\\" or is_one_letter(found[1]) or self.words.knows(found[1])
+        return word.text.startswith((r"\partial", r"\nabla"))
+
+    def _is_a_raised_t(self, word: Token) -> bool:
+        """As in x^t, xᵗ or x^ty, where t has no value."""
+        signs = (token.kind for token in reversed(self.taken) if token.kind not in "({")
+        is_t = word.text[0] == "t" and not self.words.knows("t")
+        return is_t and next(signs, "") == "^" and len(word.text) < 3
+
     def _too_early(self, name: str) -> FormulaError:
         return self.error(tr("{name} is used before it is defined. Define it first.", name=name))
 
@@ -275,6 +291,10 @@ class Cursor:
         word = token.text
         if spelling(word) in self._to_define:
             return self._too_early(word)
+        if self._is_a_derivative_sign(token):
+            return self.error(tr(A_DERIVATIVE_SIGN))
+        if self.words.has_arrays and self._is_a_raised_t(token):
+            return self.error(tr("There is no letter t here. For a transpose, write x^T."))
         for short, doubt in short_names(self.text, self.tokens):
             if short == token:
                 return doubt

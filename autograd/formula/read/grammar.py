@@ -28,6 +28,10 @@ from autograd.support.notation import printable
 
 LEAK = 0.01  # of a leaky_relu that is given none
 _DOUBLE_BAR = re.compile(r"\\\||Vert|‖")
+_PRODUCTS = {"·": shapes.DOT, "⋅": shapes.DOT, r"\cdot": shapes.DOT, ".*": shapes.DOT_STAR}
+_TRANSPOSE_IN_FRONT = re.compile(
+    r"(?:\{\s*\}\s*)?(?:[ᵗᵀ]|\^[\s{]*(?:\\[a-z]+[\s{]*)?[tT⊤]|\^\{?\\top)"
+)
 # Its index, and how far that runs. It starts at 1 and leaves nothing out.
 _SERIES = re.compile(
     r"[^_]*_[{(]?([a-z])(?:=1|(?:∈|\\in)[^^]*)?[})]?(?:\^\{?(?:([0-9]+)|[^\d+-][^+-]*?)\}?)?"
@@ -117,8 +121,7 @@ class Grammar:
                 if self.factor_follows() and cursor.next.kind != "series":
                     raise self.unclear_end(start, token.end, cursor.next)
             else:
-                is_dot = cursor.typed(token) in ("·", "⋅", r"\cdot")
-                self.join(shapes.DOT if is_dot else ops.mul, token, left, right)
+                self.join(_PRODUCTS.get(cursor.typed(token), ops.mul), token, left, right)
 
     def factor_follows(self) -> bool:
         """Whether a product goes on without a sign, as in 3x."""
@@ -176,6 +179,8 @@ class Grammar:
         while sign := self.cursor.take("transpose"):
             self.require_whole(operand, sign)
             self.emit(shapes.TRANSPOSE, sign, 1)
+        if self.cursor.next.kind == "prime" and self.cursor.words.has_arrays:
+            raise self.cursor.error(tr("A prime is for a function. For a transpose, write ^T."))
 
     def exponent_may_go_on(self, first: Token, base_is_constant: bool) -> bool:
         cursor = self.cursor
@@ -204,7 +209,9 @@ class Grammar:
     def atom(self) -> None:
         cursor = self.cursor
         is_function = cursor.function_is_next()
-        if cursor.text.startswith("ᵗ", cursor.next.position):
+        at = cursor.next.position
+        is_a_power = cursor.last.position == at > 0 and cursor.text[at - 1] not in " ,"  # as in eᵗ
+        if _TRANSPOSE_IN_FRONT.match(cursor.text, at) and not is_a_power:
             raise cursor.error(tr("Write a transpose after its letter, as in xᵀ or x^T."))
         if cursor.next.kind not in OPERAND_STARTS:
             raise cursor.error(tr("Expected a number, a name or an opening bracket here."))

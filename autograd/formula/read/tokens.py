@@ -7,12 +7,15 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from autograd.support.language import tr
+from autograd.support.language import marks, tr, tr_later
 from autograd.support.notation import printable, whole
 from autograd.support.text_table import width_of
 from autograd.typeset.latex import GREEK, MATH_ACCENTS
 
 MAX_LENGTH = 100_000
+A_DERIVATIVE_SIGN = tr_later(
+    "A derivative sign cannot stand here. Write the derivative out in the formula's letters."
+)
 
 # One character stands for one, so that a position in the plain text is a position in the user's.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -35,6 +38,7 @@ _BAR = rf"(?:\\?\||\\[lr]?[vV]ert{_END})"  # for one number, a norm is the absol
 _LOW = rf"(?:(?:{_FONT}\s*)?{_BRACED}|\\[A-Za-z]+)"  # a subscript that only LaTeX can write
 _SUBSCRIPT = rf"\ ?_\ ?(?:{_LOW}|[0-9]+|{_LETTER})"
 
+_POINT = r"(?:\.(?!\*(?!\*)))"  # of a number, but not that of x.^2.*y
 _TOP = r"(?:\\top|\\intercal|⊤|\\(?:math(?:sf|rm)|text)\s*(?:\{T\}|T))"
 _INDEX = r"(?:_\s*\{[^{}]{1,20}\}|_[a-z](?:=[0-9]+)?|_\([^()]{1,20}\)|[ᵢⱼₐ-ₜ])"
 NEXT_INDEX = re.compile(
@@ -55,12 +59,13 @@ _PATTERNS = {
         | \\(?:q?quad|displaystyle|textstyle|nonumber|notag|boxed){_END}
         | \\(?:label|tag)\{{[^{{}}]*\}} | \.(?=\s*(?:\}}?$|\$|\\\]|\\end))""",
     "layer": r"\^\{(?:\\left)?[(\[](?:[0-9]+|[ikltL])(?:\\right)?[)\]]\} | ⁽[⁰¹²³⁴⁵⁶⁷⁸⁹ⁱˡ]+⁾",
-    "number": rf"(?:[0-9]+(?:\{{,\}}[0-9]+|\.?[0-9]*)|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[{_FRACTIONS}]",
+    "number": rf"""(?:[0-9]+(?:\{{,\}}[0-9]+|{_POINT}?[0-9]*)|\.[0-9]+) (?:[eE][-+]?[0-9]+)?
+        | [{_FRACTIONS}]""",
     "raised": f"[{_HIGH}][{_HIGH.removesuffix('ᵀ')}]*",
     "opening_bar": rf"(?:\\left|{_SIZE}l)\s*{_BAR} | \\l[vV]ert{_END}",
     "closing_bar": rf"(?:\\right|{_SIZE}r)\s*{_BAR} | \\r[vV]ert{_END}",
     "sign": rf"""(?:(?:\\left|\\right|{_SIZE}[lr]?)\s*)? (?P<bracket>[][()|]|\\[{{}}|])
-        | \*\* | :?= | [-+*/^{{}},;√⊙∘@]
+        | \*\* | \.[*/^] | :?= | [-+*/^{{}},;√⊙∘@]
         | \\(?:cdot|times|ast|odot|circ|div|over|[dtc]?frac|sqrt
             |[vV]ert|coloneqq|triangleq){_END}""",
     "word": rf"""∑ | (?: (?:{_FONT}|{_ACCENT}) \s* (?:{_BRACED}|\\?{_LETTER}(?:(?<!\ .)[a-z])*)
@@ -90,7 +95,7 @@ _CARET = re.compile(r" *(?:\^|\*\*)")
 _SIGNS = {
     "**": "^", ":=": "=", r"\{": "(", r"\}": ")", r"\cdot": "*", r"\times": "*", r"\ast": "*",
     r"\div": "/", r"\vert": "|", r"\dfrac": r"\frac", r"\tfrac": r"\frac", r"\cfrac": r"\frac",
-    "∘": "⊙", r"\odot": "⊙", r"\circ": "⊙", "@": "*",
+    "∘": "⊙", r"\odot": "⊙", r"\circ": "⊙", "@": "*", ".*": "*", "./": "/", ".^": "^",
     r"\|": "|", r"\Vert": "|", r"\coloneqq": "=", r"\triangleq": "=",
 }  # fmt: skip
 
@@ -231,38 +236,57 @@ def tokenise(text: str, has_t: bool = False) -> list[Token]:
 def _with_commas_between(text: str) -> str:
     """max(0,5 ; x) as max(0.5 , x). Where commas are decimal marks, semicolons part a list."""
     characters, groups = list(text), list[list[int]]()
-    for found in re.finditer(r"(?<!\\)[][();,]", text if ";" in text else ""):
+    for found in re.finditer(r"(?<!\\)[][();,]", text if ";" in text or "[" in text else ""):
         if found[0] in "([":
             groups.append([found.start()])
         elif groups and found[0] in ",;":
             groups[-1].append(found.start())
         elif groups:
             opening, *inside = groups.pop()
-            if _is_parted_by_semicolons(text, opening, inside, found.end()):
+            if _has_decimal_commas(text, opening, inside, found.end()):
+                decimals = {i for i in inside if _DECIMAL_COMMA.match(text, i - 1)}
+                has_rows = text[opening] == "[" and any(
+                    text[i] == "," for i in {*inside} - decimals
+                )
                 for i in inside:
-                    is_decimal = text[i] == "," and _DECIMAL_COMMA.match(text, i - 1)
-                    characters[i] = "." if is_decimal else ","
+                    characters[i] = "." if i in decimals else text[i] if has_rows else ","
     return "".join(characters)
 
 
 _DECIMAL_COMMA = re.compile("[0-9],[0-9]")
+_DECIMAL = re.compile(r"(?<![\w.])(?<![0-9],)[0-9]+(,)[0-9]+(?![.0-9]|,[0-9])")
+_LEADING_ZERO = re.compile(",0[0-9]")  # which no entry of a list has
 
 
-def _is_parted_by_semicolons(text: str, start: int, signs: list[int], end: int) -> bool:
-    """In square brackets a semicolon may part a matrix's rows, so it needs a space before it."""
+def _has_decimal_commas(text: str, start: int, signs: list[int], end: int) -> bool:
+    """Whether these brackets are written as [0,5 ; 1,5] is. If they may be, that is an error."""
     semicolons, commas = ([i for i in signs if text[i] == sign] for sign in ";,")
-    if not semicolons or text[start] == "(":
+    if text[start] == "(" or (not semicolons and text[start - 1 : start].isalnum()):
         return bool(semicolons)
     spaces = {text[i - 1] for i in semicolons}
-    if not (
-        all(map(str.isspace, spaces)) and all(_DECIMAL_COMMA.match(text, i - 1) for i in commas)
-    ):
+    is_spaced = bool(semicolons) and all(map(str.isspace, spaces))
+    if not commas:
+        return is_spaced
+    tight = [i for i in commas if not text[i + 1].isspace()]
+    has_a_zero = any(_LEADING_ZERO.match(text, i) for i in tight)
+    decimals = {found.start(1) for found in _DECIMAL.finditer(text, start, end)}
+    if not (tight and decimals.issuperset(tight)):
+        if has_a_zero:
+            raise FormulaError(tr("Write decimals with a point."), text, tight[0])
         return False
-    rows = "".join(text[i] for i in signs).split(";")
-    if " " in spaces and commas and len(set(rows)) == 1:  # we print a no-break space
-        typed = text[start:end]
-        raise two_ways(text, start, typed, typed.replace(",", "."), typed.replace(",", ", "))
-    return True
+    if has_a_zero:
+        return True
+    if tight == commas:
+        rows, is_usual = "".join(text[i] for i in signs).split(";"), marks().decimal == ","
+        if is_spaced and (is_usual or " " not in spaces or len(set(rows)) > 1):
+            return True  # we print a no-break space
+        if not (is_spaced or (is_usual and any(text[i + 1] == " " for i in semicolons))):
+            return False  # [1,2] or [1,2; 3,4]
+    readings = (
+        "".join(comma if i in tight else text[i] for i in range(start, end))
+        for comma in (".", ", ")
+    )
+    raise two_ways(text, start, text[start:end], *readings)
 
 
 def _attach(subscript: Token, tokens: list[Token], text: str) -> None:
@@ -324,7 +348,9 @@ def _scan(text: str, has_t: bool = False) -> Iterator[Token]:
         match = _token_pattern(has_t).match(plain, position)
         if not match:
             problem = tr("{symbol} has no meaning in a formula.", symbol=repr(text[position]))
-            if plain[position] == ".":
+            if plain[position] in "∂∇":
+                problem = tr(A_DERIVATIVE_SIGN)
+            elif re.fullmatch(r"\w\.[a-z]", plain[max(position - 1, 0) : position + 2]):
                 problem += " " + tr("Write exp(x), not math.exp(x).")
             raise FormulaError(problem, text, position)
         token = Token(str(match.lastgroup), match[0], position, match.end(), spaced)

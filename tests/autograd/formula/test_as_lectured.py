@@ -5,8 +5,10 @@ import pytest
 from evaluator import check_steps_in_letters
 from in_process import command
 
-from autograd import derivative, parse, steps
+from autograd import FormulaError, derivative, exercise, language, parse, steps
+from autograd.check.formula_check import FormulaCheck
 from autograd.formula.in_letters import in_letters, letters_of
+from autograd.formula.parse import value_of
 from autograd.formula.shapes import shape_of
 
 
@@ -95,3 +97,85 @@ def test_a_sum_that_divides_the_numerator_is_cancelled(torch, formula, name, sho
 def test_the_steps_in_letters_cancel_it_too(formula, shown):
     walked = steps(formula)
     assert shown in repr(walked) and check_steps_in_letters(walked.script)
+
+
+TANH = "z = Wx + b; h = tanh(z); L = 0,5‖h - y‖²"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "((h-y).*(1-h^2))x^T",
+        "(h-y).*(1-h.^2)*x^T",
+        "(h-y)./cosh(z).^2*x^T",
+        "(h - y - h.^3 + h.^2.*y)*x^T",
+        "dz = (h-y).*(1-h^2); dz x^T",
+    ],
+)
+def test_matlab_s_signs_are_entry_by_entry(claim):
+    assert FormulaCheck(TANH, {}, {"W": claim}).report
+
+
+def test_a_number_s_point_and_a_raised_t_keep_their_meaning():
+    assert derivative("2.*x.^2", "x").text == "4x"
+    assert parse("2.**x + 2.*x + 6./x", x=3).data == 16
+    assert parse("2ᵗ + 3ᵀ + x^t", t=3, T=2, x=2).data == 25
+
+
+@pytest.mark.parametrize(
+    ("claim", "advice"),
+    [
+        *((claim, "^T") for claim in ("z x^t", "z x^{t}", "z xᵗ", "z*x'", "z ᵗx", r"z\,{}^t x")),
+        *((claim, "^T") for claim in (r"^t\!W", "ᵗW", r"{}^{\top}W")),
+        ("(h*z)x^T", "a .* b"),
+        (r"\frac{\partial L}{\partial z} x^\top", "derivative out"),
+        (r"\frac{\mathrm{d}L}{\mathrm{d}z} x^\top", "derivative out"),
+        *((claim, "derivative out") for claim in ("5h × dh/dz", "∂L/∂z xᵀ", r"\nabla_z L")),
+    ],
+)
+def test_the_checker_and_the_marker_say_what_to_type(claim, advice):
+    done = command("check", TANH, "--claim", f"dL/dW = {claim}")
+    assert done.returncode and advice in done.stdout + done.stderr
+    if ".*" not in advice:  # which the marker names as the wrong kind of product
+        marks = exercise(TANH, formulas=True).check({"dL/dW": claim}).marks
+        assert [advice in mark.comment for mark in marks if mark.status != "missing"] == [True]
+
+
+def test_names_that_start_with_d_are_no_derivative():
+    assert parse("dx/dt", dx=1, dt=4).data == 0.25
+    with pytest.raises(FormulaError, match="dist has no value"):
+        parse("dist/duration", duration=2)
+
+
+def test_an_unknown_function_of_two_arguments_is_to_be_defined():
+    formula = r"x = r\cos\theta; y = r\sin\theta; z = f(x,y)"
+    with pytest.raises(FormulaError, match="f is not defined") as error:
+        derivative(formula, "r")
+    definition = error.value.problem.partition("as in ")[2].removesuffix(".")
+    slope = derivative(f"{definition}; {formula}", "r").text
+    assert parse(slope, r=1.5, theta=0.7).data == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    ("typed", "english", "french"),
+    [
+        ("[1,03 ; 0,77]", [1.03, 0.77], [1.03, 0.77]),
+        ("[0,05, 1,5]", [0.05, 1.5], [0.05, 1.5]),
+        ("(0,5 ; 1,5)", [0.5, 1.5], [0.5, 1.5]),
+        ("[0,5 ; 1,5]", None, [0.5, 1.5]),
+        ("[0,5; 1,5]", [[0, 5], [1, 5]], None),
+        ("[0,5, 1,5]", None, None),
+        ("[[0,5], [1,5]]", [[0, 5], [1, 5]], [[0, 5], [1, 5]]),
+        ("[1,2,3 ; 4,5,6]", [[1, 2, 3], [4, 5, 6]], [[1, 2, 3], [4, 5, 6]]),
+    ],
+)
+def test_decimal_commas_in_a_vector_are_read_or_asked_about(typed, english, french):
+    for code, expected in (("fr", french), ("en", english)):
+        with language(code):
+            if expected:
+                assert value_of(typed) == expected
+                continue
+            with pytest.raises(FormulaError) as error:
+                value_of(typed)
+            decimals, whole = (list(np.ravel(value_of(x))) for x in error.value.readings)
+            assert (decimals, whole) == ([0.5, 1.5], [0, 5, 1, 5])
