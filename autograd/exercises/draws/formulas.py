@@ -1,6 +1,7 @@
 """The kinds of exercise, asked in letters. The order of the random calls must never change."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from random import Random
 
@@ -24,7 +25,7 @@ from autograd.formula.in_letters import (
     remarks_on,
     symbols_of,
 )
-from autograd.formula.read.tokens import spelling
+from autograd.formula.read.tokens import FormulaError, spelling
 from autograd.graph import downstream
 from autograd.support.language import tr
 from autograd.support.notation import pretty
@@ -37,7 +38,9 @@ _SQUARED = ["ℓ = (y - ŷ)^2", "ℓ = (y - ŷ)^2/2", "ℓ = (ŷ - y)^2"]
 
 
 def _as_with_numbers(kind: str, asked: str, rng: Random) -> Posed:
-    return Formula(tuple(Printer().definitions(KINDS[kind].draw(rng).f))).text, asked
+    while True:
+        with suppress(FormulaError):  # it has no value at the point that was drawn with it
+            return Formula(tuple(Printer().definitions(KINDS[kind].draw(rng).f))).text, asked
 
 
 def _neuron(rng: Random) -> Posed:
@@ -71,9 +74,8 @@ def _update(rng: Random) -> Posed:
 def _matrix(rng: Random) -> Posed:
     n, d, m = rng.sample([2, 3, 4, 5], 3)
     sizes = f"X ∈ ℝ^({n}×{d}); W ∈ ℝ^({d}×{m})"
-    if activation := rng.choice(["", "relu", "tanh", "σ"]):
-        return f"{sizes}; U = X*W + b; Y = {activation}(U)", "U W X b"
-    return f"{sizes}; Y = X*W + b", "W X b"
+    activation = rng.choice(["relu", "tanh", "σ"])
+    return f"{sizes}; U = X*W + b; Y = {activation}(U)", "U W X b"
 
 
 POSED: dict[str, Callable[[Random], Posed]] = {

@@ -7,6 +7,7 @@ import pytest
 
 from autograd import exercise
 from autograd.exercises.draws.formulas import POSED
+from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.setting import as_printed
 
 
@@ -113,3 +114,8 @@ def test_the_picture_to_fill_in_has_no_value_and_a_gap_for_each_gradient(kind):
     for shape in exercise(kind, 1, formulas=True).picture().scene.shapes:
         below = " ".join(label.text for label in shape.labels[1:])
         assert re.fullmatch(r"(\d × \d ?)?" + ("" if shape.role == "target" else "∂ _+"), below)
+
+
+@pytest.mark.parametrize("kind", [*KINDS, *(f"formulas: {kind}" for kind in POSED)])
+def test_every_seed_is_marked_out_of_the_same_number(kind):
+    assert len({len(exercise(kind, seed).solution) for seed in range(40)}) == 1
