@@ -5,6 +5,8 @@ lent right layers in place of wrong ones, so that a bug costs only the part that
 """
 
 import ast
+import dis
+import inspect
 import io
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
@@ -26,6 +28,7 @@ from autograd.support.language import tr, tr_later
 from autograd.support.notation import short
 
 SECONDS_A_PART = 1.0
+NOT_ALLOWED = {"autograd", "jax", "keras", "scipy", "sklearn", "tensorflow", "torch"}
 Names = dict[str, Any]
 
 
@@ -106,7 +109,12 @@ def _numbers(*shapes: tuple[int, ...]) -> list[Array]:
 
 
 def _same(got: Any, right: Any, within: float = 1e-6) -> bool:
-    return got is not None and np.shape(got) == np.shape(right) and np.allclose(got, right, within)
+    fits = got is not None and np.shape(got) == np.shape(right)
+    return fits and np.allclose(got, right, rtol=within, atol=within)
+
+
+def _is_finite(x: Any) -> bool:
+    return x is not None and bool(np.all(np.isfinite(x)))
 
 
 # ---- The student's own check
@@ -127,6 +135,7 @@ def _measure(names: Names, x: Array) -> tuple[Any, list[Array]]:
 
 
 def _slopes(names: Names) -> Slip | None:
+    within = 0.01 if _centred(names) or _puts_back(names) else 1e-6  # those are paid for apart
     for x in _numbers((2, 3), (4,), (2, 1, 2)):
         got, right = _measure(names, x.copy())[0], 3 * x**2
         if np.asarray(got).dtype.kind == "i":
@@ -134,7 +143,7 @@ def _slopes(names: Names) -> Slip | None:
         if _same(got, 2 * right, 0.01):
             hint = tr("Each slope is twice the true one. The points x − h and x + h are 2h apart.")
             return Slip(Bug.H_FOR_2H, hint)
-        if not _same(got, right, 0.01):
+        if not _same(got, right, within):
             hint = tr("For the sum of x³, the gradient should be 3x², in the shape of x.")
             return Slip(Bug.VALUE, hint)
     return None
@@ -179,19 +188,23 @@ def _takes_integers(names: Names) -> Slip | None:
 
 def _compares(names: Names) -> Slip | None:
     """A check that always says the same earns nothing."""
-    g, noise = _numbers((20, 20), (20, 20))
+    (g,) = _numbers((20, 20))
     first = np.arange(g.size).reshape(g.shape) == 0
-    g, close = np.where(first, 1.0, g), 1 + 1e-9 * noise
+    # Both are clear of a millionth, whether of one entry or of the two together.
+    g, close, off = np.where(first, 1.0, g), 1 + 2e-7 * np.sign(g), 1 + 5e-6 * first
+    small, mixed = 1e-8 * g, np.where(first, 1e-3, 1e3 * g)
     right = [
-        (g * close, g, tr("It fails gradients that agree to eight digits.")),
-        (1e8 * g * close, 1e8 * g, tr("It fails large gradients that agree to eight digits.")),
+        (g * close, g, tr("It fails gradients that agree to one part in five million.")),
+        (1e8 * g * close, 1e8 * g, tr("It fails large gradients that agree just as well.")),
         (g * ~first, g * ~first, tr("It fails equal gradients that hold a 0.")),
     ]
     wrong = [
         (2 * g, g, tr("It passes a gradient that is twice too large.")),
         (-np.abs(g), np.abs(g), tr("It passes a gradient with the wrong sign.")),
-        (g + 1e-3 * first, g, tr("It passes one entry of 400 that is wrong in its fourth digit.")),
-        (2e-8 * g, 1e-8 * g, tr("It passes 2e−8 for 1e−8. Compare relative to their size.")),
+        (g * off, g, tr("It passes one entry of 400 that is off by five parts in a million.")),
+        (small * off, small, tr("It passes 1.000005e−8 for 1e−8. Compare relative to their size.")),
+        (mixed + 1e-4 * first, mixed, tr("It passes a small wrong entry among large right ones.")),
+        (g, g * ~first, tr("It passes 1 where the gradient is 0.")),
         (np.where(first, np.nan, g), g, tr("It passes a gradient that holds NaN.")),
     ]
     alarms = [hint for a, b, hint in right if not names["gradients_agree"](a.copy(), b.copy())]
@@ -256,12 +269,15 @@ def _value_slip(got: Any, right: Any) -> Slip | None:
     )
 
 
-def _gradient_slip(report: GradientReport, arrays: int) -> Slip | None:
+def _gradient_slip(report: GradientReport, claimed: Any, arrays: list[Array]) -> Slip | None:
     """Each array's gradient has an equal share. One that is None has no finding."""
     right = sum(finding.verdict == "correct" for finding in report.findings)
-    if right == arrays:
-        return None
-    return Slip(report.worst.cause or Bug.GRADIENT, repr(report), right / arrays)
+    if right < len(arrays):
+        return Slip(report.worst.cause or Bug.GRADIENT, repr(report), right / len(arrays))
+    for gradient, array in zip(claimed, arrays, strict=False):  # the check lets (1, M) pass for M
+        if np.shape(gradient) != array.shape and (slip := _value_slip(gradient, array)):
+            return Slip(Bug.GRADIENT, slip.evidence, 1 - 0.5 / len(arrays))
+    return None
 
 
 def _forward(right: Any, cases: list[Any]) -> Part:
@@ -286,8 +302,13 @@ def _backward(name: str, right: Any, cases: list[Any]) -> Part:
         def backward(dout: Array, inputs: Any) -> Any:
             return names[name](dout, names[right.__name__](*inputs)[1])
 
-        reports = ((check_layer(right, backward, *_numbers(*s)), len(s)) for s in cases)
-        return next(filter(None, (_gradient_slip(*report) for report in reports)), None)
+        for shapes in cases:
+            report, arrays = check_layer(right, backward, *_numbers(*shapes)), _numbers(*shapes)
+            claimed = backward(right(*arrays)[0], arrays) if report else ()
+            each = claimed if isinstance(claimed, tuple | list) else [claimed]
+            if slip := _gradient_slip(report, each, arrays):
+                return slip
+        return None
 
     return part
 
@@ -297,7 +318,9 @@ def _softmax_value(names: Names) -> Slip | None:
     right = softmax_loss(scores, LABELS)[0]
     if slip := _value_slip(names["softmax_loss"](scores.copy(), LABELS.copy())[0], right):
         return slip
-    if not _same(names["softmax_loss"](scores + 1000, LABELS.copy())[0], right):
+    far = scores + np.array([[1000], [0], [1000], [-1000], [0]])  # which changes no probability
+    near, (loss, gradient) = (names["softmax_loss"](x, LABELS.copy()) for x in (scores, far))
+    if not _same(loss, right) or (_is_finite(near[1]) and not _same(gradient, near[1])):
         hint = tr("It fails on scores near 1000. Subtract each row's largest score before exp.")
         return Slip(Bug.OVERFLOW, hint, 0.5)
     return None
@@ -307,7 +330,7 @@ def _softmax_gradient(names: Names) -> Slip | None:
     (scores,) = _numbers((5, 3))
     claimed = names["softmax_loss"](scores.copy(), LABELS.copy())[1]
     report = gradcheck(lambda scores: softmax_loss(scores, LABELS)[0], [scores], [claimed])
-    return _gradient_slip(report, 1)
+    return _gradient_slip(report, [claimed], [scores])
 
 
 def _network_case() -> tuple[Arrays, Array, Array, float]:
@@ -323,7 +346,7 @@ def _network_gradient(names: Names) -> Slip | None:
     params, x, y, penalty = _network_case()
     claimed = names["network_loss"](*_network_case())[1]
     report = gradcheck(lambda p: _network_loss(p, x, y, penalty), params, claimed)
-    return _gradient_slip(report, len(params))
+    return _gradient_slip(report, map(claimed.get, params), list(params.values()))
 
 
 PARTS: dict[Stage, list[tuple[str, Part]]] = {
@@ -395,11 +418,31 @@ def _likeness(tree: ast.Module) -> int:
     return sum(2 - isinstance(f.body[-1], ast.Raise | ast.Pass) for f in asked)
 
 
+def _libraries(function: Any, work: Work) -> set[str]:
+    """The packages that it imports or names, itself or through the student's other functions."""
+    modules, reached = set[str](), [function]
+    for caller in reached:
+        for step in dis.get_instructions(caller):
+            if step.opname == "IMPORT_NAME":
+                modules.add(step.argval)
+            elif step.opname == "LOAD_GLOBAL":
+                x = caller.__globals__.get(step.argval)
+                if not (inspect.isfunction(x) and work.is_own(x)):
+                    modules.add(getattr(inspect.getmodule(x), "__name__", ""))
+                elif x not in reached:
+                    reached.append(x)
+    return {module.partition(".")[0] for module in modules}
+
+
 def _check(work: Work, stages: int, require: str) -> LayersReport:
     functions = [work.names[name] for name in FUNCTIONS if callable(work.names.get(name))]
     if not functions:
         raise UnmarkableError(tr("The file has none of the functions that the brief asks for."))
     work.require_own(*functions)
+    for function in filter(inspect.isfunction, functions):
+        if used := _libraries(function, work) & NOT_ALLOWED:
+            problem = tr_later("{name} uses {library}, and the brief allows only NumPy.")
+            raise UnmarkableError(tr(problem, name=function.__name__, library=min(used)))
     return check_layers(work.names, stages)
 
 

@@ -87,6 +87,21 @@ def test_a_right_solution_has_full_marks():
         ("np.abs(a - b)", "a - b", "gradients_agree: passes a wrong gradient"),
         (RELATIVE, "True", "gradients_agree: passes a wrong gradient"),
         (RELATIVE, "np.max(np.abs(a - b) / np.abs(b)) < 1e-6", "fails a right gradient"),
+        (RELATIVE, "np.allclose(a, b)", "passes a wrong gradient"),
+        (RELATIVE, "np.allclose(a, b, rtol=1e-6)", "passes a wrong gradient"),
+        (RELATIVE, "np.allclose(a, b, atol=0)", "passes a wrong gradient"),
+        (RELATIVE, "np.abs(a - b).max() <= 1e-6 * np.abs(b).max()", "passes a wrong gradient"),
+        (RELATIVE, "not np.any(np.abs(a - b) > 1e-6 * np.abs(b))", "passes a wrong gradient"),
+        (RELATIVE, "np.allclose(a[b != 0], b[b != 0], 1e-6, 0)", "passes a wrong gradient"),
+        (RELATIVE, "np.allclose(a, b, 1e-8, 0)", "fails a right gradient"),
+        ("return grad", "return grad.round(4)", "numerical_gradient: wrong value"),
+        ("return grad", "return grad.ravel()", "numerical_gradient: wrong value"),
+        ("dout.sum(0)", "dout.sum(0, keepdims=True)", "dense_backward: wrong gradient"),
+        ("scores.max(1)[:, None]", "scores.max()", "softmax_loss: overflow"),
+        ("p / len(y)", "p / len(y) * np.exp(scores) / np.exp(scores)", "softmax_loss: overflow"),
+        (".mean()", ".sum()", "softmax_loss: wrong value"),
+        (", b2=db2", "", "network_loss: wrong gradient"),
+        ("b2=db2", "b2=db2[None]", "network_loss: wrong gradient"),
         ("x.dot(w) + b", "x.dot(w)", "dense_forward: wrong value"),
         ('c["x"].T.dot(dout)', 'dout.T.dot(c["x"])', "dense_backward: transposed"),
         ('c["w"].T', 'c["w"]', "dense_backward: transposed"),
@@ -108,6 +123,18 @@ def test_a_bug_is_named_and_costs_only_its_stage(old, new, finding):
     assert report.passed == 5 and 5 <= report.score < 6
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        "np.allclose(a, b, rtol=1e-6, atol=0)",
+        "np.max(np.abs(a - b) / np.maximum(1e-8, np.abs(a) + np.abs(b))) < 1e-6",
+        "np.all(np.abs(a - b) / (np.abs(b) + 1e-12) < 1e-6)",
+    ],
+)
+def test_each_usual_relative_error_has_full_marks(check):
+    assert marked(RELATIVE, check).score == 6
+
+
 def test_from_the_handout_to_a_class_table(retrograd, tmp_path):
     assert "layers.py" in retrograd("assignment", "week5", "--topic", "layers").stdout
     skeleton = (tmp_path / "week5" / "layers.py").read_text("utf-8")
@@ -116,13 +143,16 @@ def test_from_the_handout_to_a_class_table(retrograd, tmp_path):
         "b": SOLUTION.replace("/ (2 * h)", "/ h"),
         "c": skeleton,
         "d": "from autograd.assignment.layers import *",
+        "e": SOLUTION.replace("x.dot(w) + b", "ours.dense_forward(x, w, b)[0]")
+        + "import autograd.assignment.layers as ours",
+        "f": SOLUTION + "from autograd.assignment.layers import check_layers",
     }
     for student, code in files.items():
         (tmp_path / "class" / student).mkdir(parents=True)
         (tmp_path / "class" / student / "layers.py").write_text(code, "utf-8")
     assert retrograd("check-layers", "class", "-o", "marks.csv").returncode == 1
     rows = list(csv.DictReader((tmp_path / "marks.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["mark"] for row in rows] == ["6", "5.75", "0", ""]
+    assert [row["mark"] for row in rows] == ["6", "5.75", "0", "", "", "6"]
     assert "h for 2h" in rows[1]["faults"]
 
     (tmp_path / "week5" / "layers.py").write_text(files["b"], "utf-8")
