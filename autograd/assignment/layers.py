@@ -344,9 +344,10 @@ def _network_value(names: Names) -> Slip | None:
 
 def _network_gradient(names: Names) -> Slip | None:
     params, x, y, penalty = _network_case()
-    claimed = names["network_loss"](*_network_case())[1]
+    gradients = names["network_loss"](*_network_case())[1]
+    claimed = {key: gradients.get(key) for key in params}
     report = gradcheck(lambda p: _network_loss(p, x, y, penalty), params, claimed)
-    return _gradient_slip(report, map(claimed.get, params), list(params.values()))
+    return _gradient_slip(report, claimed.values(), list(params.values()))
 
 
 PARTS: dict[Stage, list[tuple[str, Part]]] = {
