@@ -11,10 +11,13 @@ from autograd.check.verdicts import Finding, Verdict
 from autograd.derivatives import gradients_of
 from autograd.exercises.marking.answers import agrees
 from autograd.exercises.mistakes.matrices import matrix_mistakes
-from autograd.exercises.mistakes.table import Diagnosis, diagnose
+from autograd.exercises.mistakes.problem import Problem, called_in_letters
+from autograd.exercises.mistakes.table import Diagnosis, diagnosed
 from autograd.formula.algebra.derivative import Answers
 from autograd.formula.claimed import ClaimedFormula, FormulaPoint, without_label
+from autograd.formula.expansion import as_entries, expand
 from autograd.formula.in_letters import (
+    Example,
     Shapes,
     as_a_loss,
     class_targets,
@@ -25,6 +28,7 @@ from autograd.formula.in_letters import (
 from autograd.formula.read.tokens import FormulaError, spelling
 from autograd.formula.read.vocabulary import CONSTANTS
 from autograd.formula.shapes import shape_of
+from autograd.graph import find
 from autograd.support.language import tr
 from autograd.support.notation import pretty
 from autograd.support.other_points import far_points
@@ -45,7 +49,12 @@ class FormulaCheck:
         claims: Mapping[str, str] | Sequence[str] | None = None,
         shapes: Shapes | None = None,
     ) -> None:
-        point, self._counts = (point, {}) if point else _any_point(formula, shapes)
+        self._letters = None if point else _in_letters(formula, shapes)
+        self._counts: dict[str, int] = {}
+        if self._letters is not None:
+            self._example = _any_example(self._letters)
+            point = self._example.point(self._letters)
+            self._counts = Answers(self._letters).counts_in(self._example)
         self.formula, self.point = formula, FormulaPoint(formula, point)
         self.numbers = list(self.point.numbers.values())
         self.claimed = _by_input(claims, list(self.point.inputs)) if claims else {}
@@ -152,11 +161,21 @@ class FormulaCheck:
         return bool(used) and not any(isinstance(x, str) for x in used - constants)
 
     def _mistakes(self, finding: Finding, point: Sequence[float], claimed: float) -> dict[str, str]:
-        (k, i), xs = finding.place, list(map(Value, point, self.point.numbers))
         with suppress(ValueError):  # an unused input, or too long a formula
-            found = diagnose(self._results(xs)[k], xs[i], claimed)
+            found = diagnosed(self._problem(*finding.place, point), claimed)
             return {mistake.name: tr("Possibly {mistake}", mistake=mistake) for mistake in found}
         return {}
+
+    def _problem(self, k: int, i: int, point: Sequence[float]) -> Problem:
+        """The derivative of output k by input i. With no point given, no entry has a name."""
+        xs, root = list(map(Value, point, self.point.numbers)), self._letters
+        if root is None:
+            return Problem(self._results(xs)[k], xs[i])
+        values = self.point.values(xs)
+        given = {x: as_entries(x.label, values[x.label]) for x in letters_of(root)}
+        entries = expand([root], given, self._example.sizes)
+        result = [y for row in entries[root] for y in row][k]
+        return Problem(result, find(result, xs[i]), called=called_in_letters(entries, root))
 
     def _check(self, point: Sequence[float]) -> Report:
         fitting = {name: x for name, x in self.claimed.items() if name not in self._misfits}
@@ -195,13 +214,17 @@ class FormulaCheck:
         }
 
 
-def _any_point(formula: str, shapes: Shapes | None) -> tuple[dict[str, Any], dict[str, int]]:
-    """Numbers for every letter and a stand-in for each unknown function; and the sizes chosen."""
+def _in_letters(formula: str, shapes: Shapes | None) -> Value:
     root = in_letters(formula, shapes)
     if shape_of(root).rank and any(shape_of(x).rank == 2 for x in (root, *letters_of(root))):
         root = as_a_loss(root)  # there is no Jacobian to write down, so there is an upstream G
+    return root
+
+
+def _any_example(root: Value) -> Example:
+    """Numbers for every letter, and a stand-in for each unknown function."""
     for example in examples(root, keep_sizes=True, one_hot=class_targets(root)):
-        return example.point(root), Answers(root).counts_in(example)
+        return example
     raise ValueError(tr("No point was found at which this formula has a value. Give one."))
 
 

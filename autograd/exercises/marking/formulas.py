@@ -11,7 +11,7 @@ from autograd.derivatives import gradients_of
 from autograd.exercises.marking.answers import is_blank
 from autograd.exercises.marking.marker import Mark, unreadable
 from autograd.exercises.mistakes.matrices import matrix_mistakes
-from autograd.exercises.mistakes.problem import Problem
+from autograd.exercises.mistakes.problem import Problem, called_in_letters
 from autograd.exercises.mistakes.table import Diagnosis, wrong_answers
 from autograd.exercises.questions import NewWeight, Question, gradient_name
 from autograd.formula.algebra import expressions as algebra
@@ -56,6 +56,8 @@ def cases_of(formula: str, root: Value) -> list[Case]:
 
 class FormulaQuestion(Question):
     """∂f/∂x as a formula, for two nodes of a graph in letters."""
+
+    lr: float | None = None
 
     def __init__(self, f: Value, x: Value, cases: Sequence[Case]) -> None:
         super().__init__(gradient_name(f.label, x.label), partial(f.label, x.label), nan)
@@ -145,7 +147,8 @@ class FormulaQuestion(Question):
         pairs = zip(entries[self.x], self._claimed(typed, case), self.right(case), strict=True)
         cells = (cell for rows in pairs for cell in zip(*rows, strict=True))
         x, claimed, _ = max(cells, key=lambda cell: abs(cell[1] - cell[2]))
-        for slip in wrong_answers(Problem(entries[self.f][0][0], x)):
+        problem = Problem(entries[self.f][0][0], x, self.lr, called_in_letters(entries, self.f))
+        for slip in sorted(wrong_answers(problem), key=lambda slip: slip.id != "ascent"):
             if isclose(self._from_gradient(slip.value, x), claimed, rel_tol=TOLERANCE):
                 yield slip
 
@@ -155,6 +158,8 @@ class FormulaQuestion(Question):
 
 class NewWeightFormula(FormulaQuestion):
     """A weight after one step of descent."""
+
+    lr = ANY_RATE
 
     def __init__(self, f: Value, x: Value, cases: Sequence[Case]) -> None:
         super().__init__(f, x, cases)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import reduce
+from itertools import groupby
 from math import copysign, e, prod
 
 from autograd import ops
@@ -15,7 +16,6 @@ from autograd.derivatives import gradients_of
 from autograd.exercises.mistakes.problem import Answers, Problem, changed
 from autograd.graph import rerun
 from autograd.support.language import tr_later, tr_lazy
-from autograd.support.notation import pretty
 from autograd.value import Value, data_of, topological_order
 
 MOST_PATHS = 64
@@ -84,9 +84,8 @@ def factors_added(p: Problem) -> Answers:
 def local_alone(p: Problem) -> Answers:
     next_named = [n for n in p.nodes[:-1] if any(x is p.x for x, _ in p.named_edges(n))]
     for node in dict.fromkeys(next_named + inner_functions(p)):
-        name = pretty(node.label) or p.mention(node)
         sentence = tr_later("This is the derivative of {name} alone, not of {result}.")
-        yield tr_lazy(sentence, name=name, result=p.mention(p.f)), p.tangents[node]
+        yield tr_lazy(sentence, name=p.name(node), result=p.mention(p.f)), p.tangents[node]
 
 
 def power_rule(p: Problem) -> Answers:
@@ -215,7 +214,7 @@ def path_omitted(p: Problem) -> Answers:
             stops = [
                 n for n in path.nodes if n in p.names or len(n.parents) > 1 or n is path.nodes[1]
             ]
-            names: list[Hashable] = [pretty(n.label) or p.mention(n) for n in stops]
+            names: list[Hashable] = [name for name, _ in groupby(map(p.name, stops))]
             route = reduce(lambda a, b: tr_lazy("{first} → {next}", first=a, next=b), names)
             yield tr_lazy("The path {path} was left out.", path=route), p.right - path.product
 

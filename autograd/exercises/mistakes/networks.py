@@ -180,11 +180,19 @@ def _divisor(node: Value) -> float:
     )
 
 
-def sum_for_mean(p: Problem) -> Answers:
+def mean_not_divided(p: Problem) -> Answers:
+    """The ½ before a sum of three squares makes no mean."""
+    return sum_for_mean(p, lambda total, k: total.op is ops.add or len(total.operands) == k)
+
+
+def sum_for_mean(
+    p: Problem, is_a_mean: Callable[[Value, float], bool] = lambda total, k: True
+) -> Answers:
     means = (
         n
         for n in p.nodes
         if (k := _divisor(n)) > 1 and k % 1 == 0 and n.parents[0].op in (ops.add, ops.total)
+        if is_a_mean(n.parents[0], k)
     )
     faults = ((p.mention(n), n, changed(n, 0, 1.0)) for n in means)
     return p.under(
@@ -202,7 +210,19 @@ def softmax_diagonal(p: Problem) -> Answers:
     )
 
 
+def step_uphill(p: Problem) -> Answers:
+    return ascent(p) if p.lr else iter(())
+
+
+def sign_lost(p: Problem) -> Answers:
+    """Where neither the loss nor an update has a sign of its own to lose."""
+    has_own = p.lr or any(_squared_errors(p, -1)) or any(target_minus_probability(p))
+    if (p.is_network or p.has_softmax) and not has_own:
+        yield tr_lazy("The size is right, but not the sign."), -p.right
+
+
 def ascent(p: Problem) -> Answers:
+    """It steers the draw of every weight's gradient, even where no step is made."""
     if p.x.role == "parameter" or p.lr:
         yield (
             tr_lazy(

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from autograd import ops
 from autograd.derivatives import forward_sweep, gradients_of, merged_edges, numeric_edges, sweep
+from autograd.formula.algebra.derivative import COMPACT
 from autograd.formula.algebra.printer import Printer, Term
 from autograd.graph import downstream, fold, require_value
 from autograd.support.language import Phrase, tr, tr_lazy
@@ -70,10 +71,15 @@ def sizes(order: list[Value], edges: Callable[[Value], Edges]) -> dict[Value, fl
 
 
 class Problem:
-    """∂f/∂x. `lr` is the learning rate, where weights are also being updated."""
+    """∂f/∂x. `lr` is the learning rate, where weights are also being updated.
 
-    def __init__(self, f: Value, x: Value, lr: float | None = None) -> None:
-        self.f, self.x, self.lr = require_value(f), x, lr
+    If the reader has the formula only in letters, `called` says what they know each node as.
+    """
+
+    def __init__(
+        self, f: Value, x: Value, lr: float | None = None, called: Mapping[Value, str] | None = None
+    ) -> None:
+        self.f, self.x, self.lr, self._called = require_value(f), x, lr, called or {}
         whole = backward_pass(f)
         self.graph, self.gradients, self._right_edges = whole.graph, whole.gradients, whole.edges
         self.order = downstream(self.graph, [x])
@@ -196,9 +202,15 @@ class Problem:
 
     def mention(self, node: Value) -> str | Mention:
         """What to call a node in a sentence: its name, its layer's name, or else its formula."""
+        if node in self._called:
+            return self._called[node]
         if label := self.names.get(node):
             return pretty(split_index(label)[0] if self.is_network and node.parents else label)
         return self._mentions[node]
+
+    def name(self, node: Value) -> str | Mention:
+        """As `mention`, but a neuron keeps its own number."""
+        return self._called.get(node) or pretty(node.label) or self.mention(node)
 
     @cached_property
     def _mentions(self) -> dict[Value, str | Mention]:
@@ -216,6 +228,22 @@ def _formula(node: Value, names: Mapping[Value, str]) -> str:
     if term:
         return text(term.math)
     return tr("the {operation} that gives {number}", operation=node.op, number=short(node.data))
+
+
+def called_in_letters(entries: Mapping[Value, list[list[Value]]], root: Value) -> dict[Value, str]:
+    """Each number in an example of `root`, under the name or formula of the part that it is for."""
+    parts, called, waiting = topological_order(root), dict[Value, str](), list[Value]()
+    named = {part for part in parts if part.label}
+    for part in parts:
+        own = (x for row in entries.get(part, ()) for x in row if isinstance(x, Value))
+        waiting += topological_order(*own) if part.label or part.parents else ()
+        words = pretty(part.label)
+        if part.parents and not words:
+            term = COMPACT.formula(part, named, lambda x: Term(name(x.label)))
+            words = text(term.math) if term else ""
+        if words:  # or else it is too long to read, and goes under the next part's
+            called, waiting = dict.fromkeys(waiting, words) | called, []
+    return called
 
 
 def _composed(node: Value, first: Edges, second: Edges) -> Edges:

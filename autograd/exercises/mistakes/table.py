@@ -79,14 +79,14 @@ MISTAKES = [
             tr_later("Would the neuron matter if its outgoing weight were 0?"), "weight_omitted"),
     Mistake(tr_later("factor 2"), network.factor_two,
             tr_later("Look again at whether this loss has a ½."), "factor_two"),
-    Mistake(tr_later("sum for mean"), network.sum_for_mean,
+    Mistake(tr_later("sum for mean"), network.mean_not_divided,
             tr_later("Should the gradient double if the batch is repeated twice?"), "sum_for_mean"),
     Mistake(tr_later("transpose missing"), network.transpose_missing,
             tr_later("Which edges leave this quantity, and which arrive at it?"),
             "transpose_missing"),
     Mistake(tr_later("updated weight used too early"), network.updated_too_early,
             tr_later("Which weights produced this loss?"), "updated_too_early"),
-    Mistake(tr_later("ascent"), network.ascent,
+    Mistake(tr_later("ascent"), network.step_uphill,
             tr_later("The gradient points uphill."), "ascent"),
     Mistake(tr_later("updated weight used too early"), network.updated_wrongly_too_early,
             tr_later("Which weights produced this loss?"), "updated_too_early"),
@@ -111,6 +111,8 @@ MISTAKES = [
             tr_later("Does the inside rise or fall as the input grows?"), "inner_sign_lost"),
     Mistake(tr_later("rule's sign lost"), chain.rule_sign_lost,
             tr_later("Do 1/x and cos x rise or fall at x = 1?"), "rule_sign_lost"),
+    Mistake(tr_later("sign lost"), network.sign_lost,
+            tr_later("Does the result rise or fall as this quantity grows?"), "sign_lost"),
     Mistake(tr_later("sign lost"), chain.sign_lost,
             tr_later("Does the result rise or fall as this quantity grows?"), "sign_lost"),
     Mistake(tr_later("quotient rule slip"), chain.denominator_not_squared,
@@ -229,7 +231,11 @@ def diagnose(
     >>> diagnose((5 - 3 * x) ** 2, x, -12)
     This answer is right.
     """
-    problem, found = Problem(f, find(f, x), lr), Diagnoses()
+    return diagnosed(Problem(f, find(f, x), lr), answer)
+
+
+def diagnosed(problem: Problem, answer: float | str) -> Diagnoses:
+    found = Diagnoses()
     numbers = readings(answer, {name: node.data for node, name in problem.names.items()})
     found.correct = any(agrees(number, problem.right) for number in numbers)
     if not found.correct:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from autograd import exercise
+from autograd.check.formula_check import FormulaCheck
 from autograd.exercises.draws.formulas import POSED
 from autograd.exercises.draws.kinds import KINDS
 from autograd.exercises.setting import as_printed
@@ -119,3 +120,39 @@ def test_the_picture_to_fill_in_has_no_value_and_a_gap_for_each_gradient(kind):
 @pytest.mark.parametrize("kind", [*KINDS, *(f"formulas: {kind}" for kind in POSED)])
 def test_every_seed_is_marked_out_of_the_same_number(kind):
     assert len({len(exercise(kind, seed).solution) for seed in range(40)}) == 1
+
+
+def named(sheet, name, answer):
+    (mark,) = (x for x in sheet.check({name: answer}).marks if x.status != "missing")
+    return [mistake.id for mistake in mark.mistakes]
+
+
+@pytest.mark.parametrize("kind", ["matrix", "neuron", "network", "relu"])
+def test_ascent_is_not_offered_where_there_is_no_update(kind):
+    sheet = exercise(kind, 30)
+    for name, right in sheet.solution.items():
+        if name.startswith("∂") and right:
+            found = named(sheet, name, -right)
+            assert "ascent" not in found
+            assert ("sign_lost" if kind == "matrix" else "error_sign") in found
+
+
+def test_ascent_is_named_in_an_update_in_formulas():
+    sheet = exercise("update", 1, formulas=True)
+    assert named(sheet, "new w", f"2w - ({sheet.solution['new w']})")[0] == "ascent"
+    assert "ascent" not in named(sheet, "∂ℓ/∂w", f"-({sheet.solution['∂ℓ/∂w']})")
+
+
+@pytest.mark.parametrize(
+    ("x", "answer", "said"),
+    [
+        ("y", "h - y", "of h − y was"),
+        ("b", "h - y", "At h,"),
+        ("y", "2(y - h)", "In L, the constant"),
+    ],
+)
+def test_advice_in_letters_names_no_entry(x, answer, said):
+    formula = "z = Wx + b; h = tanh(z); L = 0,5‖h - y‖²"
+    on_a_sheet = repr(marked(formula, answer, f"dL/d{x}").mistakes)
+    for advice in (on_a_sheet, " ".join(FormulaCheck(formula, {}, {x: answer}).advice[x])):
+        assert said in advice and not re.search(r"[₁-₉\[]|mean", advice)
