@@ -59,6 +59,20 @@ def readings(answer: Any, given: Mapping[str, float]) -> list[float]:
     return numbers
 
 
+def typed_number(text: str) -> float:
+    """A setting as a person types one: 0.25, 0,25, 1e-3, 1/4 or pi/2."""
+    try:
+        (number,) = set(readings(text, {}))  # 1,000 has two readings, and so is refused
+    except ValueError:
+        problem = tr("A number is missing. Type one such as 2, -0.5 or pi/2.")
+        if text.strip():
+            problem = tr(
+                "{text} is not a number. Type one such as 2, -0.5 or pi/2.", text=f"{text!r:.40}"
+            )
+        raise ValueError(problem) from None
+    return number
+
+
 def worked_out(answer: str, given: Mapping[str, Value]) -> Value | float:
     """The graph of an answer that is a formula in the given quantities."""
     return require_number(evaluate(_as_formula(_without_label(answer)), given))

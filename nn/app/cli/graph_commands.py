@@ -21,6 +21,7 @@ from nn.app.cli.graph_options import (
     advise_on_shapes,
     from_formula,
     point,
+    real,
     refuse,
     shapes_in,
     wrote,
@@ -71,9 +72,7 @@ def steps(
         str | None, Option(metavar="x", help="Use forward mode, along this quantity.")
     ] = None,
     parameters: Parameters = None,
-    lr: Annotated[
-        float | None, Option(help="The learning rate of the update. By default 0.5.")
-    ] = None,
+    lr: Annotated[float | None, real("The learning rate of the update. By default 0.5.")] = None,
     digits: Digits = None,
 ) -> None:
     """Step through the forward and backward passes, one edge at a time."""

@@ -7,17 +7,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import CallbackParam, Option
 
 from autograd import FormulaError, parse
+from autograd.exercises.marking.answers import typed_number
 from autograd.explain.views import MOST_DIGITS
 from autograd.formula.in_letters import how_to_get_matrices, in_letters
 from autograd.formula.parse import evaluate, value_of
 from autograd.formula.read.functions import is_named_like_a_function
 from autograd.support.language import language, tr, tr_later
+from autograd.support.notation import short
 from autograd.value import data_of
 from nn.app.cli.help import CommandWithSections
 
@@ -43,10 +46,38 @@ Parameters = Annotated[
 ]
 
 
+def _speak(lang: str | None) -> str | None:
+    """Before the other options are read, since they may hold a mistake."""
+    language(lang)
+    return lang
+
+
 Language = Annotated[
     str | None,
-    Option(metavar="fr", help="The learners' language: en, fr, or a .po file of your own."),
+    Option(
+        metavar="fr",
+        help="The learners' language: en, fr, or a .po file of your own.",
+        callback=_speak,
+        is_eager=True,
+    ),
 ]
+
+
+def real(help: str, least: float = -inf, most: float = inf) -> Any:
+    """An option that takes one real number, written as in the lab's fields."""
+
+    def read(option: CallbackParam, text: Any) -> float | None:
+        if text is None:
+            return None
+        try:
+            if least <= (number := typed_number(str(text))) <= most:
+                return number
+            problem = tr("Choose a number from {a} to {b}.", a=short(least), b=short(most))
+        except ValueError as error:
+            problem = str(error)
+        raise ValueError(tr("{option}: {problem}", option=option.opts[0], problem=problem))
+
+    return Option(help=help, metavar="NUMBER", parser=str, callback=read)
 
 
 class CommandWithAFormula(CommandWithSections):
@@ -73,7 +104,6 @@ def with_language(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(lang: str | None = None, **given: Any) -> None:
-        language(lang)
         command(**given)
 
     own = inspect.signature(command).parameters.values()

@@ -25,6 +25,7 @@ from nn.app.cli.graph_options import (
     ShapeOption,
     advise_on_shapes,
     point,
+    real,
     refuse,
     shapes_in,
     wrote,
@@ -49,7 +50,7 @@ Downloads = Annotated[
     list[Path], Argument(help="Students' files, or a folder or zip as Moodle or Canvas makes it.")
 ]
 LastStage = Annotated[str | None, Option(help="Go only as far as this stage.")]
-Timeout = Annotated[float, Option(min=0.1, max=3600, help="Seconds for each student.")]
+Timeout = Annotated[float, real("Seconds for each student.", 0.1, 3600)]
 
 
 def exercise(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nn.app.cli.graph_options import sizes
+from nn.app.cli.graph_options import real, sizes
 from nn.data.builtin import SETS
 from nn.tabular.recipe import Columns, Recipe, choices_for
 
@@ -46,7 +46,8 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
         help, metavar = f"{help} One of {', '.join(choices)}.", "NAME"
     if default not in (None, (), "") and kind is not bool:
         help += f" By default {default}."
-    annotation = Annotated[kind | None, Option(help=help, metavar=metavar)]
+    option = real(help) if kind | None == float | None else Option(help=help, metavar=metavar)
+    annotation = Annotated[kind | None, option]
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from math import inf
 from typing import Any
 
-from autograd.exercises.marking.answers import readings
+from autograd.exercises.marking.answers import typed_number
 from autograd.formula.read.tokens import FormulaError
 from autograd.support.language import tr
 from autograd.support.notation import short, whole
@@ -40,10 +40,7 @@ def blamed_on(field: str) -> Iterator[None]:
         raise FieldError(str(error), field) from None
 
 
-@lru_cache(maxsize=256)  # training sends the same settings with every frame
-def _number(text: str) -> float:
-    (number,) = set(readings(text, {}))  # 1,000 has two readings, and so is refused
-    return number
+_number = lru_cache(maxsize=256)(typed_number)  # training sends the same settings with every frame
 
 
 class Fields:
@@ -75,18 +72,8 @@ class Fields:
         return chosen
 
     def number(self, field: str, default: str = "") -> float:
-        """A number as a person types one: 0.25, 0,25, 1e-3, 1/4 or pi/2."""
-        text = self.text(field, default)
-        try:
-            return _number(text)
-        except ValueError:
-            problem = tr("A number is missing. Type one such as 2, -0.5 or pi/2.")
-            if text.strip():
-                problem = tr(
-                    "{text} is not a number. Type one such as 2, -0.5 or pi/2.",
-                    text=f"{text!r:.40}",
-                )
-            raise FieldError(problem, field) from None
+        with blamed_on(field):
+            return _number(self.text(field, default))
 
     def worded(self, field: str, default: str = "") -> str:
         """The text for a control: as typed, but cut short if it is a float written in full."""

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 from in_process import command
+from typer.main import get_command
 
 from nn import MLP
+from nn.app.cli import app
 
 BOOK = (
     "--network 2-2-2 --at x1=0.05,x2=0.10,y1=0.01,y2=0.99 --biases 0.35,0.60 --lr 0.5 --digits 9 "
@@ -119,3 +121,22 @@ def test_a_formula_may_start_with_a_minus():
     printed("draw -tanh(x) -of.svg")
     assert "−tanh" in Path("f.svg").read_text("utf-8")
     assert "Usage" in printed("derive -h")
+
+
+@pytest.mark.parametrize(("typed", "rate"), [("0,1", 0.1), ("1/4", 0.25), ("1e-3", 0.001)])
+def test_a_rate_is_read_as_in_the_lab(typed, rate):
+    printed(f"steps w^2 --at w=1 --parameters w --lr {typed} -o s.txt")
+    assert f"= {1 - 2 * rate:g}" in Path("s.txt").read_text("utf-8")
+
+
+def test_every_real_option_names_the_mistake_and_the_fix():
+    found = []
+    for name, each in get_command(app).commands.items():
+        for option in each.params:
+            assert "float" not in option.type.name.lower(), option.name
+            if option.metavar == "NUMBER":
+                found.append(flag := option.opts[0])
+                said = command(name, "x", flag, "1,000")
+                assert said.returncode == 2 and f"{flag}: '1,000' is not a number" in said.stderr
+    assert {"--lr", "--timeout", "--test-share", "--momentum"} <= set(found)
+    assert "de 0,1 à" in command("check-layers", "x", "--timeout", 0, "--lang", "fr").stderr
