@@ -8,7 +8,7 @@ import ast
 import dis
 import inspect
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -26,6 +26,7 @@ from autograd.check.layers import check_layer
 from autograd.check.report import Report as GradientReport
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import short
+from autograd.support.text_table import Table
 
 SECONDS_A_PART = 1.0
 NOT_ALLOWED = {"autograd", "jax", "keras", "scipy", "sklearn", "tensorflow", "torch"}
@@ -66,6 +67,7 @@ class Fault(NamedTuple):
     function: str
     bug: str
     evidence: str = ""
+    table: Sequence[Any] = ()  # what a `Table` is made from, so that it can be sent as JSON
 
 
 @dataclass(repr=False, kw_only=True)
@@ -80,10 +82,11 @@ class LayersReport(Report):
     def findings(self) -> list[str]:
         return list(dict.fromkeys(map(_title, self.faults)))
 
-    def evidence(self) -> list[str]:
-        lines = []
+    def evidence(self) -> list[str | Table]:
+        lines: list[str | Table] = []
         for fault in self.faults:
             lines += ["", _title(fault), *(f"    {line}" for line in fault.evidence.splitlines())]
+            lines += [Table(*fault.table)] if fault.table else []
         return lines
 
     @classmethod
@@ -101,6 +104,7 @@ class Slip(NamedTuple):
     bug: str
     evidence: str = ""
     credit: float = 0.0
+    table: Sequence[Any] = ()
 
 
 def _numbers(*shapes: tuple[int, ...]) -> list[Array]:
@@ -273,7 +277,9 @@ def _gradient_slip(report: GradientReport, claimed: Any, arrays: list[Array]) ->
     """Each array's gradient has an equal share. One that is None has no finding."""
     right = sum(finding.verdict == "correct" for finding in report.findings)
     if right < len(arrays):
-        return Slip(report.worst.cause or Bug.GRADIENT, repr(report), right / len(arrays))
+        shown = report.table()
+        table = shown.rows[0], shown.rows[1:], shown.above, shown.below
+        return Slip(report.worst.cause or Bug.GRADIENT, "", right / len(arrays), table)
     for gradient, array in zip(claimed, arrays, strict=False):  # the check lets (1, M) pass for M
         if np.shape(gradient) != array.shape and (slip := _value_slip(gradient, array)):
             return Slip(Bug.GRADIENT, slip.evidence, 1 - 0.5 / len(arrays))
@@ -384,7 +390,9 @@ def check_layers(
         failed = [s for s in TO_LEND if report.stages.get(s) is Mark.FAILED]
         lent = [f for s in failed for f in TO_LEND[s]] if current is Stage.NETWORK else []
         slips = [(name, _try(part, name, names, lent)) for name, part in PARTS[current]]
-        faults = {slip.bug + name: Fault(name, *slip[:2]) for name, slip in slips if slip}
+        faults = {
+            slip.bug + name: Fault(name, *slip[:2], slip.table) for name, slip in slips if slip
+        }
         report.stages[current] = Mark.FAILED if faults else Mark.PASSED
         report.credit[current] = sum(slip.credit if slip else 1 for _, slip in slips) / len(slips)
         report.faults += faults.values()

@@ -32,8 +32,10 @@ class EngineReport(Report):
             methods.setdefault(fault.bug, []).append(fault.method)
         return [_title(", ".join(own), bug) for bug, own in methods.items()]
 
-    def evidence(self) -> list[str]:
-        lines = [tr("Operations: {operations}", operations=" ".join(self.operations))]
+    def evidence(self) -> list[str | Table]:
+        lines: list[str | Table] = [
+            tr("Operations: {operations}", operations=" ".join(self.operations))
+        ]
         if self.absent:
             absent = " ".join(self.absent)
             lines.append(tr("Not found, and so not tested: {operations}", operations=absent))
@@ -92,7 +94,7 @@ def _captioned_leaves(fault: Fault, snippet: Snippet, wrong: dict[str, float]) -
     return leaves | dict(zip(names, captioned, strict=True))
 
 
-def _evidence(fault: Fault, snippet: Snippet) -> list[str]:
+def _evidence(fault: Fault, snippet: Snippet) -> list[str | Table]:
     shown = snippet.source()
     if fault.backward:
         shown.append(f"{snippet.result}.backward()")
@@ -100,6 +102,7 @@ def _evidence(fault: Fault, snippet: Snippet) -> list[str]:
         [quantity, _shown(right), _shown(got), "" if close(right, got) else tr("← differs")]
         for quantity, right, got in fault.rows
     ]
-    outcome = fault.error or repr(Table(["", tr("right"), tr("got"), ""], rows))
-    indented = [f"    {line}".rstrip() for line in (*shown, "", *outcome.split("\n"))]
-    return [_title(fault.method, fault.bug), *indented, tr(HINTS[fault.bug])]
+    error = fault.error.split("\n") if fault.error else []
+    indented = [f"    {line}".rstrip() for line in (*shown, "", *error)]
+    table = [] if error else [Table(["", tr("right"), tr("got"), ""], rows)]
+    return [_title(fault.method, fault.bug), *indented, *table, tr(HINTS[fault.bug])]

@@ -2,15 +2,17 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from html import escape
 from pathlib import Path
+from textwrap import indent
 from typing import Any, NamedTuple, Self, TypeVar
 
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import clauses, printable, short
+from autograd.support.text_table import Table
 from autograd.support.writing import PathLike, write_whole
 
 
@@ -59,30 +61,37 @@ class Report:
         """A few words on each fault."""
         return []
 
-    def evidence(self) -> list[str]:
-        """The lines that show each fault."""
+    def evidence(self) -> list[str | Table]:
+        """The lines and tables that show each fault."""
         return []
 
     def summary(self) -> str:
         """What is wrong, in one line."""
         return self.problem or clauses(self.findings())
 
-    def __repr__(self) -> str:
-        lines = [tr("Not marked. {problem}", problem=self.problem)]
-        if not self.problem:
-            lines = [self.heading(), *map(self._stage_line, self.stages)]
-            total = len(self.stages)
-            lines.append(tr("Mark: {mark} of {total}", mark=short(self.score, 3), total=total))
-            lines += self.evidence()
-        if self.remarks:
-            lines += ["", *(tr("Remark: {remark}", remark=remark) for remark in self.remarks)]
-        return "\n".join(map(printable, lines))
+    def stage_rows(self) -> Iterator[tuple[int, str, str, str, str]]:
+        """Each stage's number, name, outcome and mark, and what it lost marks for."""
+        for number, (stage, outcome) in enumerate(self.stages.items(), 1):
+            lacking = self.lacking.get(stage)
+            lost = tr("marks lost for: {parts}", parts=" ".join(lacking)) if lacking else ""
+            credit = short(round(self.credit.get(stage, 0), 2), 2)
+            yield number, tr(stage), tr(outcome), credit, lost
 
-    def _stage_line(self, stage: str) -> str:
-        number, lacking = list(self.stages).index(stage) + 1, self.lacking.get(stage)
-        lost = tr("marks lost for: {parts}", parts=" ".join(lacking)) if lacking else ""
-        credit = short(round(self.credit.get(stage, 0), 2), 2)
-        return f"  {number}  {tr(stage):<21}{tr(self.stages[stage]):<13}{credit:<6}{lost}".rstrip()
+    def details(self) -> list[str | Table]:
+        """All that comes below the stages."""
+        parts: list[str | Table] = [tr("Not marked. {problem}", problem=self.problem)]
+        if not self.problem:
+            mark, total = short(self.score, 3), len(self.stages)
+            parts = [tr("Mark: {mark} of {total}", mark=mark, total=total), *self.evidence()]
+        if self.remarks:
+            parts += ["", *(tr("Remark: {remark}", remark=remark) for remark in self.remarks)]
+        return [printable(part) if isinstance(part, str) else part for part in parts]
+
+    def __repr__(self) -> str:
+        stages = ("  {}  {:<21}{:<13}{:<6}{}".format(*row).rstrip() for row in self.stage_rows())
+        above = [] if self.problem else map(printable, [self.heading(), *stages])
+        below = (x if isinstance(x, str) else indent(repr(x), "    ") for x in self.details())
+        return "\n".join([*above, *below])
 
     def _repr_html_(self) -> str:
         plain = 'class="tex2jax_ignore mathjax_ignore" style="font-family:monospace"'

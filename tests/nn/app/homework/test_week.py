@@ -3,6 +3,7 @@
 import csv
 import re
 from pathlib import Path
+from subprocess import run
 from xml.etree import ElementTree
 
 import pytest
@@ -243,3 +244,25 @@ def test_feedback_in_french_fits_a_phone(browser):  # noqa: F811
     )
     for line in page.locator("p .line").all():
         assert line.evaluate("x => x.getClientRects().length") == 1
+
+
+def test_the_tables_in_feedback_on_code_fit_a_phone(browser):  # noqa: F811
+    Path("A").mkdir()
+    Path("A/layers.py").write_text(
+        "def dense_forward(x, w, b): return x @ w + b, (x, w)\n"
+        "def dense_backward(d, c): return d @ c[1].T, c[0].T @ d, d.mean(0)\n"
+    )
+    command("check-layers", "A", "--feedback", "pages", "--lang", "fr")
+    page = browser.new_page(viewport={"width": 390, "height": 844})
+    page.set_content(next(Path("pages").iterdir()).read_text("utf-8"))
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    rows = [row.locator("td").all() for row in page.locator(".report tbody tr").all()]
+    (lefts,) = {tuple(cell.bounding_box()["x"] for cell in row) for row in rows}
+    assert len(rows) == 3 and list(lefts) == sorted(lefts) and lefts[-1] < 330
+
+
+@needs_latex
+def test_a_long_label_is_not_stretched_in_latex():
+    command("exercise", "matrix", "--seed", 30, "-o", "m.tex", "--lang", "fr")
+    run(["pdflatex", "-interaction=batchmode", "m.tex"], check=True, capture_output=True)
+    assert "full \\hbox" not in Path("m.log").read_text("latin-1")
