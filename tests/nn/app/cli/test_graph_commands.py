@@ -126,14 +126,14 @@ def test_a_formula_may_start_with_a_minus():
 @pytest.mark.parametrize(("typed", "rate"), [("0,1", 0.1), ("1/4", 0.25), ("1e-3", 0.001)])
 def test_a_rate_is_read_as_in_the_lab(typed, rate):
     printed(f"steps w^2 --at w=1 --parameters w --lr {typed} -o s.txt")
-    assert f"= {1 - 2 * rate:g}" in Path("s.txt").read_text("utf-8")
+    assert f"f = 1 → {(1 - 2 * rate) ** 2:.3g}\n" in Path("s.txt").read_text("utf-8")
 
 
 def test_every_real_option_names_the_mistake_and_the_fix():
     found = []
     for name, each in get_command(app).commands.items():
+        assert "float" not in command(name, "--help").stdout.lower()
         for option in each.params:
-            assert "float" not in option.type.name.lower(), option.name
             if option.metavar == "NUMBER":
                 found.append(flag := option.opts[0])
                 said = command(name, "x", flag, "1,000")
