@@ -1,7 +1,7 @@
 """`read_table`: from a file, a data frame or a list of rows to a table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 from os import PathLike
 from pathlib import Path
@@ -29,11 +29,12 @@ def read_table(
     footer: int | None = None,
     expected: Expected | None = None,
     filler: str | None = None,
+    trim: Callable[[list[Line]], list[Line]] = list,
 ) -> DataTable:
     """Read delimited text, a spreadsheet, a data frame or rows. The options settle any doubt.
 
     `footer` is the number of rows at the end that are no examples. A `filler` is put in each cell
-    that a row lacks, which is otherwise an error.
+    that a row lacks, which is otherwise an error. `trim` picks the table's lines from a file's.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"The decimal mark is '.' or ',', not {decimal!r}.")
@@ -60,6 +61,7 @@ def read_table(
         lines, separator = split_text(text, path, expected, ragged=filler is not None)
         how = f"separated by {SEPARATORS[separator]}"
 
+    lines = trim(lines)
     layout = Layout(
         lines if filler is None else _filled_up(lines, filler), str(source), header, expected
     )

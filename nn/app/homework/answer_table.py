@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
@@ -24,8 +24,9 @@ from autograd.exercises.setting import as_printed, exercise, full_kind
 from autograd.exercises.sheets.paper import Paper
 from autograd.support.language import tr, tr_later
 from autograd.support.notation import listed
+from nn.app.homework.rosters import TOP, class_lines
 from nn.data.cells import as_number, to_csv
-from nn.data.lines import SPREADSHEETS, decoded
+from nn.data.lines import SPREADSHEETS, Cells, decoded
 from nn.data.sources import MAX_BYTES, read_table
 from nn.data.tables import DataTable
 
@@ -107,14 +108,23 @@ def read_answers(
     )
 
 
+def _headings(cells: Cells) -> int:
+    """How many head a column that tells who a student is. "Name:" starts a remark instead."""
+    known = " ".join(_HEADINGS[role] for role in ("student", "first", "last", "email", "id"))
+    return sum(plain_name(x).casefold() in known.split() and ":" not in x for x in cells)
+
+
 def read_class(path: Path) -> list[tuple[str, str]]:
     """Each student's name, and their address or ID if the list has one."""
     is_text = path.suffix.lower() not in SPREADSHEETS and path.stat().st_size < MAX_BYTES
     lines = decoded(path, None, None)[0].strip().splitlines() if is_text else []
-    if lines[1:] and not re.search("[,;|\t]", lines[0]):  # one column, whatever is in the names
-        table = AnswerTable(read_answers([[x.strip(' "')] for x in lines if x.strip()]))
+    whole = [(number, (line.strip(' "'),)) for number, line in enumerate(lines, 1)]
+    parted = [tuple(re.split("[,;|\t]", line)) for line in lines[:TOP]]
+    if lines[1:] and len(max(parted, key=_headings)) == 1:  # one column, whatever is in the names
+        table = AnswerTable(read_answers([cells for _, cells in class_lines(whole, _headings)]))
     else:
-        table = AnswerTable(read_answers(path))
+        trim = partial(class_lines, likeness=_headings)
+        table = AnswerTable(read_table(path, header=True, footer=0, filler=_NO_CELL, trim=trim))
     rows = range(len(table.table))
     students = [(table.full_name(row) or table.student(row), table.id(row)) for row in rows]
     for line, (name, _) in zip(table.table.lines, students, strict=True):

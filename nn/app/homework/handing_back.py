@@ -17,7 +17,9 @@ from autograd.render.documents import document
 from autograd.support.language import tr
 from autograd.support.notation import listed
 from autograd.support.writing import write_whole
+from nn.app.homework.rosters import class_lines
 from nn.data.cells import save_csv
+from nn.data.lines import split_text
 
 
 class MarkedPart(NamedTuple):
@@ -73,12 +75,11 @@ class GradingWorksheet:
         advice = "In the assignment's Submissions, choose Download grading worksheet."
         try:
             text = path.read_bytes().decode("utf-8-sig")
-            self.delimiter = max(",;\t", key=text.partition("\n")[0].count)
             csv.field_size_limit(max(len(text), csv.field_size_limit()))  # for long online text
-            lines = csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter)
-            self.header, *self.rows = (cells for cells in lines if "".join(cells).strip())
+            lines, self.delimiter = split_text(text, path, None, ragged=True)
+            self.header, *self.rows = (list(cells) for _, cells in class_lines(lines))
             columns = list(zip(self.header, *self.rows, strict=True))
-        except (ValueError, csv.Error):
+        except ValueError:
             raise ValueError(f"{path} is not a whole CSV file in UTF-8. {advice}") from None
         tops = [
             i

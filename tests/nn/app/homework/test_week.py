@@ -2,6 +2,7 @@
 
 import csv
 import re
+from itertools import product
 from pathlib import Path
 from subprocess import run
 from xml.etree import ElementTree
@@ -15,6 +16,8 @@ from students import asked, solve
 from autograd import exercise
 from autograd.typeset.mathml import html_line
 from nn import grade
+from nn.app.homework.answer_table import read_class
+from nn.app.homework.handing_back import GradingWorksheet, Result
 
 WEEK = """version = 1
 title = "Week <3> & $"
@@ -266,3 +269,39 @@ def test_a_long_label_is_not_stretched_in_latex():
     command("exercise", "matrix", "--seed", 30, "-o", "m.tex", "--lang", "fr")
     run(["pdflatex", "-interaction=batchmode", "m.tex"], check=True, capture_output=True)
     assert "full \\hbox" not in Path("m.log").read_text("latin-1")
+
+
+ABOVE = [[], [["Class list"]], [["Course", "MATH 101"], ["Name:", "Algebra, week 3"], [], ["2027"]]]
+TOTALS = [["Total"], ["    Points Possible", ""], ["Total : 3 étudiants"], ["Moyenne", "12,5"]]
+
+
+def untidy(path, rows, delimiter):
+    """The table under each kind of title and with each kind of total, padded or not."""
+    for above, total, width in product(ABOVE, TOTALS, (0, len(rows[0]))):
+        total = total[: len(rows[0])]
+        with open(path, "w", encoding="utf-8", newline="") as file:
+            lines = [*above, rows[0], total, *rows[1:], total]
+            csv.writer(file, delimiter=delimiter).writerows(
+                [*x, *[""] * (width - len(x))] for x in lines
+            )
+        yield Path(path)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_titles_and_totals_in_a_class_list_change_nothing(width, delimiter):
+    people = [[name, f"{i}@example.org", "G1"] for i, name in enumerate(["Sum", "Totale A", "Max"])]
+    rows = [row[:width] for row in (["Student", "Email", "Group"], *people)]
+    for path in untidy("list.csv", rows, delimiter):
+        assert read_class(path) == [(name, email * (width > 1)) for name, email, _ in people]
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_titles_and_totals_in_a_worksheet_change_nothing(delimiter):
+    header = ["Identifier", "Full name", "Grade", "Maximum Grade", "Feedback comments"]
+    rows = [header, *([f"Participant {i}", x, "", "10,00", ""] for i, x in enumerate("AB"))]
+    for path in untidy("moodle.csv", rows, delimiter):
+        list(GradingWorksheet(path).fill([Result("B", "", 1, 4, "")]))
+        lines = Path("moodle-marked.csv").read_text("utf-8-sig").splitlines()
+        marked = [*rows[:2], ["Participant 1", "B", "2,50", "10,00", ""]]
+        assert list(csv.reader(lines, delimiter=delimiter)) == marked
