@@ -181,18 +181,22 @@ def _divisor(node: Value) -> float:
 
 
 def mean_not_divided(p: Problem) -> Answers:
-    """The ½ before a sum of three squares makes no mean."""
-    return sum_for_mean(p, lambda total, k: total.op is ops.add or len(total.operands) == k)
+    """A mean divides by the number of its terms. The ½ before a sum of squares makes none."""
+
+    def is_a_mean(node: Value) -> bool:
+        total, k = node.parents[0], _divisor(node)
+        is_a_half = node.op is ops.mul and k == 2
+        return total.op is ops.add or (len(total.operands) == k and not is_a_half)
+
+    return sum_for_mean(p, is_a_mean)
 
 
-def sum_for_mean(
-    p: Problem, is_a_mean: Callable[[Value, float], bool] = lambda total, k: True
-) -> Answers:
+def sum_for_mean(p: Problem, is_a_mean: Callable[[Value], bool] = lambda _: True) -> Answers:
     means = (
         n
         for n in p.nodes
         if (k := _divisor(n)) > 1 and k % 1 == 0 and n.parents[0].op in (ops.add, ops.total)
-        if is_a_mean(n.parents[0], k)
+        if is_a_mean(n)
     )
     faults = ((p.mention(n), n, changed(n, 0, 1.0)) for n in means)
     return p.under(

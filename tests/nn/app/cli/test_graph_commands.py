@@ -139,4 +139,4 @@ def test_every_real_option_names_the_mistake_and_the_fix():
                 said = command(name, "x", flag, "1,000")
                 assert said.returncode == 2 and f"{flag}: '1,000' is not a number" in said.stderr
     assert {"--lr", "--timeout", "--test-share", "--momentum"} <= set(found)
-    assert "de 0,1 à" in command("check-layers", "x", "--timeout", 0, "--lang", "fr").stderr
+    assert "entre 0,1 et" in command("check-layers", "x", "--timeout", 0, "--lang", "fr").stderr
