@@ -50,7 +50,12 @@ export function connect({ way, isTranslated }, report, files) {
  * @returns {Send}
  */
 function toServer(report) {
-  return async (body) => {
+  let last = Promise.resolve("");
+  // One at a time, so that they are answered in the order in which they were asked.
+  return (body) => (last = last.then(() => post(body)));
+
+  /** @type {Send} */
+  async function post(body) {
     for (;;) {
       try {
         const response = await fetch("call", { method: "POST", body, signal: AbortSignal.timeout(PATIENCE) });
@@ -65,7 +70,7 @@ function toServer(report) {
       report(tr("The lab’s server is not answering. Start it again with “retrograd lab --port {port}”. What you typed is kept, and this page will carry on.", { port: location.port }));
       await new Promise((resolve) => setTimeout(resolve, 1000));
     }
-  };
+  }
 }
 
 /**
