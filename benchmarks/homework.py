@@ -26,11 +26,11 @@ NETWORK = (
 )
 
 
-def seconds(*arguments: object, runs: int = 3) -> float:
-    """The median over fresh processes."""
+def seconds(*arguments: object) -> float:
+    """The median over three fresh processes."""
     command = [sys.executable, "-c", "from nn.app.cli import main; main()", *map(str, arguments)]
     times = []
-    for _ in range(runs):
+    for _ in range(3):
         start = time.perf_counter()
         assert subprocess.run(command, capture_output=True).returncode in (0, 1)
         times.append(time.perf_counter() - start)
@@ -59,8 +59,8 @@ if __name__ == "__main__":
         if "engines" in PARTS:
             archive = Path(folder, "class.zip")
             archive.write_bytes(download(CLASS, "moodle", Random(0))[0])
-            print(f"Marking {CLASS} engines: {seconds('check-engine', archive, runs=1):.1f} s")
+            print(f"Marking {CLASS} engines: {seconds('check-engine', archive):.1f} s")
         if "formula" in PARTS:
             out = Path(folder, "sheets.html")
-            took = seconds("exercise", NETWORK, "--count", CLASS, "-o", out, runs=1)
+            took = seconds("exercise", NETWORK, "--count", CLASS, "-o", out)
             print(f"{CLASS} sheets of a 2-2-1 network typed as a formula: {took:.1f} s")
