@@ -477,7 +477,8 @@ def test_a_stopped_server_is_reported_and_nothing_is_lost(browser):  # noqa: F81
         context.set_offline(True)  # the connections that were open would otherwise live on
         lab("[name='at.x']").fill("3")
         expect(lab.page.locator("#trouble")).to_contain_text("not answering")
-        assert "at.x=3" in lab.page.url and "∂ −12" in lab.picture()
+        expect(lab.page).to_have_url(re.compile("at.x=3"))  # it is written only now and then
+        assert "∂ −12" in lab.picture()
         with served(urlsplit(home).port):
             context.set_offline(False)
             lab.wait()
