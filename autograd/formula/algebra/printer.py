@@ -321,7 +321,8 @@ def _between(left: Math, right: Math) -> str:
     if isinstance(first, Brackets | Root | Matrix):
         is_a_word = isinstance(last, Name) and (len(last.letter) > 1 or isinstance(first, Matrix))
         is_a_function = isinstance(last, Name) and is_named_like_a_function(ending)
-        return "·" if is_a_word or is_a_function or _first(last) == Name("σ") else ""
+        is_a_signal = isinstance(last, Name) and last.letter == "δ"  # δ₂(…) would read as a call
+        return "·" if is_a_word or is_a_function or is_a_signal or _first(last) == Name("σ") else ""
     if not (isinstance(first, Name) and len(first.letter) == 1):
         return " "
     if not isinstance(last, Name):

@@ -298,3 +298,9 @@ def test_a_plain_product_is_of_numbers_and_the_way_to_matrices_is_given(task, tm
     assert "one number" not in shaped.stdout + shaped.stderr
     assert derivative("Y = XW + b", "W").text == "X"
     assert derivative("X ∈ ℝ^(m×n); Y = XW + b", "W").text == "XᵀG"
+
+
+def test_an_error_signal_before_a_bracket_reads_back_as_a_product(torch):
+    from random_matrices import agrees_with_pytorch
+
+    assert agrees_with_pytorch(1673)
